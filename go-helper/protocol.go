@@ -1,0 +1,208 @@
+package main
+
+// protocolVersion changes with any change to the messages of this file, whose
+// other side is src/oracle/protocol.rs and src/model/facts.rs.
+const protocolVersion = 1
+
+type greeting struct {
+	Protocol int `json:"protocol"`
+}
+
+// A job asks for one unit: a package, its test variant or its external tests.
+type job struct {
+	Unit      int            `json:"unit"`
+	Path      string         `json:"path"`
+	GoVersion string         `json:"go_version"`
+	Arch      string         `json:"arch"`
+	Files     []jobFile      `json:"files"`
+	Imports   map[string]int `json:"imports"`
+	// Known describes the units that this job reaches and no earlier job did.
+	Known []knownUnit `json:"known"`
+	// UnderTest is the test variant that external tests are compiled against.
+	UnderTest *int `json:"under_test"`
+	// Dependency asks for declarations and method sets in place of uses.
+	Dependency bool `json:"dependency"`
+	FakeC      bool `json:"fake_c"`
+	Export     bool `json:"export"`
+	// KnownOutline is an outline digest whose export data the caller has.
+	KnownOutline string `json:"known_outline"`
+	// Isolate prefers reading the direct imports alone to loading all of
+	// them for later jobs to share.
+	Isolate bool `json:"isolate"`
+}
+
+type fileRole string
+
+const (
+	roleFacts   fileRole = "facts"   // check it and report its facts
+	roleCheck   fileRole = "check"   // check it and report errors alone
+	roleOutline fileRole = "outline" // skip its function bodies
+)
+
+type jobFile struct {
+	Path string   `json:"path"`
+	Role fileRole `json:"role"`
+	// Source is the file that cgo translated into Path.
+	Source string `json:"source"`
+}
+
+type knownUnit struct {
+	Unit    int    `json:"unit"`
+	Path    string `json:"path"`
+	Export  string `json:"export"`
+	Imports []int  `json:"imports"`
+}
+
+type reply struct {
+	Unit int `json:"unit"`
+	// Failure is a fault of the environment; nothing else is then set.
+	Failure string `json:"failure,omitempty"`
+	// Damaged names export data that is missing or corrupt.
+	Damaged  string      `json:"damaged,omitempty"`
+	Export   string      `json:"export,omitempty"`
+	Outline  string      `json:"outline,omitempty"`
+	Problems []problem   `json:"problems,omitempty"`
+	Files    []fileReply `json:"files,omitempty"`
+	API      *api        `json:"api,omitempty"`
+}
+
+type problem struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+}
+
+type fileReply struct {
+	Name     string     `json:"name"`
+	Digest   string     `json:"digest"`
+	Unparsed bool       `json:"unparsed,omitempty"`
+	Uses     *uses      `json:"uses,omitempty"`
+	Types    *typeFacts `json:"types,omitempty"`
+}
+
+// api is what a dependency offers.
+type api struct {
+	// Decls holds rows of name within the package, kind and signature.
+	Decls [][3]string `json:"decls,omitempty"`
+	Types typeFacts   `json:"types"`
+	// Tainted reports an exported declaration of an invalid type.
+	Tainted bool `json:"tainted,omitempty"`
+}
+
+type typeFacts struct {
+	Sets    []methodSet `json:"sets,omitempty"`
+	Aliases [][2]string `json:"aliases,omitempty"`
+}
+
+// A methodSet describes a named type, or the interface at a call site.
+type methodSet struct {
+	ID        string `json:"id"`
+	Interface bool   `json:"interface,omitempty"`
+	Generic   bool   `json:"generic,omitempty"`
+	// Open reports an embedded type that could not be resolved.
+	Open bool `json:"open,omitempty"`
+	// Comparable is a demand of an interface and a property of other types.
+	Comparable bool     `json:"comparable,omitempty"`
+	Underlying string   `json:"underlying,omitempty"`
+	Methods    []method `json:"methods,omitempty"`
+	// Unions lists the unions of a constraint; a type must be in each.
+	Unions [][]string `json:"unions,omitempty"`
+	// Holds lists the named types of its fields and elements.
+	Holds []string `json:"holds,omitempty"`
+}
+
+type method struct {
+	Key         string `json:"key"`
+	Signature   string `json:"signature"`
+	Declared    string `json:"declared"`
+	PointerOnly bool   `json:"pointer_only,omitempty"`
+	Abstract    bool   `json:"abstract,omitempty"`
+}
+
+// uses holds one file's facts as rows of numbers. Text is an index into
+// Strings, whose first entry is empty; a shape is an index into Shapes plus
+// one, or zero for none.
+type uses struct {
+	Strings []string    `json:"strings"`
+	Shapes  []methodSet `json:"shapes,omitempty"`
+	// line, column, target, role, write
+	Refs [][5]int `json:"refs,omitempty"`
+	// line, column, kind, target, shape, concrete method, usage, first argument, argument count
+	Calls [][9]int `json:"calls,omitempty"`
+	// type, kind, value
+	Args [][3]int `json:"args,omitempty"`
+	// line, column, last line, last column, signature (zero unless it escapes)
+	Closures [][5]int `json:"closures,omitempty"`
+	// function, signature, shape
+	Taken [][3]int `json:"taken,omitempty"`
+	// type, interface
+	Conversions [][2]int `json:"conversions,omitempty"`
+	// line, column, recipient, shape, value kind, value
+	Handoffs [][6]int `json:"handoffs,omitempty"`
+	// slot, value kind, value
+	Flows [][3]int `json:"flows,omitempty"`
+	// call, value kind, value
+	Origins [][3]int `json:"origins,omitempty"`
+}
+
+// The role of a reference. The last three have no identifier of their own.
+const (
+	refCall = iota
+	refValue
+	refRead
+	refWrite
+	refType
+	refEmbed
+	refLiteral
+	refImpliedLiteral
+	refImpliedEmbed
+	refReturned
+)
+
+// How a reference writes.
+const (
+	writeNone = iota
+	writeAssign
+	writeIncrement
+	writeCompound
+	writeAddress
+	writeElement
+	writeField
+	writeAtomic
+	writePointerMethod
+)
+
+// The kind of a call.
+const (
+	callStatic = iota
+	callInterface
+	callValue
+)
+
+// What becomes of a call's results.
+const (
+	usageUsed = iota
+	usageDiscarded
+	usageAssigned
+	usagePartiallyIgnored
+	usageReturned
+	usagePassed
+)
+
+// The kind of an argument.
+const (
+	argOther = iota
+	argConstant
+	argFunction
+	argParameter
+	argCall
+)
+
+// The kind of a value that flows.
+const (
+	valueFunction = iota
+	valueClosure
+	valueType
+	valueSlot
+	valueLocal // resolved before it is sent
+)

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"os"
+	"path/filepath"
+)
+
+// A source is one file of a job.
+type source struct {
+	jobFile
+	name    string // the base name of the file that the user wrote
+	digest  string // of that file
+	text    []byte // what is parsed
+	outline []byte
+	syntax  *ast.File
+	file    *token.File
+	// lines holds the user's file if cgo rewrote it.
+	lines    [][]byte
+	unparsed bool
+}
+
+func readSource(f jobFile) (*source, error) {
+	text, err := os.ReadFile(f.Path)
+	if err != nil {
+		return nil, err
+	}
+	s := &source{jobFile: f, name: filepath.Base(f.Path), text: text, outline: outline(text)}
+	if f.Source != "" {
+		if text, err = os.ReadFile(f.Source); err != nil {
+			return nil, err
+		}
+		s.name, s.lines = filepath.Base(f.Source), bytes.Split(text, []byte("\n"))
+	}
+	s.digest = digest(text)
+	if f.Role == roleOutline {
+		s.text = s.outline
+	}
+	return s, nil
+}
+
+// parse keeps whatever the parser recovers, and returns its first complaint.
+func (s *source) parse(fset *token.FileSet) *problem {
+	var err error
+	s.syntax, err = parser.ParseFile(fset, s.Path, s.text, parser.SkipObjectResolution)
+	s.file, s.text = fset.File(s.syntax.FileStart), nil
+	if err == nil {
+		return nil
+	}
+	s.unparsed = true
+	var list scanner.ErrorList
+	if errors.As(err, &list) && len(list) > 0 {
+		return s.problem(s.file.Pos(list[0].Pos.Offset), "syntax error: "+list[0].Msg)
+	}
+	return &problem{File: s.name, Message: "syntax error"}
+}
+
+func (s *source) problem(pos token.Pos, message string) *problem {
+	p := &problem{File: s.name, Message: message}
+	if s.Role != roleOutline {
+		p.Line, _ = s.position(pos)
+	}
+	return p
+}
+
+// position is physical, except that cgo's line directives lead back to the
+// user's file.
+func (s *source) position(pos token.Pos) (line, column int) {
+	p := s.file.PositionFor(pos, s.lines != nil)
+	return p.Line, max(p.Column, 1)
+}
+
+// locate finds an identifier in the user's file. cgo moves the arguments of C
+// calls and marks their places only roughly, so the text has the last word.
+func (s *source) locate(id *ast.Ident) (line, column int, ok bool) {
+	line, column = s.position(id.Pos())
+	if s.lines == nil {
+		return line, column, true
+	}
+	for l := line; l >= 1 && l <= len(s.lines) && l < line+8; l++ {
+		if found := nearestWord(s.lines[l-1], id.Name, column-1); found >= 0 {
+			return l, found + 1, true
+		}
+		column = 1
+	}
+	return 0, 0, false
+}
+
+// nearestWord returns the offset of the whole word closest to near, or -1.
+func nearestWord(line []byte, word string, near int) int {
+	best := -1
+	for at := 0; at+len(word) <= len(line); at++ {
+		end := at + len(word)
+		whole := (at == 0 || !isWordByte(line[at-1])) && (end == len(line) || !isWordByte(line[end]))
+		if whole && string(line[at:end]) == word && (best < 0 || max(at-near, near-at) < max(best-near, near-best)) {
+			best = at
+		}
+	}
+	return best
+}
