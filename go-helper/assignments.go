@@ -204,7 +204,7 @@ func (w *walker) rangeVariables(loop *ast.RangeStmt) {
 			w.local(to.local).assignments += 2
 		}
 		if loop.Tok == token.ASSIGN && types.IsInterface(w.typeOf(e)) {
-			components(coreOf(w.typeOf(loop.X)), true, func(part types.Type) {
+			components(coreOf(w.typeOf(loop.X)), func(part types.Type) {
 				if named, ok := part.(*types.Named); ok {
 					w.convert(named, w.typeOf(e))
 				}

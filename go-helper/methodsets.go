@@ -139,15 +139,12 @@ func (c *checked) concreteSet(typ types.Type) methodSet {
 			set.Methods = append(set.Methods, m)
 		}
 	}
-	if c.info != nil {
-		set.Holds = c.namedIn(typ.Underlying())
-	}
 	return set
 }
 
-// namedIn lists the concrete named types that a value of typ is or holds directly.
+// namedIn lists the concrete named types that a value of typ is, holds or passes.
 func (c *checked) namedIn(typ types.Type) (ids []string) {
-	components(typ, false, func(part types.Type) {
+	components(typ, func(part types.Type) {
 		if named, ok := part.(*types.Named); ok && !types.IsInterface(named) {
 			if id := c.names.id(named.Obj()); id != "" && !slices.Contains(ids, id) {
 				ids = append(ids, id)

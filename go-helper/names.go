@@ -139,6 +139,9 @@ func (n *names) declareFile(s *source) {
 			for _, spec := range decl.Specs {
 				switch spec := spec.(type) {
 				case *ast.TypeSpec:
+					if isCgoGlue(spec.Name.Name) {
+						continue
+					}
 					name := topName(spec.Name, false)
 					n.declareType(name, spec.Type)
 					n.within(name, counts, spec.Type)

@@ -107,8 +107,6 @@ type methodSet struct {
 	Methods    []method `json:"methods,omitempty"`
 	// Unions lists the unions of a constraint; a type must be in each.
 	Unions [][]string `json:"unions,omitempty"`
-	// Holds lists the named types of its fields and elements.
-	Holds []string `json:"holds,omitempty"`
 }
 
 type method struct {

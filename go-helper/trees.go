@@ -120,31 +120,29 @@ func memberKey(obj types.Object) string {
 
 // components calls visit for the types that typ is written with. It does not
 // look inside a named type, but does visit its type arguments.
-func components(typ types.Type, signatures bool, visit func(types.Type)) {
+func components(typ types.Type, visit func(types.Type)) {
 	typ = types.Unalias(typ)
 	visit(typ)
 	switch typ := typ.(type) {
 	case *types.Named:
 		for arg := range typ.TypeArgs().Types() {
-			components(arg, signatures, visit)
+			components(arg, visit)
 		}
 	case *types.Map:
-		components(typ.Key(), signatures, visit)
-		components(typ.Elem(), signatures, visit)
+		components(typ.Key(), visit)
+		components(typ.Elem(), visit)
 	case interface{ Elem() types.Type }:
-		components(typ.Elem(), signatures, visit)
+		components(typ.Elem(), visit)
 	case *types.Struct:
 		for field := range typ.Fields() {
-			components(field.Type(), signatures, visit)
+			components(field.Type(), visit)
 		}
 	case *types.Signature:
-		if signatures {
-			for v := range typ.Params().Variables() {
-				components(v.Type(), signatures, visit)
-			}
-			for v := range typ.Results().Variables() {
-				components(v.Type(), signatures, visit)
-			}
+		for v := range typ.Params().Variables() {
+			components(v.Type(), visit)
+		}
+		for v := range typ.Results().Variables() {
+			components(v.Type(), visit)
 		}
 	}
 }
@@ -155,7 +153,7 @@ func isInvalid(typ types.Type) bool {
 }
 
 func mentionsInvalid(typ types.Type) (found bool) {
-	components(typ, true, func(part types.Type) { found = found || part == types.Typ[types.Invalid] })
+	components(typ, func(part types.Type) { found = found || part == types.Typ[types.Invalid] })
 	return found || isInvalid(typ)
 }
 

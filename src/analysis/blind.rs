@@ -1,0 +1,335 @@
+//! The places that could change an answer and were not proved.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Symbol;
+use super::calls::Step;
+use crate::model::{
+    ArgKind, BlindKind, BlindSpot, Directive, FileId, FileRole, Kind, Mentions, MethodSet, Posting, Precision,
+    SymbolId, folder_of, is_exported,
+};
+use crate::store::{Graph, Result};
+
+/// With more symbols than this, reading every file's mentions beats asking for each.
+const FEW: usize = 50;
+
+fn spot(graph: &Graph, kind: BlindKind, file: FileId, line: u32, message: String) -> BlindSpot {
+    BlindSpot { kind, file: graph.file(file).path.clone(), line, message }
+}
+
+fn degraded(graph: &Graph, file: FileId, line: u32) -> Option<BlindSpot> {
+    let package = graph.package_of(file)?;
+    Some(spot(
+        graph,
+        BlindKind::DegradedPackage,
+        file,
+        line,
+        format!("{} is not precise: {}", package.id, package.problem.as_ref()?),
+    ))
+}
+
+fn is_unproved(graph: &Graph, file: FileId) -> bool {
+    graph.file(file).role == FileRole::Source && !graph.file(file).proved
+}
+
+/// What bears on every answer: files that were not read, and a graph without types.
+pub fn everywhere(graph: &Graph) -> Vec<BlindSpot> {
+    let unread = graph.files().filter(|(_, file)| file.role == FileRole::Unread);
+    let mut spots: Vec<_> = unread
+        .map(|(id, file)| {
+            spot(
+                graph,
+                BlindKind::DegradedPackage,
+                id,
+                0,
+                format!("left out: {}", file.problem.as_deref().unwrap_or_default()),
+            )
+        })
+        .collect();
+    let cause = graph.catalog.packages.iter().find_map(|package| package.problem.as_ref());
+    if let (Precision::Ast | Precision::Fallback, Some(cause)) = (graph.catalog.precision, cause) {
+        let file = graph
+            .files()
+            .find(|&(id, _)| is_unproved(graph, id))
+            .map(|(_, file)| file.path.clone())
+            .unwrap_or_default();
+        spots.push(BlindSpot {
+            kind: BlindKind::DegradedPackage,
+            file,
+            line: 0,
+            message: format!("no package passed the type checker: {cause}"),
+        });
+    }
+    spots
+}
+
+/// The packages among these files that are not precise, once each.
+pub fn degraded_among(graph: &Graph, files: impl IntoIterator<Item = FileId>) -> Vec<BlindSpot> {
+    let mut seen = FxHashSet::default();
+    let files =
+        files.into_iter().filter(|&file| graph.catalog.precision == Precision::Partial && is_unproved(graph, file));
+    files.filter(|&file| seen.insert(graph.file(file).package)).filter_map(|file| degraded(graph, file, 0)).collect()
+}
+
+pub fn all_degraded(graph: &Graph) -> Vec<BlindSpot> {
+    degraded_among(graph, graph.files().map(|(id, _)| id))
+}
+
+/// Whether a file that mentions a symbol's name could mean the symbol.
+fn could_mean(graph: &Graph, file: FileId, mentions: &Mentions, symbol: &Symbol) -> bool {
+    let package = graph.find_package(symbol.id.package()).map(|package| graph.package(package));
+    let beside = package.is_some_and(|package| package.folder.as_deref() == Some(graph.file(file).folder()));
+    let name = symbol.id.name();
+    match graph.file(file).role {
+        _ if name.contains('@') || name.contains('/') && !symbol.kind.is_member() => false,
+        FileRole::Assembly => beside && !symbol.kind.is_member(),
+        _ => {
+            beside
+                || is_exported(symbol.id.identifier())
+                    && (symbol.kind.is_member()
+                        || package.is_none_or(|package| mentions.imports(package.import_path())))
+        }
+    }
+}
+
+/// Each unchecked file with each of the symbols that it may refer to, and the line.
+pub fn mentions_of<'a, 'g>(graph: &Graph, symbols: &'a [Symbol<'g>]) -> Result<Vec<(FileId, u32, &'a Symbol<'g>)>> {
+    let mut by_name: FxHashMap<&str, Vec<&Symbol>> = FxHashMap::default();
+    symbols.iter().for_each(|symbol| by_name.entry(symbol.id.identifier()).or_default().push(symbol));
+    let files = match by_name.len() {
+        ..FEW => graph.lookup(by_name.keys().map(|name| Posting::Mentions(name)))?,
+        _ => graph.files().filter(|(_, file)| !file.proved && file.role != FileRole::Api).map(|(id, _)| id).collect(),
+    };
+    let mut found = Vec::new();
+    for (file, mentions) in graph.each(files, Graph::mentions)? {
+        for (name, line) in &mentions.0 {
+            let meant = by_name
+                .get(name.as_str())
+                .into_iter()
+                .flatten()
+                .filter(|symbol| could_mean(graph, file, mentions, symbol));
+            found.extend(meant.map(|&symbol| (file, *line, symbol)));
+        }
+    }
+    Ok(found)
+}
+
+fn mention(graph: &Graph, file: FileId, line: u32, what: &str) -> Option<BlindSpot> {
+    let (kind, why) = match graph.file(file).role {
+        FileRole::Excluded => (BlindKind::ExcludedFile, "build constraints leave it out"),
+        FileRole::TypesOnly => (BlindKind::ExcludedFile, "git ignores it"),
+        FileRole::Assembly => (BlindKind::Assembly, "it is assembly"),
+        _ => return degraded(graph, file, line).filter(|_| graph.catalog.precision == Precision::Partial),
+    };
+    Some(spot(graph, kind, file, line, format!("mentions {what}, but {why}")))
+}
+
+/// One spot for each file, or for each package that is degraded.
+pub fn distinct(graph: &Graph, mentions: impl Iterator<Item = (FileId, u32, String)>) -> Vec<BlindSpot> {
+    let mut seen = FxHashSet::default();
+    let place = |file: FileId| if is_unproved(graph, file) { Err(graph.file(file).package) } else { Ok(file) };
+    mentions
+        .filter(|(file, ..)| seen.insert(place(*file)))
+        .filter_map(|(file, line, what)| mention(graph, file, line, &what))
+        .collect()
+}
+
+/// The unchecked files that hold an identifier, whatever it means there.
+pub fn of_name(graph: &Graph, name: &str) -> Result<Vec<BlindSpot>> {
+    let files = graph.each(graph.lookup([Posting::Mentions(name)])?, Graph::mentions)?;
+    Ok(distinct(
+        graph,
+        files.into_iter().filter_map(|(file, mentions)| Some((file, mentions.line_of(name)?, name.to_owned()))),
+    ))
+}
+
+/// What may use any of these symbols unseen. Earlier symbols, and files beside them, come first.
+pub fn of_users(graph: &Graph, symbols: &[Symbol]) -> Result<Vec<BlindSpot>> {
+    let mut mentions = mentions_of(graph, symbols)?;
+    let beside = |file: FileId, symbol: &Symbol| {
+        symbol.file.is_some_and(|own| graph.file(own).folder() == graph.file(file).folder())
+    };
+    mentions.sort_by_key(|&(file, _, symbol)| (std::ptr::from_ref(symbol), !beside(file, symbol), file));
+    let mut spots = distinct(
+        graph,
+        mentions.into_iter().map(|(file, line, symbol)| (file, line, symbol.id.identifier().to_owned())),
+    );
+    let ids: FxHashSet<&SymbolId> = symbols.iter().map(|symbol| &symbol.id).collect();
+    spots.extend(directives(graph)?.into_iter().filter(|(id, _)| ids.contains(id)).map(|(_, spot)| spot));
+    spots.extend(reflection(graph, symbols)?);
+    Ok(spots)
+}
+
+/// The symbols that C or the linker reaches.
+pub fn directives(graph: &Graph) -> Result<Vec<(SymbolId, BlindSpot)>> {
+    let mut found = Vec::new();
+    for (file, outline) in graph.each(graph.lookup([Posting::Directive])?, Graph::outline)? {
+        let own = |name: &str| SymbolId::new(graph.package_of(file).map_or("", |package| &package.id), name);
+        for (line, directive) in &outline.directives {
+            match directive {
+                Directive::CgoExport { name } => found.push((
+                    own(name),
+                    spot(graph, BlindKind::CgoExport, file, *line, format!("C code may call {name}")),
+                )),
+                Directive::Linkname { local, remote } => {
+                    let message = format!(
+                        "the linker ties {local} to {}",
+                        remote.as_deref().unwrap_or("a name in another package")
+                    );
+                    let tied = remote.as_ref().and_then(|remote| {
+                        let last = remote.rfind('/').map_or(0, |at| at + 1);
+                        let (package, name) = remote.split_at(last + remote[last..].find('.')?);
+                        let name = match name[1..].split_once('.') {
+                            Some((receiver, method)) if !receiver.starts_with('(') => format!("({receiver}).{method}"),
+                            _ => name[1..].to_owned(),
+                        };
+                        Some(SymbolId::new(package, &name))
+                    });
+                    found.extend(
+                        [own(local)]
+                            .into_iter()
+                            .chain(tied)
+                            .map(|id| (id, spot(graph, BlindKind::Linkname, file, *line, message.clone()))),
+                    );
+                }
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// The calls of any of some dependency's functions, each with its first argument if that is constant.
+fn calls_of(graph: &Graph, functions: &[&str]) -> Result<Vec<(FileId, u32, SymbolId, Option<SymbolId>)>> {
+    let mut found = Vec::new();
+    for (file, uses) in graph.each(graph.lookup(functions.iter().map(|id| Posting::Refers(id)))?, Graph::uses)? {
+        for call in uses.calls.iter().filter(|call| functions.contains(&&*uses[call.target])) {
+            let constant = uses
+                .args_of(call)
+                .first()
+                .filter(|arg| arg.kind == ArgKind::Constant)
+                .map(|arg| uses[arg.value].clone());
+            found.push((file, call.line, uses[call.target].clone(), constant));
+        }
+    }
+    Ok(found)
+}
+
+fn reflection(graph: &Graph, symbols: &[Symbol]) -> Result<Vec<BlindSpot>> {
+    const METHODS: &[&str] = &[
+        "reflect::(Value).MethodByName",
+        "reflect::(Value).Method",
+        "reflect::(Type).MethodByName",
+        "reflect::(Type).Method",
+    ];
+    const FIELDS: &[&str] = &["reflect::(Value).FieldByName"];
+    let mut spots = Vec::new();
+    for (kind, functions) in [(Kind::Method, METHODS), (Kind::Field, FIELDS)] {
+        let names: FxHashSet<_> = symbols
+            .iter()
+            .filter(|symbol| symbol.kind == kind)
+            .map(|symbol| symbol.id.identifier())
+            .filter(|name| is_exported(name))
+            .collect();
+        for (file, line, function, constant) in if names.is_empty() { Vec::new() } else { calls_of(graph, functions)? }
+        {
+            if constant.filter(|_| function.ends_with("ByName")).is_none_or(|name| names.contains(&*name)) {
+                spots.push(spot(
+                    graph,
+                    BlindKind::Reflection,
+                    file,
+                    line,
+                    format!("reflect.{} may select it", function.short()),
+                ));
+            }
+        }
+    }
+    Ok(spots)
+}
+
+/// The test code that starts programs, which may run any of the repository's code.
+pub fn subprocesses(graph: &Graph) -> Result<Vec<BlindSpot>> {
+    let mut calls = calls_of(graph, &["os/exec::Command", "os/exec::CommandContext", "os::StartProcess"])?;
+    calls.retain(|(file, ..)| graph.file(*file).test);
+    calls.dedup_by_key(|(file, ..)| *file);
+    Ok(calls
+        .into_iter()
+        .map(|(file, line, ..)| {
+            spot(
+                graph,
+                BlindKind::Subprocess,
+                file,
+                line,
+                "a test starts a program, whose calls are not followed".to_owned(),
+            )
+        })
+        .collect())
+}
+
+/// The unchecked files that may declare a type with an interface's methods.
+pub fn of_implementers(graph: &Graph, interface: &MethodSet) -> Result<Vec<BlindSpot>> {
+    let names: Vec<_> = interface.methods.iter().map(|method| method.declared.identifier()).collect();
+    let files = graph.each(graph.lookup(names.first().map(|name| Posting::Mentions(name)))?, Graph::mentions)?;
+    let with_all = files.into_iter().filter(|(file, mentions)| {
+        graph.file(*file).role != FileRole::Assembly && names.iter().all(|name| mentions.line_of(name).is_some())
+    });
+    Ok(distinct(
+        graph,
+        with_all.filter_map(|(file, mentions)| {
+            Some((file, mentions.line_of(names[0])?, format!("every method of {}", interface.id.short())))
+        }),
+    ))
+}
+
+/// The unchecked files that may declare more targets for some interface calls.
+pub fn of_dispatch(graph: &Graph, steps: &[Step]) -> Result<Vec<BlindSpot>> {
+    let mut seen = FxHashSet::default();
+    let dynamic = steps.iter().map(|step| &step.edge).filter(|edge| edge.call.concrete.is_empty());
+    let shapes = dynamic.filter_map(|edge| edge.uses.shape(edge.call.shape)).filter(|shape| seen.insert(&shape.id));
+    Ok(shapes.map(|shape| of_implementers(graph, shape)).collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// The degraded packages with a type that embeds an unknown one, and so may satisfy any interface.
+pub fn of_open_types(graph: &Graph) -> Result<Vec<BlindSpot>> {
+    let unproved = graph
+        .files()
+        .map(|(id, _)| id)
+        .filter(|&file| graph.catalog.precision == Precision::Partial && is_unproved(graph, file));
+    let open = graph
+        .each(unproved.collect(), Graph::types)?
+        .into_iter()
+        .filter(|(_, types)| types.sets.iter().any(|set| set.open));
+    Ok(degraded_among(graph, open.map(|(file, _)| file)))
+}
+
+/// The unchecked files in a symbol's own folder that mention it.
+pub fn beside(graph: &Graph, symbol: &Symbol) -> Result<Vec<BlindSpot>> {
+    let mut spots = of_name(graph, symbol.id.identifier())?;
+    spots.retain(|spot| symbol.file.is_some_and(|file| graph.file(file).folder() == folder_of(&spot.file)));
+    Ok(spots)
+}
+
+fn excluded(graph: &Graph, what: &str, files: impl Iterator<Item = FileId>) -> Vec<BlindSpot> {
+    let files = files.filter(|&file| graph.file(file).role == FileRole::Excluded);
+    files
+        .map(|file| {
+            spot(graph, BlindKind::ExcludedFile, file, 0, format!("{what}, but build constraints leave it out"))
+        })
+        .collect()
+}
+
+pub fn of_importers(graph: &Graph, package: u32) -> Result<Vec<BlindSpot>> {
+    let path = graph.package(package).import_path();
+    let files = graph.each(graph.lookup([Posting::Mentions(&format!("\"{path}\""))])?, Graph::mentions)?;
+    Ok(excluded(
+        graph,
+        "imports it",
+        files.into_iter().filter(|(_, mentions)| mentions.imports(path)).map(|(file, _)| file),
+    ))
+}
+
+/// What a package may hold beyond what is listed.
+pub fn of_package(graph: &Graph, package: u32) -> Vec<BlindSpot> {
+    let folder = graph.package(package).folder.as_deref();
+    let beside = graph.files().filter(|(_, file)| Some(file.folder()) == folder).map(|(id, _)| id);
+    [degraded_among(graph, graph.files_of(package)), excluded(graph, "is in the package's folder", beside)].concat()
+}

@@ -1,0 +1,72 @@
+use bytesize::ByteSize;
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+
+use crate::cache::{Cache, Usage};
+use crate::commands::shared::{Answer, counted};
+use crate::commands::{Action, Context, Failure};
+use crate::index;
+
+/// Show or empty the per-user cache
+#[derive(Args)]
+pub struct CacheCommand {
+    /// `clean` removes the type-check results and the compiled helpers
+    action: Verb,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Verb {
+    Info,
+    Clean,
+}
+
+#[derive(Serialize)]
+struct Report {
+    path: String,
+    entries: usize,
+    bytes: u64,
+    limit_bytes: u64,
+    helpers: usize,
+    helper_bytes: u64,
+    removed_bytes: u64,
+}
+
+impl Action for CacheCommand {
+    fn run(&self, _: &Context) -> Result<Answer, Failure> {
+        let cache = Cache::open().map_err(index::Error::NoCache)?;
+        let before = cache.usage();
+        if self.action == Verb::Clean {
+            cache.clean().map_err(|error| {
+                Failure::other(
+                    "cache_unusable",
+                    format!("the cache cannot be emptied: {error}"),
+                    "check who owns its files",
+                )
+            })?;
+        }
+        let Usage { entries, bytes, helpers, helper_bytes } =
+            if self.action == Verb::Clean { cache.usage() } else { before };
+        let removed_bytes = (before.bytes + before.helper_bytes).saturating_sub(bytes + helper_bytes);
+        let headline = match self.action {
+            Verb::Info => format!(
+                "{} of {} in {}, and {}",
+                ByteSize(bytes),
+                ByteSize(cache.limit()),
+                counted(entries, "file"),
+                counted(helpers, "helper")
+            ),
+            Verb::Clean => format!("removed {}", ByteSize(removed_bytes)),
+        };
+        let report = Report {
+            path: cache.folder().display().to_string(),
+            entries,
+            bytes,
+            limit_bytes: cache.limit(),
+            helpers,
+            helper_bytes,
+            removed_bytes,
+        };
+        let note = cache.problem().map(|cause| format!("a temporary folder stands in for the cache: {cause}"));
+        Ok(Answer::new(report, |report, text| text.line(&report.path)).headline(headline).note(note))
+    }
+}

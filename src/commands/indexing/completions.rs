@@ -1,0 +1,28 @@
+use clap::Args;
+use clap_complete::Shell;
+use serde::Serialize;
+
+use crate::commands::shared::Answer;
+use crate::commands::{Action, Context, Failure, TABLE, program};
+
+/// Print a completion script for a shell
+#[derive(Args)]
+pub struct Completions {
+    /// The shell that will load it
+    shell: Shell,
+}
+
+#[derive(Serialize)]
+struct Script {
+    script: String,
+}
+
+impl Action for Completions {
+    fn run(&self, _: &Context) -> Result<Answer, Failure> {
+        let mut bytes = Vec::new();
+        clap_complete::generate(self.shell, &mut program(TABLE), "gosight", &mut bytes);
+        Ok(Answer::new(Script { script: String::from_utf8_lossy(&bytes).into_owned() }, |results, text| {
+            text.block(&results.script)
+        }))
+    }
+}

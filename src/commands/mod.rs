@@ -1,0 +1,177 @@
+//! The command table. A command is one file: typed arguments, a typed result and its text.
+
+mod indexing;
+mod navigate;
+mod quality;
+mod shared;
+
+use std::path::PathBuf;
+
+use clap::{Arg, ArgAction, ArgMatches, Args};
+
+use crate::index::{self, Index, Request};
+use crate::model::Progress;
+use crate::repo::Root;
+use crate::store;
+use shared::{Answer, Reader};
+
+pub use shared::{Failure, Response};
+
+pub struct Context<'a> {
+    /// Where the search for the root starts.
+    pub folder: PathBuf,
+    /// The answer is for a program, so nothing is folded for the eye.
+    pub json: bool,
+    pub progress: &'a dyn Progress,
+    /// Sends an answer before the last. Returns whether anyone still listens.
+    pub emit: &'a dyn Fn(&Response) -> bool,
+}
+
+impl<'a> Context<'a> {
+    fn index(&self) -> Result<Index<'a>, Failure> {
+        Ok(Index::open(&self.folder, self.progress)?)
+    }
+
+    /// The folder that the command was typed in, from the root.
+    fn here(&self, root: &Root) -> String {
+        dunce::canonicalize(&self.folder).map(|folder| root.relative(&folder)).unwrap_or_default()
+    }
+}
+
+/// A command that answers from the graph, which is refreshed for it.
+trait Query: Args {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure>;
+}
+
+/// A command that opens what it needs by itself.
+trait Action: Args {
+    fn run(&self, context: &Context) -> Result<Answer, Failure>;
+}
+
+pub struct Entry {
+    pub name: &'static str,
+    pub group: &'static str,
+    define: fn(clap::Command) -> clap::Command,
+    run: fn(&'static str, &ArgMatches, &Context) -> Response,
+}
+
+const fn query<Q: Query>(group: &'static str, name: &'static str) -> Entry {
+    Entry { name, group, define: define_query::<Q>, run: run_query::<Q> }
+}
+
+const fn action<A: Action>(group: &'static str, name: &'static str) -> Entry {
+    Entry { name, group, define: A::augment_args, run: run_action::<A> }
+}
+
+const INDEX: &str = "Index";
+const NAVIGATE: &str = "Navigate";
+const QUALITY: &str = "Tests and quality";
+
+pub const TABLE: &[Entry] = &[
+    action::<indexing::Build>(INDEX, "build"),
+    action::<indexing::Watch>(INDEX, "watch"),
+    action::<indexing::Stats>(INDEX, "stats"),
+    action::<indexing::Stale>(INDEX, "stale"),
+    action::<indexing::Doctor>(INDEX, "doctor"),
+    action::<indexing::CacheCommand>(INDEX, "cache"),
+    action::<indexing::Version>(INDEX, "version"),
+    action::<indexing::Completions>(INDEX, "completions"),
+    action::<indexing::Capabilities>(INDEX, "capabilities"),
+    query::<navigate::Search>(NAVIGATE, "query"),
+    query::<navigate::Node>(NAVIGATE, "node"),
+    query::<navigate::Identity>(NAVIGATE, "identity"),
+    query::<navigate::Source>(NAVIGATE, "source"),
+    query::<navigate::Callers>(NAVIGATE, "callers"),
+    query::<navigate::Callees>(NAVIGATE, "callees"),
+    query::<navigate::Path>(NAVIGATE, "path"),
+    query::<navigate::Why>(NAVIGATE, "why"),
+    query::<navigate::Impact>(NAVIGATE, "impact"),
+    query::<navigate::Usages>(NAVIGATE, "usages"),
+    query::<navigate::Implementers>(NAVIGATE, "implementers"),
+    query::<navigate::Interfaces>(NAVIGATE, "interfaces"),
+    query::<navigate::Mocks>(NAVIGATE, "mocks"),
+    query::<navigate::Fields>(NAVIGATE, "fields"),
+    query::<navigate::Embeds>(NAVIGATE, "embeds"),
+    query::<navigate::Constructors>(NAVIGATE, "constructors"),
+    query::<navigate::Literals>(NAVIGATE, "literals"),
+    query::<navigate::Mutate>(NAVIGATE, "mutate"),
+    query::<navigate::Globals>(NAVIGATE, "globals"),
+    query::<navigate::ReturnUsage>(NAVIGATE, "returnusage"),
+    query::<navigate::Focus>(NAVIGATE, "focus"),
+    query::<navigate::Public>(NAVIGATE, "public"),
+    query::<navigate::Skeleton>(NAVIGATE, "skeleton"),
+    query::<navigate::Deps>(NAVIGATE, "deps"),
+    query::<navigate::Dependents>(NAVIGATE, "dependents"),
+    query::<navigate::Imports>(NAVIGATE, "imports"),
+    action::<navigate::Doc>(NAVIGATE, "doc"),
+    query::<quality::Tests>(QUALITY, "tests"),
+    query::<quality::Coverage>(QUALITY, "coverage"),
+    query::<quality::Orphans>(QUALITY, "orphans"),
+    query::<quality::Complexity>(QUALITY, "complexity"),
+];
+
+impl Entry {
+    pub fn find(name: &str) -> Option<&'static Self> {
+        TABLE.iter().find(|entry| entry.name == name)
+    }
+
+    pub fn command(&self) -> clap::Command {
+        (self.define)(clap::Command::new(self.name))
+    }
+
+    pub fn about(&self) -> String {
+        self.command().get_about().map(ToString::to_string).unwrap_or_default()
+    }
+
+    pub fn run(&self, matches: &ArgMatches, context: &Context) -> Response {
+        (self.run)(self.name, matches, context)
+    }
+}
+
+/// The whole command line, with the given commands.
+pub fn program<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> clap::Command {
+    let global = |name| Arg::new(name).global(true).help_heading("Every command");
+    clap::Command::new("gosight")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .arg(
+            global("folder")
+                .short('C')
+                .value_name("DIR")
+                .value_parser(clap::value_parser!(PathBuf))
+                .help("Run as if started in this folder"),
+        )
+        .arg(global("json").long("json").action(ArgAction::SetTrue).help("Print one JSON document, also for an error"))
+        .subcommands(entries.into_iter().map(Entry::command))
+}
+
+fn define_query<Q: Query>(command: clap::Command) -> clap::Command {
+    let help = "Answer from the stored graph, even if it is stale";
+    Q::augment_args(command).arg(Arg::new("no_refresh").long("no-refresh").action(ArgAction::SetTrue).help(help))
+}
+
+fn run_action<A: Action>(command: &'static str, matches: &ArgMatches, context: &Context) -> Response {
+    let mut outcome = A::from_arg_matches(matches).map_err(Failure::from).and_then(|action| action.run(context));
+    Response { command, state: outcome.as_mut().ok().and_then(|answer| answer.state.take()), outcome }
+}
+
+fn run_query<Q: Query>(command: &'static str, matches: &ArgMatches, context: &Context) -> Response {
+    let mut state = None;
+    let mut ask = |request: &Request| {
+        let (query, index) = (Q::from_arg_matches(matches)?, context.index()?);
+        let snapshot = index.snapshot(request)?;
+        state = Some(snapshot.state);
+        let reader = Reader::new(&snapshot.graph, &index.root, context, (command, shared::filters(matches)));
+        query.run(&reader).map(|answer| reader.finish(answer))
+    };
+    let outcome = match matches.get_flag("no_refresh") {
+        true => ask(&Request::Stored),
+        false => match ask(&Request::Current) {
+            Err(Failure::Index(index::Error::Store(store::Error::Damaged(_)))) => ask(&Request::Rebuilt),
+            outcome => outcome,
+        },
+    };
+    Response { command, state, outcome }
+}

@@ -1,0 +1,114 @@
+//! The rows of `callers` and `callees`.
+
+use clap::Args;
+use serde::Serialize;
+
+use crate::analysis::calls::Step;
+use crate::analysis::dispatch::Evidence;
+use crate::analysis::{Symbol, through_copy};
+use crate::commands::shared::{DiagramArgs, Extra, ListArgs, Row};
+use crate::model::{Kind, Rule, SymbolId};
+use crate::store::Graph;
+
+#[derive(Args)]
+pub struct CallArgs {
+    /// How many calls to follow, from 1 to 10
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=10))]
+    pub depth: u32,
+    /// Give the types of each call's arguments
+    #[arg(long)]
+    arg_types: bool,
+    #[command(flatten)]
+    pub diagram: DiagramArgs,
+    #[command(flatten)]
+    pub list: ListArgs,
+}
+
+#[derive(Serialize)]
+pub struct CallFields {
+    pub caller: SymbolId,
+    pub callee: SymbolId,
+    pub depth: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    via: Option<SymbolId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    through_copy: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    argument_types: Option<Vec<SymbolId>>,
+    /// The other end, where the row alone would not say which it is.
+    #[serde(skip)]
+    pub relation: Option<String>,
+    /// The rule of this edge alone.
+    #[serde(skip)]
+    pub edge_rule: Rule,
+}
+
+/// How the text explains a possible edge.
+pub fn explain(rule: Rule, via: Option<&SymbolId>, evidence: Option<Evidence>) -> Vec<String> {
+    let how = match (rule, via) {
+        (Rule::Callback, Some(via)) => {
+            Some(format!("handed to {}.{}", crate::model::base_name(via.package()), via.short()))
+        }
+        (Rule::Devirtualized, Some(via)) => Some(format!("via {}, devirtualized", via.short())),
+        (_, Some(via)) => Some(format!("via {}", via.short())),
+        (Rule::FuncValue, None) => Some("via a function value".to_owned()),
+        (Rule::SyntaxName, None) => Some("by name alone".to_owned()),
+        _ => None,
+    };
+    how.into_iter().chain((evidence == Some(Evidence::Flows)).then(|| "seen to flow here".to_owned())).collect()
+}
+
+impl Extra for CallFields {
+    fn notes(&self) -> Vec<String> {
+        let mut notes: Vec<_> = self.relation.iter().cloned().collect();
+        notes.extend((self.depth > 1).then(|| format!("depth {}", self.depth)));
+        notes.extend(explain(self.edge_rule, self.via.as_ref(), self.evidence));
+        notes.extend(self.through_copy.then(|| "through a vendored or cached copy".to_owned()));
+        notes.extend(
+            self.argument_types
+                .as_ref()
+                .map(|types| format!("({})", types.iter().map(|ty| &**ty).collect::<Vec<_>>().join(", "))),
+        );
+        notes
+    }
+}
+
+impl CallArgs {
+    /// `shown` is the end of the call that the row is of.
+    pub fn row(&self, graph: &Graph, step: &Step, shown: &Symbol) -> Row<CallFields> {
+        let edge = &step.edge;
+        let argument_types = || edge.uses.args_of(edge.call).iter().map(|arg| edge.uses[arg.ty].clone()).collect();
+        Row::at(graph, shown, edge.file, edge.call.pos()).by(step.rule).with(CallFields {
+            caller: step.caller.id.clone(),
+            callee: edge.target.clone(),
+            depth: step.depth,
+            via: edge.via().cloned(),
+            evidence: edge.evidence,
+            through_copy: edge.rule == Rule::Reference && through_copy(graph, edge.file, &edge.target),
+            argument_types: (self.arg_types && edge.call.rule.is_exact()).then(argument_types),
+            relation: None,
+            edge_rule: edge.rule,
+        })
+    }
+}
+
+pub fn is_called(kind: Kind) -> bool {
+    kind.is_callable() || matches!(kind, Kind::Variable | Kind::Field)
+}
+
+/// How many folders two ids' packages have in common.
+pub fn nearness(a: &SymbolId, b: &SymbolId) -> usize {
+    a.package().split('/').zip(b.package().split('/')).take_while(|(a, b)| a == b).count()
+}
+
+/// By depth, exact first, then by evidence, outside tests, and nearer first.
+pub fn rank(rows: &mut [Row<CallFields>]) {
+    fn key(row: &Row<CallFields>) -> impl Ord + '_ {
+        let CallFields { caller, callee, depth, evidence, .. } = &row.extra;
+        let near = std::cmp::Reverse(if row.is_exact() { 0 } else { nearness(caller, callee) });
+        (*depth, !row.is_exact(), row.rule == Rule::SyntaxName, *evidence, row.test, near, row.order(), callee)
+    }
+    rows.sort_by(|a, b| key(a).cmp(&key(b)));
+}

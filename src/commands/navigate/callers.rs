@@ -1,0 +1,60 @@
+use clap::Args;
+
+use super::call_rows::{CallArgs, is_called, rank};
+use crate::analysis::calls::{Calls, Direction};
+use crate::analysis::{Symbol, blind, uses};
+use crate::commands::shared::{Answer, Layout, List, Reader, counted};
+use crate::commands::{Failure, Query};
+use crate::model::{Kind, Role};
+
+/// List the call sites that call, or may call, a function or method
+///
+/// A call through an interface is an exact call of the interface's method, and a possible call of each implementer's.
+#[derive(Args)]
+pub struct Callers {
+    /// Functions, methods, or variables and fields that hold functions
+    #[arg(required = true)]
+    symbol: Vec<String>,
+    #[command(flatten)]
+    calls: CallArgs,
+}
+
+/// The ways of being called that give no row.
+fn note(reader: &Reader, calls: &mut Calls, symbol: &Symbol) -> Result<Option<String>, Failure> {
+    let (name, taken) = (symbol.id.short(), uses::of(reader.graph, symbol, |row| row.role == Role::Value)?.len());
+    Ok(if taken > 0 {
+        Some(format!(
+            "{name} is used as a value in {}, and a dependency may call it from there; see `usages`",
+            counted(taken, "place")
+        ))
+    } else if symbol.kind == Kind::Method && symbol.file.is_some() && calls.may_be_called_back(symbol)? {
+        Some(format!("dependencies may call {name} through their interfaces; `impact` follows those callbacks"))
+    } else {
+        None
+    })
+}
+
+impl Query for Callers {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, args) = (reader.graph, &self.calls);
+        let symbols = reader.symbols(&self.symbol)?;
+        let (mut calls, mut rows, mut notes, mut followed) =
+            (Calls::new(graph), Vec::new(), Vec::new(), symbols.clone());
+        for symbol in &symbols {
+            reader.expect(symbol, "what can be called", is_called)?;
+            for step in calls.follow(symbol, Direction::Callers, args.depth, args.list.filter.exact_only)? {
+                let mut row = args.row(graph, &step, &step.caller);
+                row.extra.relation =
+                    (symbols.len() > 1 || step.depth > 1).then(|| format!("calls {}", step.edge.target.short()));
+                rows.push(row);
+                followed.extend((step.depth < args.depth).then_some(step.caller));
+            }
+            notes.extend(note(reader, &mut calls, symbol)?);
+        }
+        rank(&mut rows);
+        let list = List::new(reader, &args.list, rows)?
+            .diagram(args.diagram.mermaid, |row| Some((row.extra.caller.clone(), row.extra.callee.clone())));
+        let answer = Answer { notes, ..list.answer(Layout::Sites)? };
+        Ok(answer.about(&self.symbol.join(" "), reader.names(&symbols)).blind(blind::of_users(graph, &followed)?))
+    }
+}

@@ -1,0 +1,33 @@
+use clap::Args;
+
+use super::contents::Declared;
+use crate::analysis::{blind, uses};
+use crate::commands::shared::{Answer, List, ListArgs, Reader, counted};
+use crate::commands::{Failure, Query};
+use crate::model::{Kind, Role};
+
+/// List the functions that return a type or a pointer to it
+#[derive(Args)]
+pub struct Constructors {
+    /// A type
+    symbol: String,
+    /// List the methods that return it too
+    #[arg(long)]
+    include_methods: bool,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+impl Query for Constructors {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, ty) = (reader.graph, reader.named_type(&self.symbol)?);
+        let (listed, methods): (Vec<_>, Vec<_>) = uses::of(graph, &ty, |row| row.role == Role::Returned)?
+            .into_iter()
+            .partition(|found| self.include_methods || found.owner.kind == Kind::Function);
+        let rows = listed.iter().map(|found| Declared::row(graph, &found.owner, false).by(found.rule)).collect();
+        let note =
+            (!methods.is_empty()).then(|| format!("--include-methods adds {}", counted(methods.len(), "method")));
+        let answer = List::sorted(reader, &self.list, rows)?.answer_as(false, Declared::write)?.note(note);
+        Ok(answer.about(&self.symbol, reader.name(&ty)).blind(blind::of_users(graph, &[ty])?))
+    }
+}

@@ -1,0 +1,144 @@
+//! `focus`, `public` and `skeleton`: three views of a package's declarations.
+
+use clap::Args;
+use serde::Serialize;
+
+use crate::analysis::{Symbol, blind};
+use crate::commands::shared::{Answer, Extra, List, ListArgs, Reader, Row, Text, counted};
+use crate::commands::{Failure, Query};
+use crate::model::{Kind, is_exported};
+use crate::store::Graph;
+
+/// List a package's declarations, each with the first line of its doc comment
+#[derive(Args)]
+pub struct Focus {
+    /// A package
+    #[arg(value_name = "PKG", default_value = ".")]
+    package: String,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+/// List a package's exported API
+#[derive(Args)]
+pub struct Public {
+    /// A package, of the repository or a dependency
+    #[arg(value_name = "PKG", default_value = ".")]
+    package: String,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+/// List the signatures of a package, or of the whole repository
+#[derive(Args)]
+pub struct Skeleton {
+    /// A package
+    #[arg(value_name = "PKG")]
+    package: Option<String>,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+pub struct Declared {
+    signature: String,
+    exported: bool,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    summary: String,
+}
+
+impl Extra for Declared {}
+
+impl Declared {
+    pub fn row(graph: &Graph, symbol: &Symbol, with_doc: bool) -> Row<Self> {
+        let decl = symbol.decl.cloned().unwrap_or_default();
+        let summary = decl.doc.lines().next().filter(|_| with_doc).unwrap_or_default().to_owned();
+        Row::declaration(graph, symbol).with(Self { exported: decl.is_exported(), signature: decl.signature, summary })
+    }
+
+    pub fn write(rows: &[Row<Self>], text: &mut Text) {
+        for group in Text::by_file(rows) {
+            if !group[0].file.is_empty() {
+                text.heading(&group[0].file);
+            }
+            text.table(group.iter().map(|row| {
+                let Self { signature, summary, .. } = &row.extra;
+                let code = match row.kind {
+                    Kind::Field => format!("    {} {signature}", crate::model::identifier(&row.label)),
+                    Kind::InterfaceMethod => format!("    {signature}"),
+                    _ => signature.clone(),
+                };
+                let line = if row.line == 0 { String::new() } else { row.line.to_string() };
+                vec![line, if summary.is_empty() { code } else { format!("{code}  // {summary}") }]
+            }));
+        }
+    }
+}
+
+fn is_outside_functions(symbol: &Symbol) -> bool {
+    !symbol.id.name().contains('/') && symbol.id.identifier() != "_"
+}
+
+fn list<'a>(
+    reader: &'a Reader,
+    args: &'a ListArgs,
+    symbols: impl IntoIterator<Item = Symbol<'a>>,
+    with_doc: bool,
+) -> Result<Answer, Failure> {
+    let mut rows: Vec<_> = symbols
+        .into_iter()
+        .filter(is_outside_functions)
+        .map(|symbol| Declared::row(reader.graph, &symbol, with_doc))
+        .collect();
+    rows.sort_by_key(|row| row.test);
+    List::new(reader, args, rows)?.counting("declaration").answer_as(false, Declared::write)
+}
+
+fn of_package(
+    reader: &Reader,
+    query: &str,
+    args: &ListArgs,
+    with_doc: bool,
+    wanted: impl Fn(&Symbol) -> bool,
+) -> Result<Answer, Failure> {
+    let (graph, package) = (reader.graph, reader.package(query)?);
+    let answer = list(reader, args, Symbol::in_package(graph, package)?.into_iter().filter(wanted), with_doc)?;
+    Ok(answer.about(query, graph.package(package).id.to_string()).blind(blind::of_package(graph, package)))
+}
+
+impl Query for Focus {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, package) = (reader.graph, reader.package(&self.package)?);
+        let importers = graph
+            .catalog
+            .packages
+            .iter()
+            .filter(|other| other.imports.contains(&package) || other.test_imports.contains(&package));
+        let note = format!(
+            "it imports {} (`deps`), and {} import it (`dependents`)",
+            counted(graph.package(package).imports.len(), "package"),
+            importers.count()
+        );
+        Ok(of_package(reader, &self.package, &self.list, true, |symbol| symbol.kind != Kind::Field)?.note(Some(note)))
+    }
+}
+
+impl Query for Public {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let is_api =
+            |symbol: &Symbol| !symbol.is_test_code(reader.graph) && symbol.id.short().split('.').all(is_exported);
+        of_package(reader, &self.package, &self.list, false, is_api)
+    }
+}
+
+impl Query for Skeleton {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        match &self.package {
+            Some(package) => of_package(reader, package, &self.list, false, |_| true),
+            None => {
+                Ok(list(reader, &self.list, Symbol::all(reader.graph)?, false)?
+                    .blind(blind::all_degraded(reader.graph)))
+            }
+        }
+    }
+}

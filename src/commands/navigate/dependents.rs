@@ -1,0 +1,22 @@
+use clap::Args;
+
+use super::deps::ImportArgs;
+use crate::analysis::{blind, imports};
+use crate::commands::shared::{Answer, Reader};
+use crate::commands::{Failure, Query};
+
+/// List the repository's packages that import a package
+#[derive(Args)]
+pub struct Dependents {
+    #[command(flatten)]
+    args: ImportArgs,
+}
+
+impl Query for Dependents {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, package) = (reader.graph, reader.package(&self.args.package)?);
+        let answer =
+            self.args.answer(reader, package, imports::importers(graph, package, self.args.transitive), false)?;
+        Ok(answer.blind(blind::of_importers(graph, package)?))
+    }
+}

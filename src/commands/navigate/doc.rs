@@ -1,0 +1,37 @@
+use clap::Args;
+use serde::Serialize;
+
+use crate::commands::shared::Answer;
+use crate::commands::{Action, Context, Failure};
+use crate::oracle::{Invocation, Toolchain};
+
+/// Print what `go doc` says of a package or symbol; needs no graph
+#[derive(Args)]
+pub struct Doc {
+    /// `PKG`, `PKG.Symbol` or a symbol id
+    symbol: String,
+}
+
+#[derive(Serialize)]
+struct Documentation {
+    text: String,
+}
+
+impl Action for Doc {
+    fn run(&self, context: &Context) -> Result<Answer, Failure> {
+        let index = context.index()?;
+        let scan = index.scan();
+        let (modules, target) = (index.modules(&scan), index.environment.target(&index.settings()));
+        let toolchain = Toolchain::find(&index.root, &index.environment, &modules)
+            .map_err(|cause| Failure::other("go_unusable", cause, "run `gosight doctor`"))?;
+        let (oracle, here) = (index.oracle(&toolchain, &target), context.here(&index.root));
+        let query = self.symbol.replace("::", ".").replace(['(', ')', '*'], "");
+        let text = Invocation::of(&oracle, &scan, &modules, &here)
+            .and_then(|invocation| invocation.doc(&oracle, &here, &query));
+        let text = text.map_err(|cause| {
+            Failure::other("doc_failed", cause, "give an import path, as in `gosight doc net/http.Client`")
+        })?;
+        Ok(Answer::new(Documentation { text }, |results, text| text.block(&results.text))
+            .about(&self.symbol, String::new()))
+    }
+}

@@ -1,0 +1,32 @@
+use clap::Args;
+
+use crate::analysis::{blind, uses};
+use crate::commands::shared::{Answer, DiagramArgs, Layout, List, ListArgs, Reader, Row};
+use crate::commands::{Failure, Query};
+use crate::model::Role;
+
+/// List the structs and interfaces that embed a type
+#[derive(Args)]
+pub struct Embeds {
+    /// A type
+    symbol: String,
+    #[command(flatten)]
+    diagram: DiagramArgs,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+impl Query for Embeds {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, ty) = (reader.graph, reader.named_type(&self.symbol)?);
+        let mut found = uses::of(graph, &ty, |row| matches!(row.role, Role::Embed | Role::ImpliedEmbed))?;
+        found.dedup_by(|a, b| a.owner.id == b.owner.id);
+        let rows = found.iter().map(|found| Row::declaration(graph, &found.owner).by(found.rule)).collect();
+        let list = List::sorted(reader, &self.list, rows)?
+            .diagram(self.diagram.mermaid, |row| Some((row.stable_id.as_str().into(), ty.id.clone())));
+        Ok(list
+            .answer(Layout::Declarations)?
+            .about(&self.symbol, reader.name(&ty))
+            .blind(blind::of_users(graph, std::slice::from_ref(&ty))?))
+    }
+}

@@ -1,0 +1,71 @@
+use clap::Args;
+use serde::Serialize;
+
+use crate::analysis::{Symbol, uses};
+use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Reader, Row};
+use crate::commands::{Failure, Query};
+use crate::model::Kind;
+
+/// Definitions such as `type B A` are followed this far.
+const MAX_CHAIN: usize = 16;
+
+/// List a struct's fields, with their types and tags
+#[derive(Args)]
+pub struct Fields {
+    /// A struct type
+    symbol: String,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+struct Field {
+    r#type: String,
+    tag: String,
+    embedded: bool,
+    exported: bool,
+    doc: String,
+}
+
+impl Extra for Field {
+    fn notes(&self) -> Vec<String> {
+        self.embedded
+            .then(|| "embedded".to_owned())
+            .into_iter()
+            .chain((!self.tag.is_empty()).then(|| format!("`{}`", self.tag)))
+            .collect()
+    }
+
+    fn detail(&self) -> &str {
+        &self.r#type
+    }
+}
+
+impl Query for Fields {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, named) = (reader.graph, reader.named_type(&self.symbol)?);
+        let mut ty = named.clone();
+        for _ in 0..MAX_CHAIN {
+            let Some(next) = uses::defined_from(graph, &ty)? else { break };
+            ty = next.unaliased(graph)?;
+        }
+        let row = |field: &Symbol| {
+            let decl = field.decl.filter(|decl| decl.kind == Kind::Field)?;
+            let extra = Field {
+                r#type: decl.signature.clone(),
+                tag: decl.tag.clone(),
+                embedded: decl.embedded,
+                exported: decl.is_exported(),
+                doc: decl.doc.clone(),
+            };
+            Some(Row::declaration(graph, field).with(extra))
+        };
+        let rows: Vec<_> = ty.members(graph)?.iter().filter_map(row).collect();
+        if rows.is_empty() {
+            reader.expect(&ty, "a struct", |kind| kind == Kind::Struct)?;
+        }
+        let note = ty.file.is_none().then(|| "a dependency shows its exported fields, without tags".to_owned());
+        let answer = List::new(reader, &self.list, rows)?.counting("field").answer(Layout::Declarations)?;
+        Ok(answer.about(&self.symbol, reader.name(&named)).note(note))
+    }
+}

@@ -1,0 +1,54 @@
+use clap::Args;
+
+use super::mutate::{POINTER_METHOD, Written, writes};
+use crate::analysis::{Symbol, blind};
+use crate::commands::shared::{Answer, Layout, List, ListArgs, Reader, Row, Text, counted};
+use crate::commands::{Failure, Query};
+use crate::model::Kind;
+
+const DECLARATION: &str = "declaration";
+
+/// List a package's variables, each followed by the writes to it
+#[derive(Args)]
+pub struct Globals {
+    /// A package
+    #[arg(value_name = "PKG", default_value = ".")]
+    package: String,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+impl Query for Globals {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, package) = (reader.graph, reader.package(&self.package)?);
+        let mut variables = Symbol::in_package(graph, package)?;
+        variables.retain(|symbol| symbol.kind == Kind::Variable && symbol.id.identifier() != "_");
+        let mut groups = Vec::new();
+        for variable in &variables {
+            let mut rows = writes(graph, variable)?;
+            rows.retain(|row| row.extra.how != POINTER_METHOD);
+            rows.insert(
+                0,
+                Row::declaration(graph, variable).with(Written { target: variable.id.clone(), how: DECLARATION }),
+            );
+            groups.push(rows);
+        }
+        groups.sort_by_key(|rows| rows.len() == 1);
+        let mut list = List::new(reader, &self.list, groups.into_iter().flatten().collect())?;
+        let declared = list.rows.iter().filter(|row| row.extra.how == DECLARATION).count();
+        list.headline = format!("{}, {}", counted(declared, "variable"), counted(list.rows.len() - declared, "write"));
+        let write = |rows: &[Row<Written>], text: &mut Text| {
+            for group in rows.chunk_by(|a, b| a.extra.target == b.extra.target) {
+                let declared = usize::from(group[0].extra.how == DECLARATION);
+                text.heading(&format!(
+                    "{}  {}",
+                    group[0].extra.target.short(),
+                    group[..declared].iter().map(Row::place).collect::<String>()
+                ));
+                text.rows(&group[declared..], Layout::Ranked);
+            }
+        };
+        let answer = list.answer_as(true, write)?.about(&self.package, graph.package(package).id.to_string());
+        Ok(answer.blind(blind::of_package(graph, package)).blind(blind::of_users(graph, &variables)?))
+    }
+}

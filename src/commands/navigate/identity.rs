@@ -1,0 +1,19 @@
+use clap::Args;
+
+use crate::commands::shared::{Answer, Reader, Row};
+use crate::commands::{Failure, Query};
+
+/// Print a symbol's id, which names it in every other command
+#[derive(Args)]
+pub struct Identity {
+    /// Any symbol
+    symbol: String,
+}
+
+impl Query for Identity {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let symbol = reader.symbol(&self.symbol)?;
+        let answer = Answer::new([Row::declaration(reader.graph, &symbol)], |[row], text| text.line(&row.stable_id));
+        Ok(answer.about(&self.symbol, reader.name(&symbol)))
+    }
+}

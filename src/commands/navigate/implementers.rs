@@ -1,0 +1,107 @@
+use clap::Args;
+use serde::Serialize;
+
+use crate::analysis::{Symbol, blind, implements};
+use crate::commands::shared::{Answer, DiagramArgs, Extra, Layout, List, ListArgs, Reader, Row};
+use crate::commands::{Failure, Query};
+use crate::model::Kind;
+
+/// List the repository's types that satisfy an interface, or their methods for one of its methods
+#[derive(Args)]
+pub struct Implementers {
+    #[command(flatten)]
+    args: InterfaceArgs,
+}
+
+/// List the implementers in test files, and in files or folders named mock, fake or stub
+#[derive(Args)]
+pub struct Mocks {
+    #[command(flatten)]
+    args: InterfaceArgs,
+}
+
+#[derive(Args)]
+struct InterfaceArgs {
+    /// An interface or `Interface.Method`, of the repository or a dependency
+    symbol: String,
+    #[command(flatten)]
+    diagram: DiagramArgs,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+pub struct Satisfies {
+    /// Only a pointer to the type has all the methods.
+    pub pointer_only: bool,
+    pub generic: bool,
+}
+
+impl Extra for Satisfies {
+    fn notes(&self) -> Vec<String> {
+        self.pointer_only.then(|| "pointer only".to_owned()).into_iter().collect()
+    }
+}
+
+impl InterfaceArgs {
+    fn run(&self, reader: &Reader, wanted: impl Fn(&Row<Satisfies>) -> bool) -> Result<Answer, Failure> {
+        let (graph, symbol) = (reader.graph, reader.symbol(&self.symbol)?);
+        let method = Some(&symbol.id).filter(|_| symbol.kind == Kind::InterfaceMethod);
+        // `Plant.Close` asks about Plant, even if an interface that it embeds declares Close.
+        let spelled = self
+            .symbol
+            .rsplit_once('.')
+            .and_then(|(owner, _)| reader.symbol(owner.trim_end_matches(')')).ok())
+            .filter(|owner| owner.kind.is_type());
+        let interface = match method.and_then(|method| method.receiver()) {
+            Some(declaring) => spelled.map_or_else(|| Symbol::by_id(graph, &declaring), Ok)?,
+            None => symbol.clone(),
+        };
+        let sets = implements::sets_of(graph, &interface.unaliased(graph)?)?;
+        let Some(set) = sets.iter().find(|set| set.interface) else {
+            reader.expect(&symbol, "an interface or one of its methods", |kind| {
+                matches!(kind, Kind::Interface | Kind::InterfaceMethod)
+            })?;
+            let hint =
+                "it has no name, or was not type-checked; `gosight callees` on a call shows its possible targets";
+            return Err(Failure::other("not_indexed", format!("the methods of {} are not known", interface.id), hint));
+        };
+        let key = method.and_then(|method| set.declaring(method)).map(|method| &method.key);
+        let mut rows = Vec::new();
+        for pairing in implements::implementers(graph, set)? {
+            let id = key.map_or(Some(&pairing.set.id), |key| {
+                pairing.set.method(key).filter(|own| !own.r#abstract).map(|own| &own.declared)
+            });
+            let Some(id) = id else { continue };
+            let mut row = Row::declaration(graph, &Symbol::by_id(graph, id)?).by(pairing.rule);
+            row.test |= pairing.in_tests && key.is_none();
+            rows.push(row.with(Satisfies { pointer_only: pairing.pointer_only, generic: pairing.set.generic }));
+        }
+        rows.retain(wanted);
+        rows.sort_by(|a, b| {
+            (&a.stable_id, a.rule, a.extra.pointer_only).cmp(&(&b.stable_id, b.rule, b.extra.pointer_only))
+        });
+        rows.dedup_by(|a, b| a.stable_id == b.stable_id);
+        let list = List::sorted(reader, &self.list, rows)?
+            .diagram(self.diagram.mermaid, |row| Some((row.stable_id.as_str().into(), symbol.id.clone())));
+        let answer = list.answer(Layout::Declarations)?.about(&self.symbol, reader.name(&symbol));
+        Ok(answer
+            .blind(blind::degraded_among(graph, interface.file))
+            .blind(blind::of_implementers(graph, set)?)
+            .blind(blind::of_open_types(graph)?))
+    }
+}
+
+impl Query for Implementers {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        self.args.run(reader, |_| true)
+    }
+}
+
+impl Query for Mocks {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        self.args.run(reader, |row| {
+            row.test || ["mock", "fake", "stub"].iter().any(|word| row.file.to_lowercase().contains(word))
+        })
+    }
+}

@@ -1,0 +1,53 @@
+use clap::Args;
+use serde::Serialize;
+
+use crate::analysis::{blind, imports};
+use crate::commands::shared::{Answer, Extra, List, ListArgs, Reader, Row, Text};
+use crate::commands::{Failure, Query};
+
+/// List the files that import a package, each at its import
+#[derive(Args)]
+pub struct Imports {
+    /// A package, of the repository or a dependency
+    #[arg(value_name = "PKG")]
+    package: String,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+struct Alias {
+    alias: String,
+}
+
+impl Extra for Alias {}
+
+impl Query for Imports {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, package) = (reader.graph, reader.package(&self.package)?);
+        let mut rows = Vec::new();
+        for importer in imports::importers(graph, package, false) {
+            for (file, outline) in
+                graph.each(graph.files_of(importer.package).collect(), crate::store::Graph::outline)?
+            {
+                for import in
+                    outline.imports.iter().filter(|import| import.path == graph.package(package).import_path())
+                {
+                    let row = Row {
+                        stable_id: graph.package(importer.package).id.to_string(),
+                        kind: crate::model::Kind::Package,
+                        ..Row::of_file(graph, file, import.pos)
+                    };
+                    rows.push(row.by(importer.rule).with(Alias { alias: import.alias.clone().unwrap_or_default() }));
+                }
+            }
+        }
+        let write = |rows: &[Row<Alias>], text: &mut Text| {
+            text.table(rows.iter().map(|row| vec![row.place(), row.extra.alias.clone()]))
+        };
+        let answer = List::sorted(reader, &self.list, rows)?.counting("import").answer_as(false, write)?;
+        Ok(answer
+            .about(&self.package, graph.package(package).id.to_string())
+            .blind(blind::of_importers(graph, package)?))
+    }
+}

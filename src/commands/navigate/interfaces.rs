@@ -1,0 +1,38 @@
+use clap::Args;
+
+use super::implementers::Satisfies;
+use crate::analysis::{Symbol, blind, implements};
+use crate::commands::shared::{Answer, DiagramArgs, Layout, List, ListArgs, Reader, Row};
+use crate::commands::{Failure, Query};
+
+/// List the interfaces that a type satisfies, those of dependencies too
+#[derive(Args)]
+pub struct Interfaces {
+    /// A type
+    symbol: String,
+    #[command(flatten)]
+    diagram: DiagramArgs,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+impl Query for Interfaces {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, ty, error) = (reader.graph, reader.named_type(&self.symbol)?, implements::error_interface());
+        let mut rows = Vec::new();
+        for pairing in implements::interfaces(graph, &ty, &error)? {
+            let mut row = Row::declaration(graph, &Symbol::by_id(graph, &pairing.set.id)?).by(pairing.rule);
+            row.test |= pairing.in_tests;
+            rows.push(row.with(Satisfies { pointer_only: pairing.pointer_only, generic: pairing.set.generic }));
+        }
+        rows.sort_by(|a, b| (a.external, a.order()).cmp(&(b.external, b.order())));
+        let list = List::new(reader, &self.list, rows)?
+            .diagram(self.diagram.mermaid, |row| Some((ty.id.clone(), row.stable_id.as_str().into())));
+        // Another platform's file may give it more methods.
+        let answer = list
+            .answer(Layout::Declarations)?
+            .blind(blind::degraded_among(graph, ty.file))
+            .blind(blind::beside(graph, &ty)?);
+        Ok(answer.about(&self.symbol, reader.name(&ty)))
+    }
+}

@@ -1,0 +1,25 @@
+use clap::Args;
+
+use crate::analysis::{blind, uses};
+use crate::commands::shared::{Answer, Layout, List, ListArgs, Reader, Row};
+use crate::commands::{Failure, Query};
+use crate::model::Role;
+
+/// List the composite literals of a type, also those that elide it or spell an alias
+#[derive(Args)]
+pub struct Literals {
+    /// A type
+    symbol: String,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+impl Query for Literals {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, ty) = (reader.graph, reader.named_type(&self.symbol)?);
+        let found = uses::of(graph, &ty, |row| matches!(row.role, Role::Literal | Role::ImpliedLiteral))?;
+        let answer = List::sorted(reader, &self.list, found.iter().map(|found| Row::of_use(graph, found)).collect())?
+            .answer(Layout::Sites)?;
+        Ok(answer.about(&self.symbol, reader.name(&ty)).blind(blind::of_users(graph, &[ty])?))
+    }
+}

@@ -1,0 +1,67 @@
+use clap::Args;
+use serde::Serialize;
+
+use crate::analysis::{Symbol, blind, uses};
+use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Reader, Row, counted};
+use crate::commands::{Failure, Query};
+use crate::model::{Kind, SymbolId, Write};
+use crate::store::Graph;
+
+/// List the writes to a field or a package-level variable
+///
+/// Assignments, `++`, `op=`, taking its address, writes to its elements and fields, and atomic stores. Keys of literals are no writes.
+#[derive(Args)]
+pub struct Mutate {
+    /// A field or variable
+    symbol: String,
+    /// Also list the calls of its pointer methods, which may write to it
+    #[arg(long)]
+    include_methods: bool,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+pub struct Written {
+    pub target: SymbolId,
+    pub how: &'static str,
+}
+
+impl Extra for Written {
+    fn notes(&self) -> Vec<String> {
+        vec![self.how.replace('_', " ")]
+    }
+}
+
+pub const POINTER_METHOD: &str = "pointer_method";
+
+pub fn writes(graph: &Graph, symbol: &Symbol) -> Result<Vec<Row<Written>>, Failure> {
+    let row = |found: &uses::Use| {
+        let how = match found.reference.write {
+            Write::None | Write::Assign => "assign",
+            Write::Increment => "increment",
+            Write::Compound => "compound",
+            Write::Address => "address",
+            Write::Element => "element",
+            Write::Field => "field",
+            Write::Atomic => "atomic",
+            Write::PointerMethod => POINTER_METHOD,
+        };
+        Row::of_use(graph, found).with(Written { target: symbol.id.clone(), how })
+    };
+    Ok(uses::of(graph, symbol, |row| row.write != Write::None)?.iter().map(row).collect())
+}
+
+impl Query for Mutate {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, symbol) = (reader.graph, reader.symbol(&self.symbol)?);
+        reader.expect(&symbol, "a field or variable", |kind| matches!(kind, Kind::Field | Kind::Variable))?;
+        let (rows, methods): (Vec<_>, Vec<_>) = writes(graph, &symbol)?
+            .into_iter()
+            .partition(|row| self.include_methods || row.extra.how != POINTER_METHOD);
+        let note = (!methods.is_empty())
+            .then(|| format!("--include-methods adds {} of its pointer methods", counted(methods.len(), "use")));
+        let answer = List::sorted(reader, &self.list, rows)?.answer(Layout::Sites)?.note(note);
+        Ok(answer.about(&self.symbol, reader.name(&symbol)).blind(blind::of_users(graph, &[symbol])?))
+    }
+}

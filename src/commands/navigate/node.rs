@@ -1,0 +1,47 @@
+use clap::Args;
+use serde::Serialize;
+
+use crate::analysis::blind;
+use crate::commands::shared::{Answer, Reader, Row, Text, name_of};
+use crate::commands::{Failure, Query};
+
+/// Show a symbol's kind, place, signature and doc comment
+#[derive(Args)]
+pub struct Node {
+    /// Any symbol
+    symbol: String,
+}
+
+#[derive(Serialize)]
+struct Details {
+    package: String,
+    signature: String,
+    doc: String,
+    exported: bool,
+    end_line: u32,
+}
+
+impl Query for Node {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let symbol = reader.symbol(&self.symbol)?;
+        let decl = symbol.decl.cloned().unwrap_or_default();
+        let details = Details {
+            package: symbol.id.package().to_owned(),
+            exported: decl.is_exported(),
+            end_line: decl.last_line,
+            signature: decl.signature,
+            doc: decl.doc,
+        };
+        let write = |[row]: &[Row<Details>; 1], text: &mut Text| {
+            text.line(&row.stable_id);
+            if !row.file.is_empty() {
+                text.heading(&format!("{}-{}", row.place(), row.extra.end_line));
+            }
+            row.extra.doc.lines().for_each(|line| text.line(&format!("// {line}")));
+            text.block(&row.extra.signature);
+        };
+        let answer = Answer::new([Row::declaration(reader.graph, &symbol).with(details)], write)
+            .headline(name_of(&symbol.kind).replace('_', " "));
+        Ok(answer.about(&self.symbol, reader.name(&symbol)).blind(blind::degraded_among(reader.graph, symbol.file)))
+    }
+}

@@ -1,0 +1,187 @@
+use clap::Args;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::call_rows::explain;
+use crate::analysis::dispatch::Evidence;
+use crate::analysis::network::{Grade, Network, NodeId, Scope};
+use crate::analysis::paths::{Chain, Search};
+use crate::analysis::{blind, implements};
+use crate::commands::shared::{Answer, DiagramArgs, Extra, Layout, List, ListArgs, Reader, Row, Text, counted};
+use crate::commands::{Failure, Query};
+use crate::model::{Kind, Rule, SymbolId};
+
+/// Find the best chain of calls from one symbol to another
+///
+/// Exact chains come first, then those through narrow dispatch, short ones, and those outside tests. Each row after the first is a callee, at its call site.
+#[derive(Args)]
+pub struct Path {
+    /// A symbol, or a type, file or package for any of its functions
+    from: String,
+    /// The same; an interface stands for its methods
+    to: String,
+    /// Pass through this on the way, in the order given
+    #[arg(long, value_name = "SYMBOL")]
+    via: Vec<String>,
+    /// Stay out of this symbol, type, file or package
+    #[arg(long, value_name = "SYMBOL")]
+    avoid: Vec<String>,
+    /// Also give up to this many other chains
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=20))]
+    alternatives: u8,
+    #[command(flatten)]
+    diagram: DiagramArgs,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Default, Serialize)]
+pub struct HopFields {
+    /// From 1.
+    path: usize,
+    step: usize,
+    /// Whether every call of the chain is exact.
+    path_exact: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    caller: Option<SymbolId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    via: Option<SymbolId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    evidence: Option<Evidence>,
+    wide: bool,
+    /// The call reaches a function literal in this declaration, and not the declaration itself.
+    literal: bool,
+    #[serde(skip)]
+    remarks: Vec<String>,
+}
+
+impl Extra for HopFields {
+    fn notes(&self) -> Vec<String> {
+        self.remarks.clone()
+    }
+}
+
+pub fn chain_rows(reader: &Reader, chain: &Chain, path: usize) -> Vec<Row<HopFields>> {
+    let path_exact = chain.hops.iter().all(|hop| hop.link.rule.is_exact());
+    let start = Row { label: reader.name(&chain.start), ..Row::declaration(reader.graph, &chain.start) };
+    let (mut rows, mut caller) =
+        (vec![start.with(HopFields { path, path_exact, ..HopFields::default() })], &chain.start.id);
+    for hop in &chain.hops {
+        let (link, wide) = (hop.link, hop.link.grade == Grade::Wide);
+        let mut remarks: Vec<_> = hop.from_literal.then(|| "in a function literal".to_owned()).into_iter().collect();
+        remarks.extend(explain(link.rule, link.via, link.evidence));
+        remarks.extend(wide.then(|| "one of many targets".to_owned()));
+        let label = format!("→ {}{}", if hop.to_literal { "func in " } else { "" }, reader.name(&hop.symbol));
+        let row = link.site.map_or_else(
+            || Row::declaration(reader.graph, &hop.symbol),
+            |(file, pos)| Row::at(reader.graph, &hop.symbol, file, pos),
+        );
+        let (step, via, evidence) = (rows.len(), link.via.cloned(), link.evidence);
+        let fields = HopFields {
+            path,
+            step,
+            path_exact,
+            caller: Some(caller.clone()),
+            via,
+            evidence,
+            wide,
+            literal: hop.to_literal,
+            remarks,
+        };
+        rows.push(Row { label, ..row }.by(link.rule).with(fields));
+        caller = &hop.symbol.id;
+    }
+    rows
+}
+
+/// The nodes that an argument stands for: its functions if it has any.
+fn nodes(reader: &Reader, network: &Network, query: &str) -> Result<(Vec<NodeId>, String), Failure> {
+    let (mut symbols, name) = reader.expand(query)?;
+    let mut ids: Vec<SymbolId> = Vec::new();
+    if let Some(interface) =
+        symbols.first().filter(|symbol| symbol.kind == Kind::Interface && reader.name(symbol) == name)
+    {
+        ids.extend(
+            implements::sets_of(reader.graph, interface)?
+                .into_iter()
+                .flat_map(|set| set.methods)
+                .map(|method| method.declared),
+        );
+    }
+    if !ids.is_empty() || symbols.iter().any(|symbol| symbol.kind.is_callable()) {
+        symbols.retain(|symbol| symbol.kind.is_callable());
+    }
+    let mut nodes: Vec<_> =
+        ids.iter().chain(symbols.iter().map(|symbol| &symbol.id)).filter_map(|id| network.find(id)).collect();
+    // A dependency whose API is not known is in the network only by its uses.
+    nodes.extend(
+        network.symbols().filter(|(_, symbol)| symbols.is_empty() && symbol.id.package() == name).map(|(node, _)| node),
+    );
+    Ok((nodes, name))
+}
+
+impl Query for Path {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, filter) = (reader.graph, &self.list.filter);
+        let queries: Vec<_> = [&self.from].into_iter().chain(&self.via).chain([&self.to]).collect();
+        let (goals, _) = reader.expand(&self.to)?;
+        let network = Network::new(graph, Scope::Dispatch)?;
+        let (stops, names): (Vec<_>, Vec<_>) = queries
+            .iter()
+            .map(|query| nodes(reader, &network, query))
+            .collect::<Result<Vec<_>, _>>()?
+            .into_iter()
+            .unzip();
+        let mut avoided = FxHashSet::default();
+        for query in &self.avoid {
+            avoided.extend(nodes(reader, &network, query)?.0);
+        }
+        let scope = filter.packages(reader)?;
+        let is_out = |node: NodeId| {
+            let file = network.shown(node).and_then(|symbol| symbol.file).map(|file| graph.file(file));
+            file.is_some_and(|file| {
+                filter.no_tests && file.test
+                    || scope.as_ref().is_some_and(|scope| !file.package.is_some_and(|package| scope.contains(&package)))
+            }) || network
+                .shown(node)
+                .and_then(|symbol| network.find(&symbol.id))
+                .is_some_and(|declaration| avoided.contains(&declaration))
+        };
+        let avoided = (0..network.nodes.len()).filter(|&node| is_out(node)).collect();
+        let chains =
+            Search::new(&network, avoided, filter.exact_only).chains(&stops, usize::from(self.alternatives) + 1);
+
+        let rows = chains.iter().zip(1..).flat_map(|(chain, number)| chain_rows(reader, chain, number)).collect();
+        let mut list = List::unfiltered(reader, &self.list, rows);
+        let weakest = chains
+            .first()
+            .map(|chain| (chain.hops.len(), chain.hops.iter().map(|hop| hop.link.rule).max().unwrap_or(Rule::Static)));
+        list.headline = match weakest {
+            Some((calls, rule)) => {
+                format!("{}, {}", counted(calls, "call"), if rule.is_exact() { "exact" } else { "possible" })
+            }
+            None => "none found".to_owned(),
+        };
+        let crosses_wide =
+            chains.first().is_some_and(|chain| chain.hops.iter().any(|hop| hop.link.grade == Grade::Wide));
+        let note = crosses_wide.then(|| "no chain avoids a site with more than ten possible targets".to_owned());
+        let write = |rows: &[Row<HopFields>], text: &mut Text| {
+            for chain in rows.chunk_by(|a, b| a.extra.path == b.extra.path) {
+                if chain[0].extra.path > 1 {
+                    text.heading(&format!("alternative {}", chain[0].extra.path - 1));
+                }
+                text.rows(chain, Layout::Ranked);
+            }
+        };
+        let list =
+            list.diagram(self.diagram.mermaid, |row| Some((row.extra.caller.clone()?, row.stable_id.as_str().into())));
+        let answer =
+            list.answer_as(false, write)?.about(&format!("{} {}", self.from, self.to), names.join(" → ")).note(note);
+        // Nothing unseen can undo a chain that was found.
+        Ok(if chains.is_empty() {
+            answer.blind(blind::all_degraded(graph)).blind(blind::of_users(graph, &goals)?)
+        } else {
+            answer
+        })
+    }
+}

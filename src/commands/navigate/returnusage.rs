@@ -1,0 +1,57 @@
+use clap::Args;
+use serde::Serialize;
+
+use super::call_rows::{explain, is_called};
+use crate::analysis::calls::Calls;
+use crate::analysis::{Symbol, blind};
+use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Reader, Row};
+use crate::commands::{Failure, Query};
+use crate::model::Usage;
+
+/// Say what each call site does with a function's results
+#[derive(Args)]
+pub struct ReturnUsage {
+    /// A function or method
+    symbol: String,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+struct Fate {
+    usage: &'static str,
+    #[serde(skip)]
+    how: Vec<String>,
+}
+
+impl Extra for Fate {
+    fn notes(&self) -> Vec<String> {
+        [self.usage.replace('_', " ")].into_iter().chain(self.how.iter().cloned()).collect()
+    }
+}
+
+impl Query for ReturnUsage {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, symbol) = (reader.graph, reader.symbol(&self.symbol)?);
+        reader.expect(&symbol, "what can be called", is_called)?;
+        let mut rows = Vec::new();
+        for edge in Calls::new(graph).to(&symbol)? {
+            let usage = match edge.call.usage {
+                Usage::Used => "used",
+                Usage::Discarded => "discarded",
+                Usage::Assigned => "assigned",
+                Usage::PartiallyIgnored => "partially_ignored",
+                Usage::Returned => "returned",
+                Usage::Passed => "passed",
+            };
+            let (pos, how) = (edge.call.pos(), explain(edge.rule, edge.via(), edge.evidence));
+            rows.push(
+                Row::at(graph, &Symbol::around(graph, edge.file, pos)?, edge.file, pos)
+                    .by(edge.rule)
+                    .with(Fate { usage, how }),
+            );
+        }
+        let answer = List::sorted(reader, &self.list, rows)?.answer(Layout::Sites)?;
+        Ok(answer.about(&self.symbol, reader.name(&symbol)).blind(blind::of_users(graph, &[symbol])?))
+    }
+}

@@ -1,0 +1,76 @@
+use clap::Args;
+use serde::Serialize;
+
+use crate::analysis::Symbol;
+use crate::commands::shared::{Answer, Reader, Row, Text, counted};
+use crate::commands::{Failure, Query};
+
+/// Print the exact text of declarations
+#[derive(Args)]
+pub struct Source {
+    /// Symbols of the repository
+    #[arg(required = true)]
+    symbol: Vec<String>,
+    /// Cut each after this many lines; 0 for all
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    max_lines: usize,
+}
+
+#[derive(Serialize)]
+struct Excerpt {
+    doc: String,
+    start_line: u32,
+    end_line: u32,
+    omitted_lines: usize,
+}
+
+impl Source {
+    fn row(&self, reader: &Reader, symbol: &Symbol) -> Result<Row<Excerpt>, Failure> {
+        let Some((file, decl)) = symbol.file.zip(symbol.decl) else {
+            return Err(Failure::other(
+                "not_indexed",
+                format!("{} is a dependency's, and its text is not indexed", symbol.id),
+                format!("try `gosight doc '{}'`", symbol.id),
+            ));
+        };
+        let bytes = reader.read(file).ok_or_else(|| {
+            Failure::other(
+                "graph_stale",
+                format!("{} has changed", reader.graph.file(file).path),
+                "ask again without --no-refresh",
+            )
+        })?;
+        let text =
+            String::from_utf8_lossy(bytes.get(decl.bytes.start as usize..decl.bytes.end as usize).unwrap_or_default());
+        let mut lines = text.split_inclusive('\n');
+        let source = Some(lines.by_ref().take(if self.max_lines == 0 { usize::MAX } else { self.max_lines }).collect());
+        let excerpt = Excerpt {
+            doc: decl.doc.clone(),
+            start_line: decl.first_line,
+            end_line: decl.last_line,
+            omitted_lines: lines.count(),
+        };
+        Ok(Row { source, ..Row::declaration(reader.graph, symbol) }.with(excerpt))
+    }
+}
+
+impl Query for Source {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let symbols = reader.symbols(&self.symbol)?;
+        let rows = symbols.iter().map(|symbol| self.row(reader, symbol)).collect::<Result<Vec<_>, _>>()?;
+        let lines = rows.iter().map(|row| (row.extra.end_line - row.extra.start_line + 1) as usize).sum();
+        let write = |rows: &Vec<Row<Excerpt>>, text: &mut Text| {
+            for Row { file, extra, source, .. } in rows {
+                text.heading(&format!("{file}:{}-{}", extra.start_line, extra.end_line));
+                extra.doc.lines().for_each(|line| text.line(&format!("// {line}")));
+                text.block(source.as_deref().unwrap_or_default());
+                if extra.omitted_lines > 0 {
+                    text.warning(&format!("… {}", counted(extra.omitted_lines, "more line")));
+                }
+            }
+        };
+        let mut answer = Answer::new(rows, write).headline(counted(lines, "line"));
+        (answer.page.count, answer.page.total) = (symbols.len(), symbols.len());
+        Ok(answer.about(&self.symbol.join(" "), reader.names(&symbols)))
+    }
+}

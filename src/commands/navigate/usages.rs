@@ -1,0 +1,83 @@
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+
+use crate::analysis::{blind, uses};
+use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Reader, Row, name_of};
+use crate::commands::{Failure, Query};
+use crate::model::{Role, SymbolId};
+
+/// List every reference to a symbol, with its role
+#[derive(Args)]
+pub struct Usages {
+    /// Any symbols
+    #[arg(required = true)]
+    symbol: Vec<String>,
+    /// Keep the references of these roles
+    #[arg(long, value_delimiter = ',')]
+    role: Vec<ShownRole>,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, ValueEnum)]
+#[serde(rename_all = "snake_case")]
+enum ShownRole {
+    Call,
+    Value,
+    Read,
+    Write,
+    Type,
+    Embed,
+    Literal,
+}
+
+fn shown(role: Role) -> Option<ShownRole> {
+    Some(match role {
+        Role::Call => ShownRole::Call,
+        Role::Value => ShownRole::Value,
+        Role::Read => ShownRole::Read,
+        Role::Write => ShownRole::Write,
+        Role::Type => ShownRole::Type,
+        Role::Embed => ShownRole::Embed,
+        Role::Literal => ShownRole::Literal,
+        Role::ImpliedLiteral | Role::ImpliedEmbed | Role::Returned => return None,
+    })
+}
+
+#[derive(Serialize)]
+struct Usage {
+    role: ShownRole,
+    target: SymbolId,
+    #[serde(skip)]
+    one_of_several: bool,
+}
+
+impl Extra for Usage {
+    fn notes(&self) -> Vec<String> {
+        vec![if self.one_of_several {
+            format!("{} {}", name_of(&self.role), self.target.short())
+        } else {
+            name_of(&self.role)
+        }]
+    }
+}
+
+impl Query for Usages {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, symbols) = (reader.graph, reader.symbols(&self.symbol)?);
+        let mut rows = Vec::new();
+        for symbol in &symbols {
+            for found in uses::of(graph, symbol, |_| true)? {
+                let role = shown(found.reference.role).filter(|role| self.role.is_empty() || self.role.contains(role));
+                let usage =
+                    role.map(|role| Usage { role, target: symbol.id.clone(), one_of_several: symbols.len() > 1 });
+                rows.extend(usage.map(|usage| Row::of_use(graph, &found).with(usage)));
+            }
+        }
+        let is_method = symbols.iter().any(|symbol| symbol.kind == crate::model::Kind::Method);
+        let note = (rows.is_empty() && is_method)
+            .then(|| "a call through an interface does not name the method; see `callers`".to_owned());
+        let answer = List::sorted(reader, &self.list, rows)?.answer(Layout::Sites)?.note(note);
+        Ok(answer.about(&self.symbol.join(" "), reader.names(&symbols)).blind(blind::of_users(graph, &symbols)?))
+    }
+}

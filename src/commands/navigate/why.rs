@@ -1,0 +1,109 @@
+use clap::Args;
+use serde::Serialize;
+
+use crate::analysis::calls::Calls;
+use crate::analysis::dispatch::Evidence;
+use crate::analysis::network::{Network, Scope};
+use crate::analysis::paths::Search;
+use crate::analysis::{Symbol, blind, uses};
+use crate::commands::shared::{Answer, Extra, List, ListArgs, Reader, Row, Text, qualified};
+use crate::commands::{Failure, Query};
+use crate::model::{FileId, Pos, Role, Rule, SymbolId};
+
+/// Give the evidence and the rule behind an edge
+#[derive(Args)]
+pub struct Why {
+    /// The declaration that calls or refers
+    from: String,
+    /// What it calls or refers to
+    to: String,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+struct Reason {
+    reason: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    via: Option<SymbolId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    evidence: Option<Evidence>,
+}
+
+impl Extra for Reason {}
+
+fn reason(rule: Rule, target: &str, via: &str, evidence: Option<Evidence>) -> String {
+    let basis = match rule {
+        Rule::Static => format!("the type checker resolves this name to {target}"),
+        Rule::Devirtualized => format!("this calls {via} on a value that SSA proves to have the type of {target}"),
+        Rule::Reference => format!("this names {target} in a vendored or cached copy of its module, which may differ"),
+        Rule::Interface => {
+            format!("this calls {via}, and a type with the method {target} satisfies the receiver's interface")
+        }
+        Rule::FuncValue => {
+            format!("this calls a function value, and {target} is used as a value of the same signature")
+        }
+        Rule::Callback => format!("this hands a value to {via}, a dependency that may call {target} on it"),
+        Rule::SyntaxPackage => format!("no local name hides {target} here, but no types were checked"),
+        Rule::SyntaxImport => format!("the file's imports lead to {target}, but no types were checked"),
+        Rule::SyntaxReceiver => format!("the declared types lead to {target}, but they were not checked"),
+        Rule::SyntaxName => format!("the receiver's type is not known, and {target} has the name that is selected"),
+    };
+    basis
+        + match evidence {
+            Some(Evidence::Flows) => "; such a value is seen to flow here",
+            Some(Evidence::Converted) => "; the type is converted to that interface somewhere",
+            Some(Evidence::Matches) => "; no such value is seen to come here",
+            None => "",
+        }
+}
+
+impl Query for Why {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let graph = reader.graph;
+        let (from, to) = (reader.symbol(&self.from)?, reader.symbol(&self.to)?);
+        let row = |(file, pos): (FileId, Pos), rule, via: Option<&SymbolId>, evidence| {
+            let reason =
+                reason(rule, &reader.name(&to), &via.map(|via| qualified(graph, via)).unwrap_or_default(), evidence);
+            Row::at(graph, &to, file, pos).by(rule).with(Reason { reason, via: via.cloned(), evidence })
+        };
+        let mut rows = Vec::new();
+        for edge in Calls::new(graph).to(&to)?.iter().filter(|edge| Some(edge.file) == from.file) {
+            if Symbol::around(graph, edge.file, edge.call.pos())?.id == from.id {
+                rows.push(row((edge.file, edge.call.pos()), edge.rule, edge.via(), edge.evidence));
+            }
+        }
+        let references = uses::of(graph, &to, |row| row.role != Role::Call && row.role != Role::Returned)?;
+        rows.extend(
+            references
+                .iter()
+                .filter(|found| found.owner.id == from.id)
+                .map(|found| row((found.file, found.reference.pos()), found.rule, None, None)),
+        );
+        if rows.is_empty() {
+            let network = Network::new(graph, Scope::Dispatch)?;
+            let stops = [&from, &to].map(|symbol| network.find(&symbol.id).into_iter().collect());
+            let others = network
+                .symbols()
+                .filter(|(_, symbol)| symbol.id != from.id && symbol.id != to.id)
+                .map(|(node, _)| node);
+            let chains = Search::new(&network, others.collect(), false).chains(&stops, 1);
+            let direct = chains.iter().filter(|chain| chain.hops.len() == 1).map(|chain| chain.hops[0].link);
+            rows.extend(direct.filter_map(|link| Some(row(link.site?, link.rule, link.via, link.evidence))));
+        }
+        let note = rows.is_empty().then(|| "there is no direct edge; `path` looks for a chain".to_owned());
+        let write = |rows: &[Row<Reason>], text: &mut Text| {
+            for row in rows {
+                text.heading(&row.place());
+                text.line(&format!("  {}", row.source.as_deref().unwrap_or_default()));
+                text.line(&format!("  {}: {}", if row.is_exact() { "exact" } else { "possible" }, row.extra.reason));
+            }
+        };
+        let answer = List::sorted(reader, &self.list, rows)?
+            .answer_as(true, write)?
+            .note(note)
+            .blind(blind::degraded_among(graph, from.file));
+        Ok(answer
+            .about(&format!("{} {}", self.from, self.to), format!("{} → {}", reader.name(&from), reader.name(&to))))
+    }
+}

@@ -1,0 +1,56 @@
+use std::cmp::Reverse;
+
+use clap::Args;
+use serde::Serialize;
+
+use crate::analysis::{Symbol, blind};
+use crate::commands::shared::{Answer, Extra, List, ListArgs, Reader, Row, Text};
+use crate::commands::{Failure, Query};
+
+/// Rank functions by McCabe's complexity: one, plus each `if`, `for`, `case`, `&&` and `||`
+#[derive(Args)]
+pub struct Complexity {
+    /// A function, type, file or package; by default the whole repository
+    symbol: Option<String>,
+    /// Leave out functions below this
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    min: u32,
+    /// Rank generated code too
+    #[arg(long)]
+    include_generated: bool,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+struct Measure {
+    complexity: u32,
+    lines: u32,
+}
+
+impl Extra for Measure {}
+
+impl Query for Complexity {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let graph = reader.graph;
+        let (symbols, name) = match &self.symbol {
+            Some(query) => reader.expand(query)?,
+            None => (Symbol::all(graph)?.collect(), String::new()),
+        };
+        let row = |symbol: &Symbol| {
+            let decl = symbol.decl.filter(|decl| decl.complexity >= self.min.max(1))?;
+            let row = Row { label: reader.name(symbol), ..Row::declaration(graph, symbol) };
+            let measure = Measure { complexity: decl.complexity, lines: decl.last_line - decl.first_line + 1 };
+            (self.include_generated || !row.generated || symbols.len() == 1).then(|| row.with(measure))
+        };
+        let mut rows: Vec<_> = symbols.iter().filter_map(row).collect();
+        rows.sort_by_key(|row| Reverse(row.extra.complexity));
+        let write = |rows: &[Row<Measure>], text: &mut Text| {
+            text.table(rows.iter().map(|row| vec![row.extra.complexity.to_string(), row.label.clone(), row.place()]))
+        };
+        let answer = List::new(reader, &self.list, rows)?.counting("function").answer_as(false, write)?;
+        let unparsed =
+            symbols.iter().filter_map(|symbol| symbol.file).filter(|&file| graph.file(file).problem.is_some());
+        Ok(answer.about(self.symbol.as_deref().unwrap_or_default(), name).blind(blind::degraded_among(graph, unparsed)))
+    }
+}

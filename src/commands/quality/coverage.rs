@@ -1,0 +1,34 @@
+use clap::Args;
+
+use super::tests::reach_rows;
+use crate::analysis::{blind, reach};
+use crate::commands::shared::{Answer, Layout, List, ListArgs, Reader};
+use crate::commands::{Failure, Query};
+use crate::model::Kind;
+
+/// List the declarations that a test can reach
+///
+/// Nearest first. What only `init`, an initialiser or `TestMain` reaches comes last, marked `setup`.
+#[derive(Args)]
+pub struct Coverage {
+    /// A test, or any other function
+    #[arg(value_name = "TEST")]
+    symbol: String,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+impl Query for Coverage {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, test) = (reader.graph, reader.symbol(&self.symbol)?);
+        reader.expect(&test, "a function of the repository", |kind| {
+            matches!(kind, Kind::Function | Kind::Method) && test.file.is_some()
+        })?;
+        let reached = reach::coverage(&reach::network(graph, |_| false)?, &test);
+        let files: Vec<_> = test.file.into_iter().chain(reached.iter().filter_map(|(symbol, _)| symbol.file)).collect();
+        let mut programs = blind::subprocesses(graph)?;
+        programs.retain(|spot| files.iter().any(|&file| graph.file(file).path == spot.file));
+        let answer = List::new(reader, &self.list, reach_rows(graph, reached))?.answer(Layout::Declarations)?;
+        Ok(answer.about(&self.symbol, reader.name(&test)).blind(blind::degraded_among(graph, files)).blind(programs))
+    }
+}

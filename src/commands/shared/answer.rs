@@ -1,0 +1,89 @@
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::Text;
+use crate::model::{BlindSpot, GraphState};
+
+/// The results of a command, in either form.
+pub trait Body {
+    fn json(&self) -> serde_json::Result<Box<RawValue>>;
+    fn text(&self, text: &mut Text);
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Page {
+    pub count: usize,
+    pub total: usize,
+    pub truncated: bool,
+    pub next_cursor: String,
+}
+
+pub struct Answer {
+    /// As it was typed.
+    pub query: String,
+    /// What the query was taken to mean.
+    pub subject: String,
+    /// The totals. Without them, the text is the body alone.
+    pub headline: Option<String>,
+    pub body: Box<dyn Body>,
+    pub page: Page,
+    pub mermaid: Option<String>,
+    /// What the rows leave unsaid.
+    pub notes: Vec<String>,
+    pub blind_spots: Vec<BlindSpot>,
+    /// For a command that is no query.
+    pub state: Option<GraphState>,
+    pub exit: u8,
+}
+
+struct Object<T, F>(T, F);
+
+impl<T: Serialize, F: Fn(&T, &mut Text)> Body for Object<T, F> {
+    fn json(&self) -> serde_json::Result<Box<RawValue>> {
+        serde_json::value::to_raw_value(&self.0)
+    }
+
+    fn text(&self, text: &mut Text) {
+        self.1(&self.0, text);
+    }
+}
+
+impl Answer {
+    /// An answer whose results are one value, which `write` puts into words.
+    pub fn new<T: Serialize + 'static>(results: T, write: impl Fn(&T, &mut Text) + 'static) -> Self {
+        Self {
+            query: String::new(),
+            subject: String::new(),
+            headline: None,
+            body: Box::new(Object(results, write)),
+            page: Page { count: 1, total: 1, ..Page::default() },
+            mermaid: None,
+            notes: Vec::new(),
+            blind_spots: Vec::new(),
+            state: None,
+            exit: 0,
+        }
+    }
+
+    pub fn about(self, query: &str, subject: String) -> Self {
+        Self { query: query.to_owned(), subject, ..self }
+    }
+
+    pub fn headline(self, headline: String) -> Self {
+        Self { headline: Some(headline), ..self }
+    }
+
+    pub fn state(self, state: GraphState) -> Self {
+        Self { state: Some(state), ..self }
+    }
+
+    pub fn note(mut self, note: Option<String>) -> Self {
+        self.notes.extend(note);
+        self
+    }
+
+    pub fn blind(mut self, spots: Vec<BlindSpot>) -> Self {
+        self.blind_spots.extend(spots);
+        self
+    }
+}

@@ -1,0 +1,84 @@
+use std::fmt::Display;
+
+use miette::Diagnostic;
+
+use super::Row;
+use crate::model::BlindSpot;
+use crate::{index, store};
+
+/// Why a command gave no answer. Bad Go is never the reason.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("`{query}` names {} things", candidates.len())]
+    Ambiguous { query: String, candidates: Vec<Row> },
+    #[error("nothing is called `{query}`")]
+    NotFound { query: String, suggestions: Vec<Row>, blind_spots: Vec<BlindSpot> },
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Index(#[from] index::Error),
+    #[error("{message}")]
+    Other { code: &'static str, message: String, hint: String },
+}
+
+impl From<store::Error> for Failure {
+    fn from(error: store::Error) -> Self {
+        Self::Index(error.into())
+    }
+}
+
+impl From<clap::Error> for Failure {
+    fn from(error: clap::Error) -> Self {
+        let text = error.to_string();
+        let words = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error:").split_whitespace();
+        Self::Usage(words.collect::<Vec<_>>().join(" "))
+    }
+}
+
+impl Failure {
+    pub fn other(code: &'static str, message: impl Display, hint: impl Display) -> Self {
+        Self::Other { code, message: message.to_string(), hint: hint.to_string() }
+    }
+
+    pub fn exit(&self) -> u8 {
+        if matches!(self, Self::Usage(_)) { 2 } else { 1 }
+    }
+
+    /// Its code and the next step.
+    pub fn advice(&self) -> (&'static str, &str) {
+        use index::Error::*;
+        match self {
+            Self::Ambiguous { .. } => ("ambiguous", "ask again with one of these ids"),
+            Self::NotFound { .. } => ("not_found", "`gosight query WORDS` searches names and doc comments"),
+            Self::Usage(_) => ("usage", "`gosight help COMMAND` lists the arguments"),
+            Self::Other { code, hint, .. } => (code, hint),
+            Self::Index(NoFolder(..)) => ("no_folder", "give a folder inside a Go repository"),
+            Self::Index(NoCache(_) | CacheMiss) => {
+                ("cache_unusable", "set GOSIGHT_CACHE to a folder that can be written")
+            }
+            Self::Index(NoGoFiles(_)) => (
+                "no_go_files",
+                "run gosight in a Go repository, or point to one with -C; testdata, _*, .* and git-ignored folders are skipped",
+            ),
+            Self::Index(NothingSelected(_)) => {
+                ("no_go_files", "set GOOS and GOARCH, or run `gosight build --tags TAGS`")
+            }
+            Self::Index(NoGraph(_)) => ("graph_missing", "run `gosight build`"),
+            Self::Index(SourceChanged(_)) => ("sources_changing", "try again when the files have settled"),
+            Self::Index(Store(store::Error::Damaged(_))) => ("graph_invalid", "run `gosight build` to replace it"),
+            Self::Index(Store(store::Error::Unwritable(_))) => {
+                ("graph_unwritable", "make .gosight a folder that can be written; queries work without it")
+            }
+        }
+    }
+}
+
+impl Diagnostic for Failure {
+    fn code(&self) -> Option<Box<dyn Display + '_>> {
+        Some(Box::new(self.advice().0))
+    }
+
+    fn help(&self) -> Option<Box<dyn Display + '_>> {
+        Some(Box::new(self.advice().1))
+    }
+}

@@ -1,0 +1,19 @@
+//! What the commands have in common: answers, rows, paging and their text.
+
+mod answer;
+mod failure;
+mod list;
+mod mermaid;
+mod reader;
+mod response;
+mod row;
+mod text;
+
+pub use answer::Answer;
+pub use failure::Failure;
+pub use list::{List, ListArgs, Paging, filters};
+pub use mermaid::{Diagram, DiagramArgs};
+pub use reader::{Reader, Subject};
+pub use response::Response;
+pub use row::{Extra, Row, name_of, qualified};
+pub use text::{Layout, Text, counted};

@@ -1,0 +1,218 @@
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Answer, Failure, Row, name_of, qualified};
+use crate::analysis::{Symbol, blind, lookup};
+use crate::commands::Context;
+use crate::model::{Digest, FileId, Kind, Pos, below, codec};
+use crate::repo::Root;
+use crate::store::Graph;
+
+const MAX_SOURCE_LINE: usize = 160;
+
+/// What a query works with.
+pub struct Reader<'g> {
+    pub graph: &'g Graph,
+    pub json: bool,
+    /// A hash of the graph and the arguments, which a cursor must match.
+    pub binding: u64,
+    root: &'g Root,
+    /// The folder that the command was typed in, from the root.
+    here: String,
+}
+
+/// What an argument that may be a symbol, a file or a package names.
+pub enum Subject<'g> {
+    Symbol(Symbol<'g>),
+    File(FileId),
+    Package(u32),
+}
+
+impl<'g> Reader<'g> {
+    pub fn new(graph: &'g Graph, root: &'g Root, context: &Context, question: (&str, u64)) -> Self {
+        let here = context.here(root);
+        Self {
+            graph,
+            json: context.json,
+            binding: codec::quick_hash(&(graph.catalog.graph_fingerprint, question)),
+            root,
+            here,
+        }
+    }
+
+    /// Adds the blind spots of every answer, and drops repeats.
+    pub fn finish(&self, mut answer: Answer) -> Answer {
+        answer.blind_spots.splice(0..0, blind::everywhere(self.graph));
+        let mut seen = FxHashSet::default();
+        answer.blind_spots.retain(|spot| seen.insert((spot.kind, spot.file.clone())));
+        answer
+    }
+
+    fn one<T>(&self, query: &str, mut found: Vec<T>, row: impl Fn(&T) -> Row) -> Result<Option<T>, Failure> {
+        match found.len() {
+            0 | 1 => Ok(found.pop()),
+            _ => Err(Failure::Ambiguous { query: query.to_owned(), candidates: found.iter().map(row).collect() }),
+        }
+    }
+
+    fn find_symbol(&self, query: &str) -> Result<Option<Symbol<'g>>, Failure> {
+        self.one(query, lookup::symbols(self.graph, &self.here, query)?, |symbol| Row::declaration(self.graph, symbol))
+    }
+
+    fn find_package(&self, query: &str) -> Result<Option<u32>, Failure> {
+        self.one(query, lookup::packages(self.graph, &self.here, query), |&package| {
+            Row::of_package(self.graph, package)
+        })
+    }
+
+    fn no_symbol<T>(&self, query: &str) -> Result<T, Failure> {
+        let suggestions = lookup::similar_symbols(self.graph, query)?
+            .iter()
+            .map(|symbol| Row::declaration(self.graph, symbol))
+            .collect();
+        let blind_spots =
+            [blind::everywhere(self.graph), blind::of_name(self.graph, lookup::last_name(query))?].concat();
+        Err(Failure::NotFound { query: query.to_owned(), suggestions, blind_spots })
+    }
+
+    pub fn symbol(&self, query: &str) -> Result<Symbol<'g>, Failure> {
+        self.find_symbol(query)?.map_or_else(|| self.no_symbol(query), Ok)
+    }
+
+    /// Each symbol once.
+    pub fn symbols(&self, queries: &[String]) -> Result<Vec<Symbol<'g>>, Failure> {
+        let mut symbols = queries.iter().map(|query| self.symbol(query)).collect::<Result<Vec<_>, _>>()?;
+        let mut seen = FxHashSet::default();
+        symbols.retain(|symbol| seen.insert(symbol.id.clone()));
+        Ok(symbols)
+    }
+
+    /// Refuses a symbol that a command would only say "none" of. `wanted` says what it takes.
+    pub fn expect(&self, symbol: &Symbol, wanted: &str, accepts: impl Fn(Kind) -> bool) -> Result<(), Failure> {
+        if accepts(symbol.kind) || symbol.kind == Kind::Unknown {
+            return Ok(());
+        }
+        let message =
+            format!("this command takes {wanted}, and the kind of {} is {}", symbol.id, name_of(&symbol.kind));
+        Err(Failure::other(
+            "wrong_kind",
+            message,
+            format!("`gosight usages '{}'` lists the references to any symbol", symbol.id),
+        ))
+    }
+
+    /// A type, or the one that an alias stands for.
+    pub fn named_type(&self, query: &str) -> Result<Symbol<'g>, Failure> {
+        let symbol = self.symbol(query)?;
+        self.expect(&symbol, "a type", Kind::is_type)?;
+        Ok(symbol.unaliased(self.graph)?)
+    }
+
+    pub fn package(&self, query: &str) -> Result<u32, Failure> {
+        self.find_package(query)?.ok_or_else(|| {
+            let suggestions = lookup::similar_packages(self.graph, query)
+                .into_iter()
+                .map(|package| Row::of_package(self.graph, package));
+            Failure::NotFound {
+                query: query.to_owned(),
+                suggestions: suggestions.collect(),
+                blind_spots: blind::everywhere(self.graph),
+            }
+        })
+    }
+
+    /// A package with its external tests or, for a pattern that ends in `/...`, all below a path or folder.
+    pub fn packages_under(&self, pattern: &str) -> Result<Vec<u32>, Failure> {
+        let all = self.graph.catalog.packages.iter().zip(0..);
+        let Some(prefix) = pattern.strip_suffix("/...") else {
+            let one = self.package(pattern)?;
+            let folder = &self.graph.package(one).folder;
+            return Ok(all
+                .filter(|(package, at)| *at == one || folder.is_some() && package.folder == *folder)
+                .map(|(_, at)| at)
+                .collect());
+        };
+        let folders = [lookup::from_here(&self.here, prefix), lookup::from_here("", prefix)];
+        let in_folder = |within: &String| {
+            all.clone()
+                .filter(|(package, _)| package.folder.as_ref().is_some_and(|folder| below(folder, within).is_some()))
+                .map(|(_, at)| at)
+                .collect()
+        };
+        let by_path = all
+            .clone()
+            .filter(|(package, _)| below(package.id.trim_end_matches("_test"), prefix).is_some())
+            .map(|(_, at)| at)
+            .collect();
+        let found = folders.iter().map(in_folder).chain([by_path]).find(|found: &Vec<u32>| !found.is_empty());
+        found.map_or_else(|| self.package(pattern).map(|one| vec![one]), Ok)
+    }
+
+    /// A file, a package spelled in full or by its folder, a symbol, or else a package by its name.
+    pub fn subject(&self, query: &str) -> Result<Subject<'g>, Failure> {
+        let row = |&file: &FileId| Row::of_file(self.graph, file, Pos::START);
+        if let Some(file) = self.one(query, lookup::files(self.graph, &self.here, query), row)? {
+            return Ok(Subject::File(file));
+        }
+        let is_own_package =
+            self.graph.find_package(query).is_some_and(|package| !self.graph.package(package).is_external());
+        if !is_own_package
+            && !query.starts_with('.')
+            && let Some(symbol) = self.find_symbol(query)?
+        {
+            return Ok(Subject::Symbol(symbol));
+        }
+        self.find_package(query)?.map_or_else(|| self.no_symbol(query), |package| Ok(Subject::Package(package)))
+    }
+
+    /// The symbols of a subject, with the members of a type, and its name in the text.
+    pub fn expand(&self, query: &str) -> Result<(Vec<Symbol<'g>>, String), Failure> {
+        Ok(match self.subject(query)? {
+            Subject::File(file) => (Symbol::in_file(self.graph, file)?.collect(), self.graph.file(file).path.clone()),
+            Subject::Package(package) => {
+                (Symbol::in_package(self.graph, package)?, self.graph.package(package).id.to_string())
+            }
+            Subject::Symbol(symbol) => {
+                let members = if symbol.kind.is_type() { symbol.members(self.graph)? } else { Vec::new() };
+                let name = self.name(&symbol);
+                ([symbol].into_iter().chain(members).collect(), name)
+            }
+        })
+    }
+
+    pub fn name(&self, symbol: &Symbol) -> String {
+        qualified(self.graph, &symbol.id)
+    }
+
+    pub fn names(&self, symbols: &[Symbol]) -> String {
+        symbols.iter().map(|symbol| self.name(symbol)).collect::<Vec<_>>().join(", ")
+    }
+
+    /// A file's bytes, unless they are no longer those of the graph.
+    pub fn read(&self, file: FileId) -> Option<Vec<u8>> {
+        let file = self.graph.file(file);
+        self.root.read(&file.path).ok().filter(|bytes| Digest::of_bytes(bytes) == file.content)
+    }
+
+    pub(super) fn add_source_lines<X>(&self, rows: &mut [Row<X>]) {
+        let mut files = FxHashMap::default();
+        for row in rows {
+            let Some(Some(text)) = row.file_id.map(|file| &*files.entry(file).or_insert_with(|| self.read(file)))
+            else {
+                continue;
+            };
+            let start = if row.line <= 1 {
+                Some(0)
+            } else {
+                memchr::memchr_iter(b'\n', text).nth(row.line as usize - 2).map(|at| at + 1)
+            };
+            let line = text[start.unwrap_or(text.len())..].split(|&byte| byte == b'\n').next().unwrap_or_default();
+            let line = String::from_utf8_lossy(line);
+            let line = line.trim_start_matches('\u{feff}').trim();
+            row.source = Some(
+                line.char_indices()
+                    .nth(MAX_SOURCE_LINE)
+                    .map_or_else(|| line.to_owned(), |(end, _)| format!("{}…", &line[..end])),
+            );
+        }
+    }
+}

@@ -1,0 +1,267 @@
+//! Keeps the graph current: finds what changed, runs both tiers, merges and publishes.
+
+mod layout;
+mod ledger;
+mod merge;
+mod parts;
+mod refresh;
+mod staleness;
+mod verdicts;
+
+use std::path::{Path, PathBuf};
+
+use ledger::Provenance;
+use refresh::{Refresh, Refreshed};
+
+use crate::cache::Cache;
+use crate::model::{Attempt, Degraded, Freshness, GraphState, Outcome, Precision, Progress, Settings, Source, Target};
+use crate::oracle::{Limits, Oracle, Toolchain};
+use crate::repo::{Environment, Modules, Root, Scan, Trust};
+use crate::store::{self, Folder, Graph};
+
+pub use staleness::{Difference, DifferenceKind};
+
+/// How often a build starts over because files change under it.
+const MAX_PASSES: usize = 5;
+const MAX_DEGRADED: usize = 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0} cannot be opened: {1}")]
+    NoFolder(PathBuf, std::io::Error),
+    #[error("there is no folder to keep a cache in: {0}")]
+    NoCache(std::io::Error),
+    #[error("there is no Go file to index under {0}")]
+    NoGoFiles(PathBuf),
+    #[error("build constraints leave out every Go file for {0}")]
+    NothingSelected(Target),
+    #[error("there is no graph of {0}")]
+    NoGraph(PathBuf),
+    #[error("{0} keeps changing during the build")]
+    SourceChanged(String),
+    #[error("the cache loses what is written to it")]
+    CacheMiss,
+    #[error(transparent)]
+    Store(#[from] store::Error),
+}
+
+/// What a refresh had to do.
+#[derive(Clone, Debug, Default)]
+pub struct Work {
+    pub reused_files: usize,
+    pub rebuilt_packages: usize,
+    /// The repository's folders that were type-checked.
+    pub checked: Vec<String>,
+}
+
+/// A graph, and how far it can be trusted.
+pub struct Snapshot {
+    pub graph: Graph,
+    pub state: GraphState,
+    pub work: Work,
+}
+
+#[derive(Clone, Debug)]
+pub enum Request {
+    /// `build`.
+    Build(Settings),
+    /// A query, which keeps the settings of the last build.
+    Current,
+    /// A query after the stored graph turned out to be damaged.
+    Rebuilt,
+    /// A query with `--no-refresh`.
+    Stored,
+}
+
+pub struct Index<'a> {
+    pub root: Root,
+    pub cache: Cache,
+    pub environment: Environment,
+    pub limits: Limits,
+    folder: Folder,
+    progress: &'a dyn Progress,
+}
+
+type Stored = (Graph, Provenance);
+
+impl<'a> Index<'a> {
+    pub fn open(start: &Path, progress: &'a dyn Progress) -> Result<Self, Error> {
+        let root = Root::find(start).map_err(|error| Error::NoFolder(start.to_owned(), error))?;
+        let cache = Cache::open().map_err(Error::NoCache)?;
+        let folder = Folder::new(root.path(), cache.seal(root.path()));
+        Ok(Self { root, cache, environment: Environment::read(), limits: Limits::default(), folder, progress })
+    }
+
+    pub fn modules(&self, scan: &Scan) -> Modules {
+        Modules::read(&self.root, scan, self.environment.var("GOWORK").is_none_or(|value| value != "off"))
+    }
+
+    pub fn oracle<'b>(&'b self, toolchain: &'b Toolchain, target: &'b Target) -> Oracle<'b> {
+        let Self { root, cache, environment, limits, progress, .. } = self;
+        Oracle { root, cache, environment, toolchain, target, limits: *limits, progress: *progress }
+    }
+
+    /// Those of the last build.
+    pub fn settings(&self) -> Settings {
+        self.folder.settings().unwrap_or_default()
+    }
+
+    fn stored(&self) -> Result<Option<Stored>, store::Error> {
+        self.folder.graph()?.map(|graph| graph.meta(Provenance::NAME).map(|provenance| (graph, provenance))).transpose()
+    }
+
+    /// The files as they are now, by their stamps.
+    pub fn scan(&self) -> Scan {
+        let mut scan: Scan = self.folder.stamps().unwrap_or_default();
+        scan.update(&self.root, Trust::Stamps);
+        scan
+    }
+
+    /// The stored graph, and how the tree differs from it. Writes nothing.
+    pub fn inspect(&self) -> Result<(Snapshot, Vec<Difference>), Error> {
+        let (graph, provenance) = self.stored()?.ok_or_else(|| Error::NoGraph(self.root.path().to_owned()))?;
+        let differences = self.differences(&graph, &provenance)?;
+        Ok((snapshot(graph, differences.is_empty(), Outcome::Disabled.into()), differences))
+    }
+
+    fn is_current(&self, provenance: &Provenance, scan: &Scan) -> bool {
+        provenance.has_sources_of(scan) && provenance.probe == self.environment.probe(&provenance.settings)
+    }
+
+    pub fn snapshot(&self, request: &Request) -> Result<Snapshot, Error> {
+        let (stored, mut scan) = rayon::join(|| self.stored(), || self.scan());
+        match (request, stored) {
+            (Request::Stored, stored) => match stored? {
+                Some((graph, provenance)) if self.is_current(&provenance, &scan) => {
+                    Ok(snapshot(graph, true, Outcome::Disabled.into()))
+                }
+                _ => Ok(self.inspect()?.0),
+            },
+            (Request::Current, Ok(Some((graph, provenance))))
+                if self.is_current(&provenance, &scan) && !provenance.is_due() =>
+            {
+                if let Some(lock) = scan.take_changed().then(|| self.folder.try_lock()).flatten() {
+                    self.folder.save_stamps(&lock, &scan);
+                }
+                Ok(snapshot(graph, true, Outcome::NotNeeded.into()))
+            }
+            (_, stored) => self.refresh(request, stored, scan),
+        }
+    }
+
+    fn refresh(
+        &self,
+        request: &Request,
+        mut stored: Result<Option<Stored>, store::Error>,
+        mut scan: Scan,
+    ) -> Result<Snapshot, Error> {
+        let explicit = matches!(request, Request::Build(_));
+        if stored.as_ref().is_ok_and(Option::is_none) && !scan.has_go_files() {
+            return Err(Error::NoGoFiles(self.root.path().to_owned()));
+        }
+        let mut waited = false;
+        let mut lock = self.folder.lock(|| {
+            waited = true;
+            self.progress.stage("waiting for another gosight", 0);
+        });
+        // The draft is a copy of what is published now, which may be newer than what was read.
+        if waited || self.folder.has_published_since(stored.as_ref().ok().and_then(|stored| Some(&stored.as_ref()?.0)))
+        {
+            (stored, scan) = (self.stored(), self.scan());
+            if let (Request::Current, Ok(stored)) = (request, &mut stored)
+                && let Some((graph, _)) =
+                    stored.take_if(|(_, provenance)| self.is_current(provenance, &scan) && !provenance.is_due())
+            {
+                return Ok(snapshot(graph, true, Outcome::NotNeeded.into()));
+            }
+        }
+        let settings = match request {
+            Request::Build(settings) => settings.clone(),
+            _ => self.settings(),
+        };
+        let mut note = stored.as_ref().err().map(store::Error::to_string);
+        let stored = stored.ok().flatten();
+        let mut base = stored.as_ref().filter(|_| !matches!(request, Request::Rebuilt));
+        let probe = self.environment.probe(&settings);
+        let mut passes = 0;
+        let outcome = loop {
+            if explicit && lock.is_err() {
+                return Err(lock.err().map_or(Error::CacheMiss, Error::Store));
+            }
+            let refresh = Refresh {
+                index: self,
+                settings: &settings,
+                probe: &probe,
+                explicit,
+                lock: lock.as_ref().ok(),
+                base: base.map(|(graph, provenance)| (graph, provenance)),
+            };
+            passes += 1;
+            match refresh.run(&mut scan) {
+                Err(Error::SourceChanged(_)) if passes < MAX_PASSES => {
+                    scan.update(&self.root, if passes == 1 { Trust::Stamps } else { Trust::Nothing })
+                }
+                Err(Error::CacheMiss) if base.is_some() => base = None,
+                Err(Error::Store(damage @ store::Error::Damaged(_))) if base.is_some() => {
+                    (base, note) = (None, Some(damage.to_string()))
+                }
+                Err(Error::Store(unwritable @ store::Error::Unwritable(_))) if lock.is_ok() => lock = Err(unwritable),
+                outcome => break outcome,
+            }
+        };
+        match (outcome, stored) {
+            (Ok(Refreshed::Published(graph, work)), _) => {
+                let refresh = Attempt {
+                    outcome: Outcome::Succeeded,
+                    diagnostic: note.map(|note| format!("rebuilt because {note}")).unwrap_or_default(),
+                };
+                let mut snapshot = Snapshot { work, ..snapshot(*graph, true, refresh) };
+                snapshot.state.persistence = match &lock {
+                    Ok(lock) => {
+                        self.folder.save_stamps(lock, &scan);
+                        Outcome::Succeeded.into()
+                    }
+                    Err(cause) => Attempt::failed(cause),
+                };
+                Ok(snapshot)
+            }
+            (Ok(Refreshed::Kept(cause)), Some((graph, _))) => Ok(snapshot(graph, true, Attempt::failed(cause))),
+            (Err(cause), Some((graph, _)))
+                if matches!(request, Request::Current)
+                    && graph.catalog.target == self.environment.target(&settings) =>
+            {
+                Ok(snapshot(graph, false, Attempt::failed(cause)))
+            }
+            (outcome, _) => Err(outcome.err().unwrap_or_else(|| Error::NoGraph(self.root.path().to_owned()))),
+        }
+    }
+}
+
+fn snapshot(graph: Graph, current: bool, refresh: Attempt) -> Snapshot {
+    let catalog = &graph.catalog;
+    let unchecked = catalog.packages.iter().filter(|_| catalog.precision != Precision::Ast);
+    let mut degraded: Vec<_> = unchecked
+        .filter_map(|package| Some(Degraded { package: package.id.clone(), reason: package.problem.clone()? }))
+        .collect();
+    for file in &catalog.files {
+        let Some(reason) = file.problem.clone() else { continue };
+        let package = file.package.map_or_else(|| file.path.as_str().into(), |at| graph.package(at).id.clone());
+        if !degraded.iter().any(|other| other.package == package) {
+            degraded.push(Degraded { package, reason });
+        }
+    }
+    let state = GraphState {
+        precision: catalog.precision,
+        completeness: catalog.completeness,
+        freshness: if current { Freshness::Current } else { Freshness::Stale },
+        source: if graph.path().is_some() { Source::Persisted } else { Source::InMemory },
+        persistence: if refresh.outcome == Outcome::Disabled { Outcome::Disabled } else { Outcome::NotNeeded }.into(),
+        refresh,
+        degraded_total: degraded.len(),
+        degraded: degraded.into_iter().take(MAX_DEGRADED).collect(),
+        source_fingerprint: catalog.source_fingerprint,
+        graph_fingerprint: catalog.graph_fingerprint,
+        target: catalog.target.clone(),
+    };
+    Snapshot { graph, state, work: Work::default() }
+}

@@ -1,0 +1,186 @@
+//! One pass of the pipeline: structure, both tiers side by side, merge, publication.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::layout::{Layout, package_ids};
+use super::ledger::{self, Ledger, Probe, Provenance, Structure};
+use super::merge::{Merge, Merged, Previous};
+use super::parts::{self, PreparedOutline};
+use super::verdicts::Verdicts;
+use super::{Error, Index, Work};
+use crate::model::{Catalog, Completeness, FileRole, Mode, Precision, Settings, Target, join};
+use crate::oracle::{self, Plan, Run, Toolchain};
+use crate::repo::{EntryKind, Scan};
+use crate::store::{Draft, Graph, Lock};
+
+/// A query tries again what the environment made fail after this many seconds.
+const RETRY_SECONDS: u64 = 60;
+
+pub struct Refresh<'a> {
+    pub index: &'a Index<'a>,
+    pub settings: &'a Settings,
+    pub probe: &'a Probe,
+    /// An explicit build asks `go` again, whatever it said last time.
+    pub explicit: bool,
+    /// Without it the graph is made in memory.
+    pub lock: Option<&'a Lock>,
+    pub base: Option<(&'a Graph, &'a Provenance)>,
+}
+
+pub enum Refreshed {
+    Published(Box<Graph>, Work),
+    /// The environment failed for this reason, and the last graph is a precise one of the same sources.
+    Kept(String),
+}
+
+impl Refresh<'_> {
+    pub fn run(&self, scan: &mut Scan) -> Result<Refreshed, Error> {
+        let index = self.index;
+        if !scan.has_go_files() {
+            return Err(Error::NoGoFiles(index.root.path().to_owned()));
+        }
+        let target = index.environment.target(self.settings);
+        let (structure, ledger) = match self.base {
+            Some((graph, _)) => {
+                let (structure, ledger) =
+                    rayon::join(|| graph.meta::<Structure>(Structure::NAME), || graph.meta::<Ledger>(Ledger::NAME));
+                (Some(structure?), ledger?)
+            }
+            None => (None, Ledger::default()),
+        };
+        if let Some(structure) = &structure {
+            scan.watch(&index.root, &structure.plan.watched);
+        }
+        let same_sources = self.base.is_some_and(|(_, provenance)| provenance.has_sources_of(scan));
+        let files = self.base.map_or(&[][..], |(graph, _)| &graph.catalog.files);
+        let previous: Previous =
+            files.iter().zip(&ledger.files).map(|(file, record)| (file.path.as_str(), (file, record))).collect();
+        let unseen: Vec<_> = scan
+            .entries()
+            .filter(|(_, entry)| entry.kind == EntryKind::Go)
+            .filter_map(|(folder, entry)| Some((join(folder, &entry.name), entry.digest()?)))
+            .filter(|(path, digest)| previous.get(path.as_str()).is_none_or(|(file, _)| file.content != *digest))
+            .collect();
+
+        let (mut outlines, mut draft) = (Ok(FxHashMap::default()), None);
+        let (structure, is_new, run) = std::thread::scope(|threads| {
+            threads.spawn(|| draft = Some(Draft::new(&index.folder, self.lock, self.base.map(|(graph, _)| graph))));
+            threads.spawn(|| {
+                let outline = |(path, digest): (String, _)| {
+                    parts::outline(&index.root, &path, digest).map(|outline| (path, outline))
+                };
+                outlines =
+                    unseen.into_par_iter().map(outline).collect::<Result<FxHashMap<String, PreparedOutline>, Error>>();
+            });
+            let (structure, is_new) = self.structure(scan, &target, structure);
+            let run = match &structure.toolchain {
+                Ok(toolchain) => oracle::check(&index.oracle(toolchain, &target), &structure.plan, scan, &ledger.units),
+                Err(_) => Ok(Run::default()),
+            };
+            (structure, is_new, run)
+        });
+        let run = run.map_err(|changed| Error::SourceChanged(changed.0))?;
+        let verdicts = Verdicts::new(self.settings.mode, &structure, &run.results);
+        let transient = matches!(verdicts.precision, Precision::Partial | Precision::Fallback)
+            && (structure.toolchain.is_err()
+                || structure.plan.transient
+                || run.results.iter().any(|result| result.transient));
+        let is_better = |graph: &Graph| graph.catalog.precision == Precision::Precise && graph.catalog.target == target;
+        if transient && same_sources && self.base.is_some_and(|(graph, _)| is_better(graph)) {
+            return Ok(Refreshed::Kept(verdicts.files.into_iter().flatten().next().unwrap_or_default()));
+        }
+
+        index.progress.stage("writing the graph", 0);
+        let merge = Merge {
+            root: &index.root,
+            cache: &index.cache,
+            scan,
+            layout: &structure.layout,
+            run: &run,
+            verdicts: &verdicts,
+            previous: &previous,
+        };
+        let mut merged = merge.run(&outlines?)?;
+        if !merged.files.iter().any(|file| matches!(file.role, FileRole::Source | FileRole::Unread)) {
+            return Err(Error::NothingSelected(target));
+        }
+        let mut draft = draft.ok_or(Error::CacheMiss)??;
+        merged.write(&mut draft, &previous)?;
+        let work = work(&merged, &run);
+        if is_new {
+            draft.put_meta(Structure::NAME, &structure)?;
+        }
+        let provenance = Provenance {
+            settings: self.settings.clone(),
+            probe: self.probe.clone(),
+            source_fingerprint: scan.source_fingerprint(),
+            watched_fingerprint: scan.watched_fingerprint(),
+            // A missing or old `go` shows in the probe once it is mended.
+            retry_at: (transient && index.environment.go.is_some()).then(|| ledger::now() + RETRY_SECONDS),
+        };
+        draft.put_meta(Provenance::NAME, &provenance)?;
+        let catalog = Catalog {
+            precision: verdicts.precision,
+            completeness: if merged.files.iter().any(|file| file.problem.is_some()) {
+                Completeness::Partial
+            } else {
+                Completeness::Complete
+            },
+            target,
+            source_fingerprint: scan.source_fingerprint(),
+            graph_fingerprint: merged.fingerprint(),
+            modules: structure.layout.modules,
+            packages: merged.packages,
+            files: merged.files,
+        };
+        let others = scan.entries().filter(|(_, entry)| matches!(entry.kind, EntryKind::Module | EntryKind::C));
+        let others = others.map(|(folder, entry)| (join(folder, &entry.name), entry.digest())).collect();
+        draft.put_meta(Ledger::NAME, &Ledger { units: run.results, files: merged.records, others })?;
+        let graph = draft.publish(catalog, self.settings)?;
+        index.cache.trim();
+        Ok(Refreshed::Published(Box::new(graph), work))
+    }
+
+    /// The stored structure if it still holds, or a new one, and whether it is new.
+    fn structure(&self, scan: &mut Scan, target: &Target, stored: Option<Structure>) -> (Structure, bool) {
+        let index = self.index;
+        let same_context = self.base.is_some_and(|(_, provenance)| {
+            provenance.settings.mode == self.settings.mode
+                && provenance.probe == *self.probe
+                && !provenance.is_due()
+                && !(self.explicit && provenance.retry_at.is_some())
+        });
+        let mut stored = stored.filter(|stored| same_context && stored.listing == scan.listing_hash());
+        if let Some(stored) = stored.take_if(|_| !self.explicit) {
+            return (stored, false);
+        }
+        let modules = index.modules(scan);
+        let toolchain = match self.settings.mode {
+            Mode::Precise => Toolchain::find(&index.root, &index.environment, &modules),
+            Mode::Ast => Err("types were not asked for".to_owned()),
+        };
+        if let Some(stored) = stored.filter(|stored| stored.toolchain == toolchain) {
+            return (stored, false);
+        }
+        let ids = package_ids(scan, &modules);
+        let plan = toolchain
+            .as_ref()
+            .map(|toolchain| Plan::new(&index.oracle(toolchain, target), scan, &modules, &ids))
+            .unwrap_or_default();
+        scan.watch(&index.root, &plan.watched);
+        let layout = Layout::new(&index.root, scan, &modules, &ids, target, &plan);
+        (Structure { listing: scan.listing_hash(), toolchain, plan, layout }, true)
+    }
+}
+
+fn work(merged: &Merged, run: &Run) -> Work {
+    let changed: Vec<_> = merged.changed_files().filter(|file| file.role == FileRole::Source).collect();
+    Work {
+        reused_files: merged.files.iter().filter(|file| file.role == FileRole::Source).count() - changed.len(),
+        rebuilt_packages: changed.iter().map(|file| file.folder()).collect::<BTreeSet<_>>().len(),
+        checked: run.checked_folders.iter().cloned().collect(),
+    }
+}

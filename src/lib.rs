@@ -1,0 +1,16 @@
+//! A compiler-precise graph of a Go repository.
+//!
+//! The interface is the command line and its JSON. The library offers only [`run`].
+
+mod analysis;
+mod cache;
+mod cli;
+mod commands;
+mod index;
+mod model;
+mod oracle;
+mod repo;
+mod store;
+mod syntax;
+
+pub use cli::run;

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    gosight::run(std::env::args_os())
+}

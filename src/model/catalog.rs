@@ -1,0 +1,111 @@
+//! The packages and files of a graph.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Alias, Completeness, Digest, PackageId, Precision, Target, folder_of};
+
+/// An index into [`Catalog::files`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId(pub u32);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Package {
+    pub id: PackageId,
+    pub name: String,
+    /// `None` for a dependency.
+    pub folder: Option<String>,
+    /// An index into [`Catalog::modules`].
+    pub module: Option<u32>,
+    /// Why it is not precise.
+    pub problem: Option<String>,
+    pub aliases: Vec<Alias>,
+    /// Indexes into [`Catalog::packages`].
+    pub imports: Vec<u32>,
+    /// What only its test files import.
+    pub test_imports: Vec<u32>,
+}
+
+impl Package {
+    pub fn is_external(&self) -> bool {
+        self.folder.is_none()
+    }
+
+    /// How imports spell it: without the `vendor/` of GOROOT, or the `@folder` of a namesake.
+    pub fn import_path(&self) -> &str {
+        let path = self.id.split('@').next().unwrap_or_default();
+        path.strip_prefix("vendor/").or_else(|| path.strip_prefix("cmd/vendor/")).unwrap_or(path)
+    }
+
+    pub fn is_internal(&self) -> bool {
+        self.id.split('/').any(|part| part == "internal") || self.is_external() && self.import_path() != &*self.id
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Module {
+    pub path: String,
+    pub folder: String,
+    /// The repository's packages that it sees as vendored or cached copies, sorted.
+    pub copies: Vec<PackageId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FileRole {
+    Source,
+    /// Compiled but git-ignored: it gives declarations and no uses.
+    TypesOnly,
+    /// Left out by build constraints.
+    Excluded,
+    Assembly,
+    /// Linked or unreadable.
+    Unread,
+    /// No file: the API of a dependency, under its package's id.
+    Api,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct File {
+    pub path: String,
+    /// An index into [`Catalog::packages`]. An excluded file may have none.
+    pub package: Option<u32>,
+    pub role: FileRole,
+    pub test: bool,
+    pub generated: bool,
+    /// The type checker vouches for all of its uses.
+    pub proved: bool,
+    /// Why it makes the graph incomplete.
+    pub problem: Option<String>,
+    pub content: Digest,
+    pub counts: Counts,
+    /// Where the store keeps its facts.
+    pub row: u32,
+}
+
+impl File {
+    pub fn folder(&self) -> &str {
+        folder_of(&self.path)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Counts {
+    pub lines: u32,
+    pub symbols: u32,
+    pub references: u32,
+    pub calls: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Catalog {
+    pub precision: Precision,
+    pub completeness: Completeness,
+    pub target: Target,
+    pub source_fingerprint: Digest,
+    pub graph_fingerprint: Digest,
+    pub modules: Vec<Module>,
+    /// Sorted by id.
+    pub packages: Vec<Package>,
+    /// Sorted by package, then path.
+    pub files: Vec<File>,
+}

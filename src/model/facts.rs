@@ -1,0 +1,365 @@
+//! What a file uses and what its types can do, from either tier.
+//!
+//! The helper sends the rows of [`Uses`] as arrays, so the order of their
+//! fields is part of the protocol (go-helper/protocol.go).
+
+use std::ops::Index;
+
+use serde::{Deserialize, Serialize};
+use serde_repr::{Deserialize_repr, Serialize_repr};
+
+use super::{Pos, SymbolId};
+
+/// An index into [`Uses::strings`]; 0 is the empty string.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Text(pub u32);
+
+impl Text {
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+}
+
+/// One more than an index into [`Uses::shapes`]; 0 is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ShapeNumber(pub u32);
+
+/// Why an edge is believed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    #[default]
+    Static,
+    Devirtualized,
+    SyntaxPackage,
+    SyntaxImport,
+    SyntaxReceiver,
+    Reference,
+    Interface,
+    Callback,
+    FuncValue,
+    SyntaxName,
+}
+
+impl Rule {
+    pub fn is_exact(self) -> bool {
+        matches!(self, Self::Static | Self::Devirtualized)
+    }
+
+    /// For a syntax rule, its agreement with the type checker (docs/accuracy.md).
+    /// For the others that are not exact, a rank and no probability.
+    pub fn confidence(self) -> f64 {
+        match self {
+            Self::Static | Self::Devirtualized => 1.0,
+            Self::SyntaxPackage => 0.99,
+            Self::SyntaxImport => 0.99,
+            Self::SyntaxReceiver => 0.99,
+            Self::SyntaxName => 0.1,
+            Self::Reference | Self::Interface => 0.5,
+            Self::Callback | Self::FuncValue => 0.25,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize_repr, Deserialize_repr)]
+#[repr(u8)]
+pub enum Role {
+    Call,
+    Value,
+    Read,
+    Write,
+    Type,
+    Embed,
+    Literal,
+    /// A literal that elides its type or spells an alias.
+    ImpliedLiteral,
+    /// The embedding of an alias.
+    ImpliedEmbed,
+    /// At the name of a function that returns the type.
+    Returned,
+}
+
+impl Role {
+    /// Whether the source names the target here.
+    pub fn is_written(self) -> bool {
+        !matches!(self, Self::ImpliedLiteral | Self::ImpliedEmbed | Self::Returned)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize_repr, Deserialize_repr)]
+#[repr(u8)]
+pub enum Write {
+    None,
+    Assign,
+    Increment,
+    Compound,
+    Address,
+    Element,
+    Field,
+    Atomic,
+    /// The receiver of a pointer method, which may or may not write.
+    PointerMethod,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Ref {
+    pub line: u32,
+    pub column: u32,
+    /// A symbol id, or under [`Rule::SyntaxName`] an identifier.
+    pub target: Text,
+    pub role: Role,
+    pub write: Write,
+    #[serde(default)]
+    pub rule: Rule,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize_repr, Deserialize_repr)]
+#[repr(u8)]
+pub enum CallKind {
+    Static,
+    Interface,
+    Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize_repr, Deserialize_repr)]
+#[repr(u8)]
+pub enum Usage {
+    Used,
+    Discarded,
+    Assigned,
+    PartiallyIgnored,
+    Returned,
+    Passed,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub line: u32,
+    pub column: u32,
+    pub kind: CallKind,
+    /// As in [`Ref`]. For a function value it is the signature, or empty if the
+    /// value can only be a literal of the same declaration.
+    pub target: Text,
+    /// The receiver's whole static interface.
+    pub shape: ShapeNumber,
+    /// The method that an interface call is proved to reach.
+    pub concrete: Text,
+    pub usage: Usage,
+    pub first_arg: u32,
+    pub arg_count: u32,
+    #[serde(default)]
+    pub rule: Rule,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize_repr, Deserialize_repr)]
+#[repr(u8)]
+pub enum ArgKind {
+    Other,
+    Constant,
+    Function,
+    Parameter,
+    Call,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Arg {
+    pub ty: Text,
+    pub kind: ArgKind,
+    pub value: Text,
+}
+
+/// A function literal.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Closure {
+    pub line: u32,
+    pub column: u32,
+    pub end_line: u32,
+    pub end_column: u32,
+    /// Empty unless its value can leave the declaration.
+    pub signature: Text,
+}
+
+impl Closure {
+    pub fn end(&self) -> Pos {
+        Pos { line: self.end_line, column: self.end_column }
+    }
+}
+
+/// A function or method used as a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Taken {
+    pub function: Text,
+    pub signature: Text,
+    pub shape: ShapeNumber,
+}
+
+/// A named type put in an interface, which is empty if that has no name.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Conversion {
+    pub ty: Text,
+    pub interface: Text,
+}
+
+/// What the `value` beside it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize_repr, Deserialize_repr)]
+#[repr(u8)]
+pub enum ValueKind {
+    Function,
+    /// An index into [`Uses::closures`]; all other kinds are [`Text`].
+    Closure,
+    Type,
+    /// A field or variable, a parameter (`id#0`) or a result (`id#r0`).
+    Slot,
+}
+
+/// A value given to a function or field of another package.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Handoff {
+    pub line: u32,
+    pub column: u32,
+    pub recipient: Text,
+    pub shape: ShapeNumber,
+    pub kind: ValueKind,
+    pub value: u32,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Flow {
+    pub slot: Text,
+    pub kind: ValueKind,
+    pub value: u32,
+}
+
+/// A value that the callee of a dynamic call is seen to come from; sorted by call.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Origin {
+    pub call: u32,
+    pub kind: ValueKind,
+    pub value: u32,
+}
+
+macro_rules! positioned {
+    ($($row:ty),*) => {$(
+        impl $row {
+            pub fn pos(&self) -> Pos {
+                Pos { line: self.line, column: self.column }
+            }
+        }
+    )*};
+}
+positioned!(Ref, Call, Closure, Handoff);
+
+/// Rows do not say which declaration they are in: the outline does, by position.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Uses {
+    pub strings: Vec<SymbolId>,
+    pub shapes: Vec<MethodSet>,
+    pub refs: Vec<Ref>,
+    pub calls: Vec<Call>,
+    pub args: Vec<Arg>,
+    pub closures: Vec<Closure>,
+    pub taken: Vec<Taken>,
+    pub conversions: Vec<Conversion>,
+    pub handoffs: Vec<Handoff>,
+    pub flows: Vec<Flow>,
+    pub origins: Vec<Origin>,
+}
+
+impl Index<Text> for Uses {
+    type Output = SymbolId;
+
+    fn index(&self, text: Text) -> &SymbolId {
+        &self.strings[text.0 as usize]
+    }
+}
+
+impl Uses {
+    pub fn find(&self, text: &str) -> Option<Text> {
+        self.strings.iter().position(|other| **other == *text).map(|at| Text(at as u32))
+    }
+
+    pub fn shape(&self, number: ShapeNumber) -> Option<&MethodSet> {
+        self.shapes.get((number.0 as usize).checked_sub(1)?)
+    }
+
+    pub fn args_of(&self, call: &Call) -> &[Arg] {
+        let first = call.first_arg as usize;
+        self.args.get(first..first + call.arg_count as usize).unwrap_or_default()
+    }
+
+    pub fn origins_of(&self, call: usize) -> &[Origin] {
+        let first = self.origins.partition_point(|origin| (origin.call as usize) < call);
+        let end = self.origins.partition_point(|origin| origin.call as usize <= call);
+        self.origins.get(first..end).unwrap_or_default()
+    }
+
+    /// Whether every index is in range, which all readers take for granted.
+    pub fn is_well_formed(&self) -> bool {
+        let text = |text: Text| (text.0 as usize) < self.strings.len();
+        let value = |kind, value: u32| match kind {
+            ValueKind::Closure => (value as usize) < self.closures.len(),
+            _ => text(Text(value)),
+        };
+        self.refs.iter().all(|row| text(row.target))
+            && self.calls.iter().all(|row| text(row.target) && text(row.concrete))
+            && self.args.iter().all(|row| text(row.ty) && text(row.value))
+            && self.closures.iter().all(|row| text(row.signature))
+            && self.taken.iter().all(|row| text(row.function) && text(row.signature))
+            && self.conversions.iter().all(|row| text(row.ty) && text(row.interface))
+            && self.handoffs.iter().all(|row| text(row.recipient) && value(row.kind, row.value))
+            && self.flows.iter().all(|row| text(row.slot) && value(row.kind, row.value))
+            && self.origins.iter().all(|row| value(row.kind, row.value))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Method {
+    /// The name, after its package's path if it is not exported.
+    pub key: String,
+    /// A [type tree](super::type_tree).
+    pub signature: String,
+    pub declared: SymbolId,
+    pub pointer_only: bool,
+    /// Declared by an interface.
+    pub r#abstract: bool,
+}
+
+/// A named type, or the interface at a call site.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MethodSet {
+    pub id: SymbolId,
+    pub interface: bool,
+    pub generic: bool,
+    /// It embeds a type that is not known, and may have more methods.
+    pub open: bool,
+    /// From the syntax tier.
+    pub unproved: bool,
+    /// A demand of an interface, and a property of other types.
+    pub comparable: bool,
+    pub underlying: String,
+    pub methods: Vec<Method>,
+    /// The unions of a constraint; `~` starts an approximate term.
+    pub unions: Vec<Vec<String>>,
+}
+
+impl MethodSet {
+    pub fn method(&self, key: &str) -> Option<&Method> {
+        self.methods.iter().find(|method| method.key == key)
+    }
+
+    pub fn declaring(&self, id: &str) -> Option<&Method> {
+        self.methods.iter().find(|method| *method.declared == *id)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Types {
+    /// A type that tests give more methods has a second set in a test file.
+    pub sets: Vec<MethodSet>,
+    /// Each alias with the named type that it stands for.
+    pub aliases: Vec<(SymbolId, SymbolId)>,
+}

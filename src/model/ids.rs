@@ -1,0 +1,154 @@
+use std::borrow::Borrow;
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! text_id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        pub struct $name(Arc<str>);
+
+        impl<T: Into<Arc<str>>> From<T> for $name {
+            fn from(text: T) -> Self {
+                Self(text.into())
+            }
+        }
+
+        impl Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl Borrow<str> for $name {
+            fn borrow(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+    };
+}
+
+text_id! {
+    /// A package's path, which is not always how an import spells it.
+    PackageId
+}
+
+text_id! {
+    /// `package::Name`, `package::(*Type).Method` or `package::Type.field`.
+    SymbolId
+}
+
+impl SymbolId {
+    pub fn new(package: &str, name: &str) -> Self {
+        [package, "::", name].concat().into()
+    }
+
+    pub fn package(&self) -> &str {
+        self.split_once("::").map_or(self, |(package, _)| package)
+    }
+
+    /// The part after the package.
+    pub fn name(&self) -> &str {
+        self.split_once("::").map_or(self, |(_, name)| name)
+    }
+
+    /// The identifier that declares it.
+    pub fn identifier(&self) -> &str {
+        identifier(self.name())
+    }
+
+    /// The type of a method, without the star.
+    pub fn receiver(&self) -> Option<Self> {
+        let (receiver, method) = self.name().strip_prefix('(')?.rsplit_once(").")?;
+        (!method.contains('/')).then(|| Self::new(self.package(), receiver.trim_start_matches('*')))
+    }
+
+    /// `Type.Method`, as people write it.
+    pub fn short(&self) -> String {
+        self.name().replace(['(', ')', '*'], "")
+    }
+}
+
+/// The identifier that declares the symbol of this name within a package.
+pub fn identifier(name: &str) -> &str {
+    let last = name.rsplit('/').next().unwrap_or(name).trim_start_matches('(');
+    let member = match (last.split_once('@'), last.rsplit_once(").")) {
+        (_, Some((_, method))) => method,
+        (Some((repeatable, _)), None) => repeatable,
+        (None, None) => last.rsplit('.').next().unwrap_or(last),
+    };
+    member.split('#').next().unwrap_or(member)
+}
+
+pub fn is_exported(identifier: &str) -> bool {
+    identifier.chars().next().is_some_and(char::is_uppercase)
+}
+
+/// A physical line and byte column, both from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Pos {
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Pos {
+    pub const START: Self = Self { line: 1, column: 1 };
+}
+
+/// The folder of a slash-separated path; the root is the empty string.
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() || name.is_empty() { [folder, name].concat() } else { [folder, "/", name].concat() }
+}
+
+/// The rest of `path` if it is `folder` or lies in it.
+pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(folder)?;
+    if folder.is_empty() {
+        (rest != ".." && !rest.starts_with("../")).then_some(rest)
+    } else if rest.is_empty() {
+        Some(rest)
+    } else {
+        rest.strip_prefix('/')
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn identifiers_and_receivers() {
+        for (name, identifier, receiver) in [
+            ("Check", "Check", None),
+            ("(*Store).Get", "Get", Some("Store")),
+            ("Store.items", "items", None),
+            ("(*Store).Get/local#2", "local", None),
+            ("((*Store).Get/interface).M", "M", Some("(*Store).Get/interface")),
+            ("init@a.go#2", "init", None),
+            ("init@a.go/local.field", "field", None),
+        ] {
+            let id = SymbolId::new("example.com/m", name);
+            assert_eq!(id.identifier(), identifier);
+            assert_eq!(id.receiver().as_ref().map(SymbolId::name), receiver);
+        }
+    }
+}

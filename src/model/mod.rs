@@ -1,0 +1,19 @@
+//! Ids, facts and state: plain data, with no I/O.
+
+mod catalog;
+pub mod codec;
+mod digest;
+mod facts;
+mod ids;
+mod outline;
+mod posting;
+mod state;
+pub mod type_tree;
+
+pub use catalog::*;
+pub use digest::Digest;
+pub use facts::*;
+pub use ids::*;
+pub use outline::*;
+pub use posting::Posting;
+pub use state::*;

@@ -1,0 +1,145 @@
+//! How far a graph can be trusted.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Digest, PackageId};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    Precise,
+    Ast,
+}
+
+/// What the last `build` asked for, which a refresh keeps.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Settings {
+    pub mode: Mode,
+    /// `None` takes the tags in `GOFLAGS`.
+    pub tags: Option<Vec<String>>,
+}
+
+/// What selects the files of a package.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Target {
+    pub goos: String,
+    pub goarch: String,
+    pub cgo: bool,
+    pub tags: Vec<String>,
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.goos, self.goarch)?;
+        if self.tags.is_empty() { Ok(()) } else { write!(f, " +{}", self.tags.join(",")) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Precision {
+    Precise,
+    Partial,
+    Fallback,
+    Ast,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Completeness {
+    Complete,
+    Partial,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Freshness {
+    Current,
+    Stale,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Persisted,
+    InMemory,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    NotNeeded,
+    Succeeded,
+    Failed,
+    Disabled,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Attempt {
+    pub outcome: Outcome,
+    pub diagnostic: String,
+}
+
+impl From<Outcome> for Attempt {
+    fn from(outcome: Outcome) -> Self {
+        Self { outcome, diagnostic: String::new() }
+    }
+}
+
+impl Attempt {
+    pub fn failed(cause: impl fmt::Display) -> Self {
+        Self { outcome: Outcome::Failed, diagnostic: cause.to_string() }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Degraded {
+    pub package: PackageId,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct GraphState {
+    pub precision: Precision,
+    pub completeness: Completeness,
+    pub freshness: Freshness,
+    pub source: Source,
+    pub refresh: Attempt,
+    pub persistence: Attempt,
+    pub degraded: Vec<Degraded>,
+    pub degraded_total: usize,
+    pub source_fingerprint: Digest,
+    pub graph_fingerprint: Digest,
+    pub target: Target,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BlindKind {
+    DegradedPackage,
+    ExcludedFile,
+    Reflection,
+    Linkname,
+    Assembly,
+    CgoExport,
+    Subprocess,
+}
+
+/// A place that could change an answer and was not proved.
+#[derive(Clone, Debug, Serialize)]
+pub struct BlindSpot {
+    pub kind: BlindKind,
+    pub file: String,
+    pub line: u32,
+    pub message: String,
+}
+
+/// Hears how a long build is going.
+pub trait Progress: Sync {
+    /// Starts a stage of `steps` steps, or of unknown length if that is 0.
+    fn stage(&self, name: &'static str, steps: usize);
+    fn step(&self);
+}

@@ -1,0 +1,227 @@
+//! One unit's key, its job and its result.
+//!
+//! A key hashes the unit's files and the export data of its imports. Export data
+//! holds no bodies and no positions, so an edit is rechecked only as far as it
+//! changes what importers can see. Tests are keyed by the outline of the files
+//! that they test, which is all that their job reads of those. A key names no
+//! folder of the repository, so worktrees share results. It misses edits in
+//! GOROOT and the module cache, and C headers outside the package's folder.
+
+use serde::{Deserialize, Serialize};
+
+use super::cgo::Translation;
+use super::protocol::{Api, FileRole, JobFile, Reply};
+use super::{Oracle, Plan, SourceChanged, Unit, UnitKind};
+use crate::model::codec::{self, FORMAT_VERSION, Packed};
+use crate::model::{Decl, Digest, Kind, Outline, PackageId, Target, identifier, join};
+use crate::repo::{Entry, EntryKind, Scan};
+
+/// What the cache holds under a key.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Checked {
+    pub export: Option<Digest>,
+    pub outline: Digest,
+    /// The first error, with its file's base name.
+    pub problem: Option<String>,
+    pub files: Vec<FileFacts>,
+    /// A dependency's [`Outline`] and [`Types`](crate::model::Types).
+    pub api: Option<(Packed, Packed)>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FileFacts {
+    pub name: String,
+    pub unparsed: bool,
+    pub uses: Packed,
+    pub types: Packed,
+}
+
+/// What a graph remembers of a unit.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct UnitResult {
+    pub key: Digest,
+    /// Quick hashes of all the key's inputs, and of all but the files' contents.
+    pub(super) inputs: u64,
+    pub(super) basis: u64,
+    pub(super) export: Option<Digest>,
+    pub(super) outline: Digest,
+    pub problem: Option<String>,
+    /// The problem is the environment's, and the result must not be reused.
+    pub transient: bool,
+}
+
+#[derive(Serialize)]
+struct Basis<'a> {
+    format: u32,
+    checker: Digest,
+    arch: &'a str,
+    id: &'a PackageId,
+    dependency: bool,
+    export: bool,
+    go_version: &'a str,
+    pinned_at: Option<&'a str>,
+    files: Vec<(&'a str, FileRole)>,
+    imports: Vec<(&'a str, Option<(&'a PackageId, Digest)>)>,
+    /// The declarations under test.
+    tested: Option<Digest>,
+    cgo: Option<(&'a Target, [Option<String>; 3])>,
+}
+
+#[derive(Serialize)]
+pub struct Inputs<'a> {
+    basis: Basis<'a>,
+    contents: Vec<Option<Digest>>,
+}
+
+impl Inputs<'_> {
+    /// A result with nothing but its quick hashes.
+    pub fn blank_result(&self) -> UnitResult {
+        let basis = codec::quick_hash(&self.basis);
+        UnitResult { basis, inputs: codec::quick_hash(&(basis, &self.contents)), ..UnitResult::default() }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Jobs<'a> {
+    pub oracle: &'a Oracle<'a>,
+    pub plan: &'a Plan,
+    pub scan: &'a Scan,
+    pub checker: Digest,
+}
+
+fn entry<'a>(entries: &'a [Entry], name: &str) -> Option<&'a Entry> {
+    entries.binary_search_by(|entry| entry.name.as_str().cmp(name)).ok().map(|at| &entries[at])
+}
+
+impl<'a> Jobs<'a> {
+    fn entries(&self, unit: &Unit) -> &'a [Entry] {
+        if unit.pinned { &[] } else { self.scan.entries_in(&unit.folder) }
+    }
+
+    fn roles(&self, unit: &'a Unit) -> impl Iterator<Item = (&'a str, FileRole)> + use<'a> {
+        let entries = self.entries(unit);
+        unit.files.iter().map(move |name| {
+            let role = match entry(entries, name) {
+                _ if !unit.gives_uses() => FileRole::Outline,
+                Some(entry) if entry.ignored => FileRole::Check,
+                _ => FileRole::Facts,
+            };
+            (name.as_str(), role)
+        })
+    }
+
+    /// A package that nothing imports yet has export data too, so that gaining an importer does not recheck it.
+    pub fn exports(unit: &Unit) -> bool {
+        unit.imported || unit.kind == UnitKind::Package && unit.name != "main"
+    }
+
+    pub fn inputs(&self, unit: &'a Unit, results: &[UnitResult]) -> Inputs<'a> {
+        let (entries, cgo) = (self.entries(unit), !unit.cgo_files.is_empty());
+        let import = |at: usize| Some((&self.plan.units[at].id, results[at].export?));
+        let basis = Basis {
+            format: FORMAT_VERSION,
+            checker: self.checker,
+            arch: &self.oracle.target.goarch,
+            id: &unit.id,
+            dependency: !unit.gives_uses(),
+            export: Self::exports(unit),
+            go_version: &unit.go_version,
+            pinned_at: unit.pinned.then_some(&unit.folder),
+            files: self.roles(unit).collect(),
+            imports: unit
+                .imports
+                .iter()
+                .map(|each| (each.path.as_str(), each.unit.as_ref().ok().and_then(|&at| import(at))))
+                .collect(),
+            tested: match unit.kind {
+                // C's declarations are in no outline.
+                UnitKind::Tests { plain } if cgo || results[plain].transient => Some(results[plain].key),
+                UnitKind::Tests { plain } => Some(results[plain].outline),
+                UnitKind::ExternalTests { under_test } => under_test.and_then(|at| results[at].export),
+                _ => None,
+            },
+            cgo: cgo.then(|| {
+                (self.oracle.target, ["CC", "CGO_CFLAGS", "CGO_CPPFLAGS"].map(|name| self.oracle.environment.var(name)))
+            }),
+        };
+        let sources = unit.files.iter().filter_map(|name| entry(entries, name));
+        let c_files = entries.iter().filter(|entry| cgo && entry.kind == EntryKind::C);
+        Inputs { basis, contents: sources.chain(c_files).map(Entry::digest).collect() }
+    }
+
+    pub fn files(&self, unit: &'a Unit, translation: Option<&Translation>, outline_only: bool) -> Vec<JobFile> {
+        let folder = self.oracle.root.absolute(&unit.folder);
+        let tested = match unit.kind {
+            UnitKind::Tests { plain } => &self.plan.units[plain].files[..],
+            _ => &[],
+        };
+        let file = |(name, role): (&str, FileRole)| {
+            let role = if outline_only { FileRole::Outline } else { role };
+            match translation.and_then(|translation| translation.rewritten.get(name)) {
+                Some(rewritten) => JobFile { path: rewritten.clone(), role, source: Some(folder.join(name)) },
+                None => JobFile { path: folder.join(name), role, source: None },
+            }
+        };
+        let glue = translation.iter().flat_map(|translation| &translation.glue);
+        let glue = glue.map(|path| JobFile { path: path.clone(), role: FileRole::Outline, source: None });
+        tested
+            .iter()
+            .map(|name| (name.as_str(), FileRole::Outline))
+            .chain(self.roles(unit))
+            .map(file)
+            .chain(glue)
+            .collect()
+    }
+
+    /// Fails if the helper read other bytes than the key was made from.
+    pub fn checked(&self, unit: &Unit, reply: Reply) -> Result<Checked, SourceChanged> {
+        let entries = self.entries(unit);
+        let mut files = Vec::new();
+        for file in reply.files {
+            if entry(entries, &file.name).and_then(Entry::digest).is_some_and(|digest| digest != file.digest) {
+                return Err(SourceChanged(join(&unit.folder, &file.name)));
+            }
+            if let (Some(uses), Some(types)) = (file.uses, file.types) {
+                files.push(FileFacts {
+                    name: file.name,
+                    unparsed: file.unparsed,
+                    uses: codec::pack(&uses),
+                    types: codec::pack(&types),
+                });
+            }
+        }
+        let problem = reply.problems.first().map(|problem| match (problem.file.as_str(), problem.line) {
+            ("", _) => problem.message.clone(),
+            (file, 0) => format!("{file}: {}", problem.message),
+            (file, line) => format!("{file}:{line}: {}", problem.message),
+        });
+        Ok(Checked {
+            export: reply.export,
+            outline: reply.outline.unwrap_or_default(),
+            problem,
+            files,
+            api: reply.api.map(pack_api),
+        })
+    }
+}
+
+fn pack_api(api: Api) -> (Packed, Packed) {
+    let decl = |(name, kind, ty): (String, Kind, String)| {
+        let (identifier, parameters) = (identifier(&name), ty.strip_prefix("func").unwrap_or(&ty));
+        let signature = match kind {
+            Kind::Function => format!("func {name}{parameters}"),
+            Kind::Method => format!("func {}{parameters}", name.replacen(").", ") ", 1)),
+            Kind::InterfaceMethod => format!("{identifier}{parameters}"),
+            Kind::Struct => format!("type {name} struct"),
+            Kind::Interface => format!("type {name} interface"),
+            Kind::Type => format!("type {name} {ty}"),
+            Kind::Alias => format!("type {name} = {ty}"),
+            Kind::Variable => format!("var {name} {ty}"),
+            Kind::Constant => format!("const {name} {ty}"),
+            _ => ty,
+        };
+        Decl { name, kind, signature, ..Decl::default() }
+    };
+    let outline = Outline { decls: api.decls.into_iter().map(decl).collect(), ..Outline::default() };
+    (codec::pack(&outline), codec::pack(&api.types))
+}

@@ -1,0 +1,114 @@
+use std::collections::BTreeMap;
+use std::env;
+use std::path::PathBuf;
+
+use super::stamp::Stamp;
+use crate::model::{Mode, Settings, Target, codec};
+
+/// The variables that change what `go list` answers, beyond the target.
+const GO_VARIABLES: &str = "GOFLAGS GOEXPERIMENT GOTOOLCHAIN GOROOT GOPATH GOMODCACHE GOWORK GOFIPS140 CGO_ENABLED CC \
+    CGO_CFLAGS CGO_CPPFLAGS GO386 GOAMD64 GOARM GOARM64 GOMIPS GOMIPS64 GOPPC64 GORISCV64 GOWASM";
+
+/// Go's settings, read without starting it.
+#[derive(Clone, Debug)]
+pub struct Environment {
+    /// From `go env -w`.
+    saved: BTreeMap<String, String>,
+    pub go: Option<PathBuf>,
+}
+
+impl Environment {
+    pub fn read() -> Self {
+        let file = match env::var_os("GOENV").filter(|path| !path.is_empty()) {
+            Some(path) => (path != "off").then(|| PathBuf::from(path)),
+            None => dirs::config_dir().map(|folder| folder.join("go/env")),
+        };
+        let text = file.and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
+        let saved = text
+            .lines()
+            .filter_map(|line| line.split_once('='))
+            .map(|(name, value)| (name.to_owned(), value.to_owned()));
+        Self { saved: saved.collect(), go: find_program("go") }
+    }
+
+    pub fn var(&self, name: &str) -> Option<String> {
+        env::var(name)
+            .ok()
+            .filter(|value| !value.is_empty())
+            .or_else(|| self.saved.get(name).cloned())
+            .filter(|value| !value.is_empty())
+    }
+
+    /// The value of a flag in `GOFLAGS`.
+    pub fn flag(&self, name: &str) -> Option<String> {
+        let flags = self.var("GOFLAGS")?;
+        let value = |flag: &str| {
+            Some(
+                flag.trim_matches(['"', '\''])
+                    .trim_start_matches('-')
+                    .strip_prefix(name)?
+                    .strip_prefix('=')?
+                    .to_owned(),
+            )
+        };
+        flags.split_whitespace().rev().find_map(value)
+    }
+
+    /// The target as `go` would choose it.
+    pub fn target(&self, settings: &Settings) -> Target {
+        let (host_os, host_arch) = host();
+        let goos = self.var("GOOS").unwrap_or_else(|| host_os.to_owned());
+        let goarch = self.var("GOARCH").unwrap_or_else(|| host_arch.to_owned());
+        let cgo = match self.var("CGO_ENABLED") {
+            Some(enabled) => enabled == "1",
+            None => {
+                let compiler =
+                    || self.var("CC").is_some() || ["gcc", "clang"].iter().any(|name| find_program(name).is_some());
+                goos == host_os && goarch == host_arch && compiler()
+            }
+        };
+        let from_flags = || self.flag("tags").map(|tags| tags.split(',').map(str::to_owned).collect());
+        let mut tags: Vec<String> = settings.tags.clone().or_else(from_flags).unwrap_or_default();
+        tags.retain(|tag| !tag.is_empty());
+        tags.sort();
+        tags.dedup();
+        Target { goos, goarch, cgo, tags }
+    }
+
+    /// A hash of each part of the build context, under the name that `stale` gives it.
+    pub fn probe(&self, settings: &Settings) -> BTreeMap<String, u64> {
+        let target = self.target(settings);
+        let mut parts = BTreeMap::from([
+            ("GOOS".to_owned(), codec::quick_hash(&target.goos)),
+            ("GOARCH".to_owned(), codec::quick_hash(&target.goarch)),
+            ("cgo".to_owned(), codec::quick_hash(&target.cgo)),
+            ("build tags".to_owned(), codec::quick_hash(&target.tags)),
+        ]);
+        if settings.mode == Mode::Precise {
+            parts.insert("go command".to_owned(), codec::quick_hash(&self.go.as_deref().map(Stamp::of_path)));
+            parts.extend(GO_VARIABLES.split(' ').map(|name| (name.to_owned(), codec::quick_hash(&self.var(name)))));
+        }
+        parts
+    }
+}
+
+/// Looks in the absolute folders of `PATH` only: a relative one could be the repository's.
+pub(super) fn find_program(name: &str) -> Option<PathBuf> {
+    let folders =
+        env::join_paths(env::split_paths(&env::var_os("PATH")?).filter(|folder| folder.is_absolute())).ok()?;
+    which::which_in_global(name, Some(folders)).ok()?.next()
+}
+
+fn host() -> (&'static str, &'static str) {
+    let os = if env::consts::OS == "macos" { "darwin" } else { env::consts::OS };
+    let arch = match env::consts::ARCH {
+        "x86" => "386",
+        "x86_64" => "amd64",
+        "aarch64" => "arm64",
+        "loongarch64" => "loong64",
+        "powerpc64" if cfg!(target_endian = "little") => "ppc64le",
+        "powerpc64" => "ppc64",
+        other => other,
+    };
+    (os, arch)
+}

@@ -1,0 +1,21 @@
+//! The repository on disk: its root, its files, and what selects them.
+
+mod constraints;
+mod environment;
+mod git;
+mod header;
+mod modfile;
+mod modules;
+mod root;
+mod scan;
+mod stamp;
+pub mod tokens;
+mod walk;
+
+pub use constraints::selects;
+pub use environment::Environment;
+pub use header::Header;
+pub use modfile::ModFile;
+pub use modules::{GoModule, Modules, Workspace};
+pub use root::Root;
+pub use scan::{Content, Entry, EntryKind, Scan, Trust};

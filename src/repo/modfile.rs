@@ -1,0 +1,67 @@
+/// The directives of a `go.mod` or `go.work`, each as its words, with blocks spelled out.
+#[derive(Clone, Debug, Default)]
+pub struct ModFile(pub Vec<Vec<String>>);
+
+impl ModFile {
+    pub fn parse(bytes: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(bytes);
+        let mut directives = Vec::new();
+        let mut block: Option<String> = None;
+        for line in text.trim_start_matches('\u{feff}').lines() {
+            match (&words(line)[..], &block) {
+                ([], _) => {}
+                ([close], Some(_)) if close == ")" => block = None,
+                ([_, open, close], None) if open == "(" && close == ")" => {}
+                ([verb, open], None) if open == "(" => block = Some(verb.clone()),
+                (words, _) => directives.push(block.iter().chain(words).cloned().collect()),
+            }
+        }
+        Self(directives)
+    }
+
+    /// The first argument of each directive with this verb.
+    pub fn values<'a>(&'a self, verb: &'a str) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(move |words| words[0] == verb).filter_map(|words| Some(words.get(1)?.as_str()))
+    }
+
+    /// The numbers of the newest Go that its `go` and `toolchain` lines ask for.
+    pub fn wanted_go(&self) -> Vec<u32> {
+        let numbers = |version: &str| {
+            version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect::<Vec<u32>>()
+        };
+        self.values("go").chain(self.values("toolchain")).map(numbers).max().unwrap_or_default()
+    }
+}
+
+fn words(line: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    let mut rest = line.trim_start();
+    while !rest.is_empty() && !rest.starts_with("//") {
+        let (word, length) = if let Some(quote) = rest.chars().next().filter(|c| matches!(c, '"' | '`')) {
+            let inner = rest[1..].split(quote).next().unwrap_or_default();
+            (inner.replace("\\\\", "\\"), rest.len().min(inner.len() + 2))
+        } else {
+            let word = rest.split(|c: char| c.is_whitespace() || c == '(' || c == ')').next().unwrap_or(rest);
+            let length = word.find("//").unwrap_or(word.len()).max(1);
+            (rest[..length].to_owned(), length)
+        };
+        words.push(word);
+        rest = rest[length..].trim_start();
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_quotes_and_comments() {
+        let file = ModFile::parse(
+            "\u{feff}go 1.24.1\r\ntoolchain go1.26.0\r\nuse (\r\n\t./a // x\r\n\t\"./b c\"\r\n)\r\nuse ./d//y"
+                .as_bytes(),
+        );
+        assert_eq!(file.values("use").collect::<Vec<_>>(), ["./a", "./b c", "./d"]);
+        assert_eq!(file.wanted_go(), [1, 26, 0]);
+    }
+}

@@ -1,0 +1,86 @@
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+/// A larger file is left out, and makes the graph incomplete.
+pub const MAX_FILE_SIZE: u64 = 128 << 20;
+
+/// The folder that every path of a graph is relative to.
+#[derive(Clone, Debug)]
+pub struct Root {
+    path: PathBuf,
+    git_top: Option<PathBuf>,
+}
+
+impl Root {
+    /// Finds the nearest folder with `go.work`, else `go.mod`, else the git top,
+    /// else `start`, without leaving a git worktree.
+    pub fn find(start: &Path) -> io::Result<Self> {
+        let start = dunce::canonicalize(start)?;
+        if !start.is_dir() {
+            return Err(io::ErrorKind::NotADirectory.into());
+        }
+        let has = |folder: &Path, name: &str| folder.join(name).symlink_metadata().is_ok();
+        let git_top = start.ancestors().find(|folder| has(folder, ".git"));
+        let within = || start.ancestors().take_while(|folder| git_top.is_none_or(|top| folder.starts_with(top)));
+        let path = within()
+            .find(|folder| has(folder, "go.work"))
+            .or_else(|| within().find(|folder| has(folder, "go.mod")))
+            .or(git_top)
+            .unwrap_or(&start);
+        Ok(Self { path: path.to_owned(), git_top: git_top.map(Path::to_owned) })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn git_top(&self) -> Option<&Path> {
+        self.git_top.as_deref()
+    }
+
+    /// Resolves `..` by name, as the go command does. An absolute path stays as it is.
+    pub fn absolute(&self, path: &str) -> PathBuf {
+        let mut absolute = PathBuf::new();
+        for part in self.path.join(path).components() {
+            match part {
+                Component::ParentDir => drop(absolute.pop()),
+                Component::CurDir => {}
+                _ => absolute.push(part),
+            }
+        }
+        absolute
+    }
+
+    /// Spells an absolute path from the root, with `/` and, if need be, `..`.
+    pub fn relative(&self, path: &Path) -> String {
+        let shared = path.components().zip(self.path.components()).take_while(|(a, b)| a == b).count();
+        if shared == 0 {
+            return path.to_string_lossy().into_owned();
+        }
+        let up = self.path.components().skip(shared).map(|_| "..".into());
+        let down = path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
+        up.chain(down).collect::<Vec<_>>().join("/")
+    }
+
+    /// Whether a folder is in the root or its git checkout, through no link.
+    pub fn confines(&self, folder: &str) -> bool {
+        let path = self.absolute(folder);
+        path.starts_with(self.git_top().unwrap_or(&self.path))
+            && dunce::canonicalize(&path).is_ok_and(|real| real == path)
+    }
+
+    /// Reads a regular file that is no link.
+    pub fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        let path = self.path.join(path);
+        let metadata = path.symlink_metadata()?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("not a regular file"));
+        } else if metadata.len() > MAX_FILE_SIZE {
+            return Err(io::Error::other(format!("larger than {} MiB", MAX_FILE_SIZE >> 20)));
+        }
+        let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+        fs::File::open(path)?.take(MAX_FILE_SIZE).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,56 @@
+use std::fs::Metadata;
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::codec;
+
+const SECOND: i64 = 1_000_000_000;
+
+/// A hash of size, times, mode and inode: as for git, an unchanged stamp is an
+/// unchanged file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp(#[serde(with = "postcard::fixint::le")] u64);
+
+impl Stamp {
+    /// The stamp of a missing file.
+    const ABSENT: Self = Self(1);
+    /// Matches nothing.
+    pub const UNSETTLED: Self = Self(0);
+
+    pub fn of(metadata: &Metadata) -> Self {
+        Self(codec::quick_hash(&identity(metadata)).max(2))
+    }
+
+    /// As [`Self::of`], unless the file changed so recently that another change
+    /// could fall in the same tick of the file system's clock.
+    pub fn settled(metadata: &Metadata) -> Self {
+        let (changed, _) = identity(metadata);
+        let tick = if changed % SECOND == 0 { 2 * SECOND } else { SECOND / 50 };
+        if (nanoseconds(SystemTime::now()) - changed).abs() < tick { Self::UNSETTLED } else { Self::of(metadata) }
+    }
+
+    pub fn of_path(path: &Path) -> Self {
+        path.metadata().map_or(Self::ABSENT, |metadata| Self::of(&metadata))
+    }
+}
+
+fn nanoseconds(time: SystemTime) -> i64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
+}
+
+/// The time of the last change, and the rest.
+#[cfg(unix)]
+fn identity(metadata: &Metadata) -> (i64, [u64; 5]) {
+    use std::os::unix::fs::MetadataExt;
+    let rest =
+        [metadata.len(), metadata.ino(), metadata.mode().into(), metadata.mtime() as u64, metadata.mtime_nsec() as u64];
+    (metadata.ctime().saturating_mul(SECOND).saturating_add(metadata.ctime_nsec()), rest)
+}
+
+#[cfg(not(unix))]
+fn identity(metadata: &Metadata) -> (i64, [u64; 2]) {
+    let created = metadata.created().map_or(0, nanoseconds);
+    (metadata.modified().map_or(0, nanoseconds), [metadata.len(), created as u64])
+}

@@ -1,0 +1,83 @@
+//! A forgiving Go lexer, for the work that needs no syntax tree.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TokenKind {
+    /// An identifier or a keyword.
+    Word,
+    Number,
+    /// A string or a rune.
+    Quoted,
+    Comment,
+    Open,
+    Close,
+    /// One byte of punctuation, or `&&` or `||`.
+    Mark,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token {
+    pub kind: TokenKind,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Token {
+    pub fn text(self, source: &[u8]) -> &[u8] {
+        &source[self.start as usize..self.end as usize]
+    }
+}
+
+const BOM: &[u8] = b"\xEF\xBB\xBF";
+
+pub fn tokens(source: &[u8]) -> impl Iterator<Item = Token> + '_ {
+    let mut at = if source.starts_with(BOM) { BOM.len() } else { 0 };
+    std::iter::from_fn(move || {
+        at += source[at..].iter().position(|byte| !byte.is_ascii_whitespace())?;
+        let (start, rest) = (at, &source[at..]);
+        let word = || rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len());
+        let (kind, length) = match rest {
+            [b'0'..=b'9', ..] => (TokenKind::Number, word()),
+            [first, ..] if is_word_byte(*first) => (TokenKind::Word, word()),
+            [b'(' | b'[' | b'{', ..] => (TokenKind::Open, 1),
+            [b')' | b']' | b'}', ..] => (TokenKind::Close, 1),
+            [b'/', b'/', ..] => (TokenKind::Comment, memchr::memchr(b'\n', rest).unwrap_or(rest.len())),
+            [b'/', b'*', tail @ ..] => {
+                (TokenKind::Comment, memchr::memmem::find(tail, b"*/").map_or(rest.len(), |n| n + 4))
+            }
+            [b'`', tail @ ..] => (TokenKind::Quoted, memchr::memchr(b'`', tail).map_or(rest.len(), |n| n + 2)),
+            [b'"' | b'\'', ..] => (TokenKind::Quoted, quoted_length(rest)),
+            [b'&', b'&', ..] | [b'|', b'|', ..] => (TokenKind::Mark, 2),
+            _ => (TokenKind::Mark, 1),
+        };
+        at += length;
+        Some(Token { kind, start: start as u32, end: at as u32 })
+    })
+}
+
+pub fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+/// An unclosed literal ends with its line.
+fn quoted_length(text: &[u8]) -> usize {
+    let mut at = 1;
+    while let Some(&byte) = text.get(at) {
+        match byte {
+            b'\n' => return at,
+            b'\\' => at += 2,
+            _ if byte == text[0] => return at + 1,
+            _ => at += 1,
+        }
+    }
+    text.len()
+}
+
+/// The text between the quotes of a literal.
+pub fn unquote(literal: &[u8]) -> String {
+    let inner = String::from_utf8_lossy(literal.get(1..literal.len().saturating_sub(1)).unwrap_or_default());
+    if literal.starts_with(b"\"") && inner.contains('\\') {
+        serde_json::from_slice(literal).unwrap_or_else(|_| inner.into_owned())
+    } else {
+        inner.into_owned()
+    }
+}

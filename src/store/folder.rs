@@ -1,0 +1,136 @@
+//! `.gosight/`, which holds the published graph.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, OpenFlags};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::graph::read_meta;
+use super::{Error, Graph, Result};
+use crate::model::codec::{self, FORMAT_VERSION};
+use crate::model::{Digest, Settings};
+
+pub struct Folder {
+    path: PathBuf,
+    /// What is stored without it came from someone else, and is not read.
+    pub(super) seal: Digest,
+}
+
+/// The right to write to the folder.
+pub struct Lock(#[expect(dead_code, reason = "closing it unlocks")] File);
+
+fn is_plain_file(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
+}
+
+/// Creates a file anew, so that a link of its name is never written through.
+pub(super) fn replace(path: &Path) -> io::Result<File> {
+    if path.symlink_metadata().is_ok() {
+        fs::remove_file(path)?;
+    }
+    File::create_new(path)
+}
+
+impl Folder {
+    pub fn new(root: &Path, seal: Digest) -> Self {
+        Self { path: root.join(".gosight"), seal }
+    }
+
+    pub fn graph_path(&self) -> PathBuf {
+        self.path.join("graph.db")
+    }
+
+    pub(super) fn draft_path(&self) -> PathBuf {
+        self.path.join("graph.db.new")
+    }
+
+    fn exists(&self) -> bool {
+        self.path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
+    }
+
+    fn lock_file(&self) -> io::Result<File> {
+        if !self.exists() {
+            fs::create_dir(&self.path).or_else(|error| if self.exists() { Ok(()) } else { Err(error) })?;
+        }
+        let (ignore, lock) = (self.path.join(".gitignore"), self.path.join("lock"));
+        if ignore.symlink_metadata().is_err() {
+            fs::write(ignore, "*\n")?;
+        }
+        if lock.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            fs::remove_file(&lock)?;
+        }
+        File::options().append(true).create(true).open(lock)
+    }
+
+    /// Waits for other writers, after calling `waiting`.
+    pub fn lock(&self, waiting: impl FnOnce()) -> Result<Lock> {
+        let unwritable = |error| Error::Unwritable(format!("{}: {error}", self.path.display()));
+        let file = self.lock_file().map_err(unwritable)?;
+        if let Err(fs::TryLockError::WouldBlock) = file.try_lock() {
+            waiting();
+            file.lock().map_err(unwritable)?;
+        }
+        Ok(Lock(file))
+    }
+
+    /// Unless there is no folder yet, or it is in use.
+    pub fn try_lock(&self) -> Option<Lock> {
+        let file = self.exists().then(|| self.lock_file().ok())??;
+        file.try_lock().ok().map(|()| Lock(file))
+    }
+
+    fn connect(&self) -> Result<Option<Connection>> {
+        if !self.exists() || !is_plain_file(&self.graph_path()) {
+            return Ok(None);
+        }
+        let flags =
+            OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX | OpenFlags::SQLITE_OPEN_NOFOLLOW;
+        let connection = Connection::open_with_flags(self.graph_path(), flags)?;
+        // The file never changes, so one look at it serves every statement.
+        connection.execute_batch("PRAGMA trusted_schema = OFF; BEGIN")?;
+        if read_meta(&connection, "seal")? != self.seal.to_string().as_bytes() {
+            return Err(Error::Damaged("it was not built by this user for this folder".to_owned()));
+        }
+        Ok(Some(connection))
+    }
+
+    /// The published graph, if there is one.
+    pub fn graph(&self) -> Result<Option<Graph>> {
+        let Some(connection) = self.connect()? else { return Ok(None) };
+        if read_meta(&connection, "format")? != FORMAT_VERSION.to_string().as_bytes() {
+            return Err(Error::Damaged("another version of gosight built it".to_owned()));
+        }
+        Graph::new(connection, Some(self.graph_path())).map(Some)
+    }
+
+    /// Whether the published graph is another than `graph`.
+    pub fn has_published_since(&self, graph: Option<&Graph>) -> bool {
+        let published = self.connect().ok().flatten().and_then(|connection| read_meta(&connection, "edition").ok());
+        published != graph.and_then(|graph| graph.edition().ok())
+    }
+
+    /// The settings of the last build. They are JSON, so that they outlive the graph's format.
+    pub fn settings(&self) -> Option<Settings> {
+        serde_json::from_slice(&read_meta(&self.connect().ok()??, "settings").ok()?).ok()
+    }
+
+    /// The stamps of the last scan, which only save time.
+    pub fn stamps<T: DeserializeOwned>(&self) -> Option<T> {
+        let path = self.path.join("stamps");
+        let bytes = (self.exists() && is_plain_file(&path)).then(|| fs::read(path).ok())??;
+        codec::unpack(bytes.strip_prefix(&codec::encode(&(FORMAT_VERSION, self.seal))[..])?)
+    }
+
+    pub fn save_stamps(&self, _: &Lock, stamps: &impl Serialize) {
+        let (new, bytes) = (
+            self.path.join("stamps.new"),
+            [codec::encode(&(FORMAT_VERSION, self.seal)), codec::pack(stamps).0].concat(),
+        );
+        let _ = replace(&new)
+            .and_then(|mut file| io::Write::write_all(&mut file, &bytes))
+            .and_then(|()| fs::rename(&new, self.path.join("stamps")));
+    }
+}

@@ -1,0 +1,161 @@
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use rayon::prelude::*;
+use rusqlite::backup::Backup;
+use rusqlite::{Connection, OptionalExtension};
+use serde::de::DeserializeOwned;
+
+use super::part::decode;
+use super::{Part, Result, posting_entry};
+use crate::model::{Catalog, File, FileId, Mentions, Outline, Package, Posting, Types, Uses};
+
+/// Typed reads of one graph. Each part is decoded once, when first asked for.
+pub struct Graph {
+    connection: Mutex<Connection>,
+    path: Option<PathBuf>,
+    pub catalog: Catalog,
+    by_row: Vec<Option<FileId>>,
+    loaded: Vec<Loaded>,
+}
+
+#[derive(Default)]
+struct Loaded {
+    outline: OnceLock<Box<Outline>>,
+    uses: OnceLock<Box<Uses>>,
+    types: OnceLock<Box<Types>>,
+    mentions: OnceLock<Box<Mentions>>,
+}
+
+pub(super) fn read_meta(connection: &Connection, name: &str) -> Result<Vec<u8>> {
+    Ok(connection.prepare_cached("SELECT data FROM meta WHERE name = ?")?.query_row([name], |row| row.get(0))?)
+}
+
+impl Graph {
+    pub(super) fn new(connection: Connection, path: Option<PathBuf>) -> Result<Self> {
+        let catalog = decode(&read_meta(&connection, "catalog")?)?;
+        Ok(Self::with_catalog(connection, path, catalog))
+    }
+
+    pub(super) fn with_catalog(connection: Connection, path: Option<PathBuf>, catalog: Catalog) -> Self {
+        let mut by_row = vec![None; catalog.files.iter().map(|file| file.row as usize + 1).max().unwrap_or(0)];
+        for (at, file) in catalog.files.iter().enumerate() {
+            by_row[file.row as usize] = Some(FileId(at as u32));
+        }
+        let loaded = catalog.files.iter().map(|_| Loaded::default()).collect();
+        Self { connection: Mutex::new(connection), path, catalog, by_row, loaded }
+    }
+
+    fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `None` if it is in memory.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    pub(super) fn copy_to(&self, other: &mut Connection) -> Result<()> {
+        Backup::new(&self.connection(), other)?.step(-1)?;
+        Ok(())
+    }
+
+    /// Random bytes that tell one publication from every other.
+    pub(super) fn edition(&self) -> Result<Vec<u8>> {
+        read_meta(&self.connection(), "edition")
+    }
+
+    pub fn meta<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        let bytes = read_meta(&self.connection(), name)?;
+        decode(&bytes)
+    }
+
+    pub fn file(&self, id: FileId) -> &File {
+        &self.catalog.files[id.0 as usize]
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (FileId, &File)> {
+        self.catalog.files.iter().enumerate().map(|(at, file)| (FileId(at as u32), file))
+    }
+
+    pub fn package(&self, index: u32) -> &Package {
+        &self.catalog.packages[index as usize]
+    }
+
+    pub fn package_of(&self, file: FileId) -> Option<&Package> {
+        self.file(file).package.map(|index| self.package(index))
+    }
+
+    pub fn find_package(&self, id: &str) -> Option<u32> {
+        self.catalog.packages.binary_search_by(|package| (*package.id).cmp(id)).ok().map(|at| at as u32)
+    }
+
+    pub fn files_of(&self, package: u32) -> impl Iterator<Item = FileId> + use<> {
+        let bound = |package| self.catalog.files.partition_point(|file| file.package < Some(package)) as u32;
+        Range { start: bound(package), end: bound(package + 1) }.map(FileId)
+    }
+
+    /// The files that may answer any of the questions, in order.
+    pub fn lookup<'a>(&self, postings: impl IntoIterator<Item = Posting<'a>>) -> Result<Vec<FileId>> {
+        let connection = self.connection();
+        let mut select = connection.prepare_cached("SELECT entry FROM postings WHERE entry BETWEEN ? AND ?")?;
+        let mut files = Vec::new();
+        for hash in postings.into_iter().map(Posting::hash) {
+            for entry in
+                select.query_map([posting_entry(hash, 0), posting_entry(hash, u32::MAX)], |row| row.get::<_, i64>(0))?
+            {
+                files.extend(self.by_row.get(entry? as u32 as usize / 4).copied().flatten());
+            }
+        }
+        files.sort_unstable();
+        files.dedup();
+        Ok(files)
+    }
+
+    fn part<'a, P: Part>(
+        &self,
+        file: FileId,
+        cell: &'a OnceLock<Box<P>>,
+        finish: impl FnOnce(&mut P),
+    ) -> Result<&'a P> {
+        if let Some(part) = cell.get() {
+            return Ok(part);
+        }
+        let slot = self.file(file).row * 4 + P::NUMBER;
+        let bytes: Option<Vec<u8>> = self
+            .connection()
+            .prepare_cached("SELECT data FROM parts WHERE slot = ?")?
+            .query_row([slot], |row| row.get(0))
+            .optional()?;
+        let mut part = bytes.map(|bytes| decode(&bytes)).transpose()?.unwrap_or_default();
+        finish(&mut part);
+        Ok(cell.get_or_init(|| Box::new(part)))
+    }
+
+    pub fn outline(&self, file: FileId) -> Result<&Outline> {
+        let aliases = self.package_of(file).map_or(&[][..], |package| &package.aliases);
+        self.part(file, &self.loaded[file.0 as usize].outline, |outline| outline.resolve_receivers(aliases))
+    }
+
+    pub fn uses(&self, file: FileId) -> Result<&Uses> {
+        self.part(file, &self.loaded[file.0 as usize].uses, |_| {})
+    }
+
+    pub fn types(&self, file: FileId) -> Result<&Types> {
+        self.part(file, &self.loaded[file.0 as usize].types, |_| {})
+    }
+
+    pub fn mentions(&self, file: FileId) -> Result<&Mentions> {
+        self.part(file, &self.loaded[file.0 as usize].mentions, |_| {})
+    }
+
+    /// Reads one part of many files, in parallel.
+    pub fn each<'a, P: Part>(
+        &'a self,
+        files: Vec<FileId>,
+        read: fn(&'a Self, FileId) -> Result<&'a P>,
+    ) -> Result<Vec<(FileId, &'a P)>> {
+        files.into_par_iter().with_min_len(8).map(|file| Ok((file, read(self, file)?))).collect()
+    }
+}

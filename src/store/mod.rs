@@ -1,0 +1,53 @@
+//! The graph in SQLite: the only code that holds SQL.
+//!
+//! A file's facts are a few packed blobs, and `postings` says which files bear on
+//! a question. A published database never changes: a draft is a copy, which is
+//! renamed over it.
+
+mod draft;
+mod folder;
+mod graph;
+mod part;
+
+pub use draft::Draft;
+pub use folder::{Folder, Lock};
+pub use graph::Graph;
+pub use part::{Part, Prepared};
+
+const SCHEMA: &str = "
+    CREATE TABLE meta (name TEXT PRIMARY KEY, data BLOB NOT NULL);
+    -- slot is the file's row times four, plus the part.
+    CREATE TABLE parts (slot INTEGER PRIMARY KEY, data BLOB NOT NULL);
+    -- The posting's hash is the high half, and the slot the low.
+    CREATE TABLE postings (entry INTEGER PRIMARY KEY);
+";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the stored graph is damaged: {0}")]
+    Damaged(String),
+    #[error("the graph cannot be written: {0}")]
+    Unwritable(String),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        use rusqlite::ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
+        match error.sqlite_error_code() {
+            Some(CannotOpen | DiskFull | ReadOnly | SystemIoFailure) => Self::Unwritable(error.to_string()),
+            _ => Self::Damaged(error.to_string()),
+        }
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Unwritable(error.to_string())
+    }
+}
+
+fn posting_entry(hash: u32, slot: u32) -> i64 {
+    (u64::from(hash) << 32 | u64::from(slot)) as i64
+}

@@ -1,0 +1,40 @@
+//! The syntax tier: one file's bytes to facts, with tree-sitter.
+//!
+//! [`outline`] runs on every file and skips function bodies. The resolver parses
+//! them too, and runs only where the type checker cannot vouch for a file.
+
+mod outline;
+mod parse;
+mod repair;
+mod resolve;
+mod source;
+
+use rustc_hash::FxHashMap;
+
+use crate::model::Mentions;
+use crate::repo::Header;
+use crate::repo::tokens::TokenKind;
+
+pub use outline::{Outlined, outline};
+pub use resolve::{PackageInput, Resolved, Universe, resolve};
+
+/// Trees nested deeper than this are not looked into.
+const MAX_DEPTH: usize = 500;
+
+/// The identifiers of a Go or assembly file.
+pub fn mentions(text: &[u8]) -> Mentions {
+    let source = source::Source::new(text);
+    let mut first = FxHashMap::default();
+    for token in source.tokens.iter().filter(|token| token.kind == TokenKind::Word) {
+        first.entry(token.text(text)).or_insert(token.start);
+    }
+    let mut names: Vec<_> = Header::parse(text).imports.iter().map(|path| (format!("\"{path}\""), 1)).collect();
+    for (word, start) in first {
+        // Assembly spells a Go function `package·name`.
+        let word = String::from_utf8_lossy(word);
+        names.push((word.rsplit('·').next().unwrap_or_default().to_owned(), source.pos(start as usize).line));
+    }
+    names.sort();
+    names.dedup_by(|a, b| a.0 == b.0);
+    Mentions(names)
+}
