@@ -3,8 +3,9 @@ package main
 import "bytes"
 
 // outline returns src with the body of every function declaration replaced by
-// an endless loop, which suits any signature. It is many times faster than
-// parsing the bodies. Text whose brackets do not balance is kept as it is.
+// an endless loop, which suits any signature, and without the line comments
+// after the package clause. It is many times faster than parsing them. Text whose
+// brackets do not balance is kept as it is.
 func outline(src []byte) []byte {
 	var (
 		out      = make([]byte, 0, len(src)/4)
@@ -13,12 +14,18 @@ func outline(src []byte) []byte {
 		inFunc   bool   // between the keyword and the body of a declaration
 		body     = -1   // where the body being skipped starts
 		lastWord []byte // the token before this one, if a word
+		begun    bool   // a token has been seen
 		ended    = true // the last token can end a statement
 		atStart  = true // the next token starts a declaration
 	)
 	for i := 0; i < len(src); {
 		c := src[i]
 		if next := skipComment(src, i); next > i {
+			// The comments before the package clause may set the language version.
+			if body < 0 && begun && src[i+1] == '/' {
+				out = append(out, bytes.TrimRight(src[copied:i], " \t\r\n")...)
+				copied = next
+			}
 			i = next
 			continue
 		}
@@ -58,7 +65,7 @@ func outline(src []byte) []byte {
 				copied, body, inFunc = start, -1, false
 			}
 		}
-		lastWord, atStart = word, false
+		lastWord, atStart, begun = word, false, true
 	}
 	return append(out, src[copied:]...)
 }

@@ -94,8 +94,12 @@ fn could_mean(graph: &Graph, file: FileId, mentions: &Mentions, symbol: &Symbol)
 
 /// Each unchecked file with each of the symbols that it may refer to, and the line.
 pub fn mentions_of<'a, 'g>(graph: &Graph, symbols: &'a [Symbol<'g>]) -> Result<Vec<(FileId, u32, &'a Symbol<'g>)>> {
-    let mut by_name: FxHashMap<&str, Vec<&Symbol>> = FxHashMap::default();
-    symbols.iter().for_each(|symbol| by_name.entry(symbol.id.identifier()).or_default().push(symbol));
+    let mut by_name: FxHashMap<String, Vec<&Symbol>> = FxHashMap::default();
+    for symbol in symbols {
+        // Exported members have many namesakes, whose declarations are no uses.
+        let mark = if symbol.kind.is_member() && is_exported(symbol.id.identifier()) { "." } else { "" };
+        by_name.entry([mark, symbol.id.identifier()].concat()).or_default().push(symbol);
+    }
     let files = match by_name.len() {
         ..FEW => graph.lookup(by_name.keys().map(|name| Posting::Mentions(name)))?,
         _ => graph.files().filter(|(_, file)| !file.proved && file.role != FileRole::Api).map(|(id, _)| id).collect(),
@@ -198,8 +202,10 @@ pub fn directives(graph: &Graph) -> Result<Vec<(SymbolId, BlindSpot)>> {
     Ok(found)
 }
 
-/// The calls of any of some dependency's functions, each with its first argument if that is constant.
-fn calls_of(graph: &Graph, functions: &[&str]) -> Result<Vec<(FileId, u32, SymbolId, Option<SymbolId>)>> {
+/// A file and line, the function called, and its first argument if that is constant.
+type Site = (FileId, u32, SymbolId, Option<SymbolId>);
+
+fn calls_of(graph: &Graph, functions: &[&str]) -> Result<Vec<Site>> {
     let mut found = Vec::new();
     for (file, uses) in graph.each(graph.lookup(functions.iter().map(|id| Posting::Refers(id)))?, Graph::uses)? {
         for call in uses.calls.iter().filter(|call| functions.contains(&&*uses[call.target])) {
@@ -265,19 +271,31 @@ pub fn subprocesses(graph: &Graph) -> Result<Vec<BlindSpot>> {
         .collect())
 }
 
-/// The unchecked files that may declare a type with an interface's methods.
+/// The unchecked files that may declare a type with an interface's methods: they
+/// mention all of them, or one of them and the interface.
 pub fn of_implementers(graph: &Graph, interface: &MethodSet) -> Result<Vec<BlindSpot>> {
     let names: Vec<_> = interface.methods.iter().map(|method| method.declared.identifier()).collect();
-    let files = graph.each(graph.lookup(names.first().map(|name| Posting::Mentions(name)))?, Graph::mentions)?;
-    let with_all = files.into_iter().filter(|(file, mentions)| {
-        graph.file(*file).role != FileRole::Assembly && names.iter().all(|name| mentions.line_of(name).is_some())
-    });
-    Ok(distinct(
-        graph,
-        with_all.filter_map(|(file, mentions)| {
-            Some((file, mentions.line_of(names[0])?, format!("every method of {}", interface.id.short())))
-        }),
-    ))
+    let files = graph.each(graph.lookup(names.iter().map(|name| Posting::Mentions(name)))?, Graph::mentions)?;
+    let suspect = |(file, mentions): (FileId, &Mentions)| {
+        let line = names
+            .iter()
+            .filter_map(|name| mentions.line_of(name))
+            .min()
+            .filter(|_| graph.file(file).role != FileRole::Assembly)?;
+        let likely = names.iter().all(|name| mentions.line_of(name).is_some())
+            || mentions.line_of(interface.id.identifier()).is_some();
+        likely.then(|| {
+            (
+                file,
+                line,
+                format!(
+                    "methods of {}",
+                    if interface.id.is_empty() { "an interface".to_owned() } else { interface.id.short() }
+                ),
+            )
+        })
+    };
+    Ok(distinct(graph, files.into_iter().filter_map(suspect)))
 }
 
 /// The unchecked files that may declare more targets for some interface calls.

@@ -73,7 +73,7 @@ impl<'g> Calls<'g> {
             }
         }
         if symbol.kind.is_member() {
-            self.to_member(symbol, &mut edges, &mut signatures)?;
+            self.add_dynamic(symbol, &mut edges, &mut signatures)?;
         }
         let postings = signatures.iter().flat_map(|signature| {
             match (type_tree::is_closed(signature), type_tree::arity(signature)) {
@@ -93,7 +93,7 @@ impl<'g> Calls<'g> {
     }
 
     /// Adds the calls through interfaces and by name, and the signatures under which an interface's method value hides it.
-    fn to_member(
+    fn add_dynamic(
         &mut self,
         symbol: &Symbol,
         edges: &mut Vec<Edge<'g>>,

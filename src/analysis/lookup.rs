@@ -182,6 +182,7 @@ fn member_of<'g>(graph: &'g Graph, ty: &Symbol<'g>, name: &str) -> Result<Vec<Sy
         let (mut found, mut below) = (Vec::new(), Vec::new());
         for ty in level.iter().filter(|ty| seen.insert(ty.id.clone())) {
             found.push(Symbol::by_id(graph, &format!("{}.{name}", ty.id).into())?);
+            below.extend(super::uses::defined_from(graph, ty)?);
             let Some(file) = ty.file else { continue };
             let uses = graph.uses(file)?;
             for row in uses.refs.iter().filter(|row| matches!(row.role, Role::Embed | Role::ImpliedEmbed)) {
@@ -223,6 +224,31 @@ pub fn symbols<'g>(graph: &'g Graph, here: &str, argument: &str) -> Result<Vec<S
     found.sort_by(|a, b| a.id.cmp(&b.id));
     found.dedup_by(|a, b| a.id == b.id);
     Ok(found)
+}
+
+/// What an argument may have named before it was deleted, as far as code that no longer compiles still shows.
+pub fn deleted<'g>(graph: &'g Graph, argument: &str) -> Result<Vec<Symbol<'g>>> {
+    let finder = Finder { graph, readings: readings(argument), is_id: argument.contains("::") };
+    let mut ids = Vec::new();
+    for reading in &finder.readings {
+        let own =
+            graph.catalog.packages.iter().filter(|package| !package.is_external() && finder.fits(reading, package));
+        let Some((owner, member)) = reading.name.rsplit_once('.') else {
+            for id in own.map(|package| SymbolId::new(&package.id, &reading.name)) {
+                ids.extend(is_used(graph, &id)?.then_some(id));
+            }
+            continue;
+        };
+        let selecting = graph.each(graph.lookup([Posting::Selects(member)])?, Graph::uses)?;
+        if selecting.iter().any(|(_, uses)| uses.refs.iter().any(|row| *uses[row.target] == *member)) {
+            let owners =
+                Finder { readings: vec![Reading { package: reading.package, name: owner.to_owned() }], ..finder };
+            ids.extend(
+                owners.in_repository()?.iter().map(|ty| SymbolId::new(ty.id.package(), &format!("({owner}).{member}"))),
+            );
+        }
+    }
+    Ok(ids.into_iter().map(Symbol::undeclared).collect())
 }
 
 /// `file.go:line`, with or without a column.

@@ -4,6 +4,8 @@
 //! a root, so an orphan is one on every platform. It misses dead code whose name
 //! such a file only happens to hold, and the dead code of those files.
 
+use rustc_hash::FxHashSet;
+
 use super::network::NodeId;
 use super::reach::{self, Toward};
 use super::{Symbol, blind};
@@ -42,45 +44,45 @@ fn is_entry(graph: &Graph, symbol: &Symbol) -> bool {
 }
 
 pub fn orphans(graph: &Graph) -> Result<Orphans<'_>> {
-    let network = reach::network(graph, |symbol| is_api(graph, symbol))?;
-    let mut roots: Vec<NodeId> = blind::directives(graph)?.iter().filter_map(|(id, _)| network.find(id)).collect();
-    roots.extend(
-        network.symbols().filter(|(_, symbol)| is_api(graph, symbol) || is_entry(graph, symbol)).map(|(node, _)| node),
-    );
+    let declared: Vec<_> = Symbol::all(graph)?.collect();
+    let mut mentions = blind::mentions_of(graph, &declared)?;
+    // The syntax tier speaks for a degraded file.
+    mentions.retain(|(file, ..)| graph.file(*file).role != FileRole::Source);
+    let mentioned: FxHashSet<_> = mentions.iter().map(|(.., symbol)| &symbol.id).collect();
+    let network = reach::network(graph, |symbol| is_api(graph, symbol) || mentioned.contains(&symbol.id))?;
     let in_tests = |node: NodeId| network.shown(node).is_some_and(|symbol| symbol.is_test_code(graph));
-    let mut program: Vec<_> = roots.iter().copied().filter(|&root| !in_tests(root)).collect();
-    let alive = reach::spread(&network, &program, Toward::Used, |node| !in_tests(node));
 
-    let checked = |symbol: &Symbol| {
-        symbol.file.is_some_and(|file| graph.file(file).role == FileRole::Source) && symbol.id.identifier() != "_"
+    // Each root with whether only tests make it one.
+    let mut roots: Vec<_> =
+        blind::directives(graph)?.iter().filter_map(|(id, _)| network.find(id)).map(|node| (node, false)).collect();
+    roots.extend(
+        network
+            .symbols()
+            .filter(|(_, symbol)| is_api(graph, symbol) || is_entry(graph, symbol))
+            .map(|(node, _)| (node, false)),
+    );
+    let reached = |roots: &[(NodeId, bool)], with_tests: bool| {
+        let starts: Vec<_> = roots
+            .iter()
+            .filter(|&&(node, for_tests)| with_tests || !for_tests && !in_tests(node))
+            .map(|&(node, _)| node)
+            .collect();
+        reach::spread(&network, &starts, Toward::Used, |node| with_tests || !in_tests(node))
     };
-    let suspects: Vec<_> = network
-        .symbols()
-        .filter(|(node, symbol)| alive[*node].is_none() && checked(symbol))
-        .map(|(_, symbol)| symbol.clone())
-        .collect();
-    let seen = reach::spread(&network, &roots, Toward::Used, |_| true);
-    let mut withheld: Vec<(Symbol, FileId, u32)> = Vec::new();
-    for (file, line, symbol) in blind::mentions_of(graph, &suspects)?
-        .into_iter()
-        .filter(|(file, ..)| graph.file(*file).role != FileRole::Source)
-    {
+    let proved = reached(&roots, true);
+    let mut withheld = Vec::new();
+    for (file, line, symbol) in mentions {
         let Some(node) = network.find(&symbol.id) else { continue };
-        if graph.file(file).test { &mut roots } else { &mut program }.push(node);
-        if seen[node].is_none() && symbol.kind != Kind::Field {
-            withheld.push((symbol.clone(), file, line));
-        }
+        roots.push((node, graph.file(file).test));
+        withheld.extend(proved[node].is_none().then(|| (symbol.clone(), file, line)));
     }
-    withheld.sort_by(|a, b| (&a.0.id, a.1).cmp(&(&b.0.id, b.1)));
-    withheld.dedup_by(|a, b| a.0.id == b.0.id);
-    roots.extend(&program);
-    let alive = reach::spread(&network, &program, Toward::Used, |node| !in_tests(node));
-    let tested = reach::spread(&network, &roots, Toward::Used, |_| true);
-    let unreached = network.symbols().filter(|(node, symbol)| {
-        alive[*node].is_none() && checked(symbol) && !(in_tests(*node) && tested[*node].is_some())
+
+    let (alive, tested) = (reached(&roots, false), reached(&roots, true));
+    let unreached = declared.iter().filter(|symbol| symbol.id.identifier() != "_").filter_map(|symbol| {
+        let node = network
+            .find(&symbol.id)
+            .filter(|&node| alive[node].is_none() && !(in_tests(node) && tested[node].is_some()))?;
+        Some((symbol.clone(), tested[node].is_some()))
     });
-    Ok(Orphans {
-        unreached: unreached.map(|(node, symbol)| (symbol.clone(), tested[node].is_some())).collect(),
-        withheld,
-    })
+    Ok(Orphans { unreached: unreached.collect(), withheld })
 }

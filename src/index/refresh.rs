@@ -88,7 +88,11 @@ impl Refresh<'_> {
             && (structure.toolchain.is_err()
                 || structure.plan.transient
                 || run.results.iter().any(|result| result.transient));
-        let is_better = |graph: &Graph| graph.catalog.precision == Precision::Precise && graph.catalog.target == target;
+        // A PATH that has lost `go` may have lost the C compiler too.
+        let is_better = |Graph { catalog, .. }: &Graph| {
+            let cgo = if structure.toolchain.is_ok() { target.cgo } else { catalog.target.cgo };
+            catalog.precision == Precision::Precise && catalog.target == Target { cgo, ..target.clone() }
+        };
         if transient && same_sources && self.base.is_some_and(|(graph, _)| is_better(graph)) {
             return Ok(Refreshed::Kept(verdicts.files.into_iter().flatten().next().unwrap_or_default()));
         }

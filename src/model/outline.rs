@@ -136,7 +136,8 @@ impl Outline {
 }
 
 /// The identifiers of a file that the type checker did not vouch for, sorted,
-/// each with its first line. Its imports are among them, in quotes.
+/// each with its first line. One that is selected or is a key is there again
+/// after a dot, and the imports are there in quotes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Mentions(pub Vec<(String, u32)>);
 

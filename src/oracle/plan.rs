@@ -11,6 +11,7 @@ use super::{Oracle, process};
 use crate::model::{PackageId, join};
 use crate::repo::{Modules, Scan};
 
+const CYCLE: &str = "import cycle not allowed";
 /// What the code that cgo writes imports.
 const CGO_IMPORTS: [&str; 3] = ["runtime/cgo", "syscall", "unsafe"];
 
@@ -132,6 +133,7 @@ impl Plan {
                             known: &mut known,
                             by_path,
                             done: FxHashMap::default(),
+                            stack: Vec::new(),
                         };
                         listed.iter().for_each(|package| builder.root(package));
                     }
@@ -159,6 +161,8 @@ struct Builder<'a> {
     known: &'a mut FxHashMap<Identity, usize>,
     by_path: FxHashMap<&'a str, &'a Listed>,
     done: FxHashMap<&'a str, Result<usize, String>>,
+    /// The packages being added, each with whether it is in a cycle.
+    stack: Vec<(&'a str, bool)>,
 }
 
 impl<'a> Builder<'a> {
@@ -194,8 +198,15 @@ impl<'a> Builder<'a> {
         if let Some(done) = self.done.get(path) {
             return done.clone();
         }
-        self.done.insert(&package.import_path, Err("import cycle not allowed".to_owned()));
+        if let Some(start) = self.stack.iter().position(|&(open, _)| open == path) {
+            self.stack[start..].iter_mut().for_each(|(_, in_cycle)| *in_cycle = true);
+            return Err(CYCLE.to_owned());
+        }
+        self.stack.push((&package.import_path, false));
         let unit = self.add(package);
+        if let (Some((_, true)), Ok(unit)) = (self.stack.pop(), &unit) {
+            self.plan.units[*unit].problem = Some(CYCLE.to_owned());
+        }
         self.done.insert(&package.import_path, unit.clone());
         unit
     }
@@ -209,6 +220,10 @@ impl<'a> Builder<'a> {
         let pinned =
             own_id.is_none() && (in_module_cache || in_goroot && !package.dir.starts_with(self.oracle.root.path()));
         let folder = if pinned { package.dir.to_string_lossy().into_owned() } else { relative };
+
+        if own_id.is_none() && package.dir.starts_with(self.oracle.root.path()) && !self.oracle.root.confines(&folder) {
+            return Err(format!("{folder} is reached through a link"));
+        }
 
         let mut files = [&package.go_files[..], &package.cgo_files[..]].concat();
         files.retain(|name| {
@@ -285,9 +300,7 @@ impl<'a> Builder<'a> {
                 CGO_IMPORTS
                     .iter()
                     .filter(|&&path| {
-                        path != package.import_path
-                            && self.by_path.contains_key(path)
-                            && self.done.get(path).is_none_or(Result::is_ok)
+                        self.by_path.contains_key(path) && !self.stack.iter().any(|&(open, _)| open == path)
                     })
                     .map(|&path| (path, path)),
             );

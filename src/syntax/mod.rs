@@ -25,14 +25,17 @@ const MAX_DEPTH: usize = 500;
 pub fn mentions(text: &[u8]) -> Mentions {
     let source = source::Source::new(text);
     let mut first = FxHashMap::default();
-    for token in source.tokens.iter().filter(|token| token.kind == TokenKind::Word) {
-        first.entry(token.text(text)).or_insert(token.start);
+    for (at, token) in source.tokens.iter().enumerate().filter(|(_, token)| token.kind == TokenKind::Word) {
+        first.entry((token.text(text), "")).or_insert(token.start);
+        if source.word(at.wrapping_sub(1)) == b"." || source.word(at + 1) == b":" && source.word(at + 2) != b"=" {
+            first.entry((token.text(text), ".")).or_insert(token.start);
+        }
     }
     let mut names: Vec<_> = Header::parse(text).imports.iter().map(|path| (format!("\"{path}\""), 1)).collect();
-    for (word, start) in first {
+    for ((word, mark), start) in first {
         // Assembly spells a Go function `package·name`.
         let word = String::from_utf8_lossy(word);
-        names.push((word.rsplit('·').next().unwrap_or_default().to_owned(), source.pos(start as usize).line));
+        names.push(([mark, word.rsplit('·').next().unwrap_or_default()].concat(), source.pos(start as usize).line));
     }
     names.sort();
     names.dedup_by(|a, b| a.0 == b.0);

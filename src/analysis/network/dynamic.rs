@@ -10,6 +10,9 @@ use crate::analysis::flows::Value;
 use crate::model::{CallKind, FileId, MethodSet, Rule, SymbolId, is_exported, type_tree};
 use crate::store::Result;
 
+/// The hub of a dynamic call, and the literals among its targets.
+type Hub = (NodeId, Rc<FxHashSet<NodeId>>);
+
 struct Linker<'a, 'g> {
     network: &'a mut Network<'g>,
     dispatch: Dispatch<'g>,
@@ -19,7 +22,7 @@ struct Linker<'a, 'g> {
     open_signatures: Vec<&'g str>,
     sets: FxHashMap<&'g SymbolId, &'g MethodSet>,
     /// By the list of targets, which `dispatch` makes once and keeps.
-    hubs: FxHashMap<(*const (), &'g SymbolId), (NodeId, Rc<FxHashSet<NodeId>>)>,
+    hubs: FxHashMap<(*const (), &'g SymbolId), Hub>,
     /// For each type, the hub of all that a dependency could find on its values.
     handed: FxHashMap<NodeId, NodeId>,
 }
@@ -67,8 +70,7 @@ impl<'g> Linker<'_, 'g> {
         fitting.filter_map(|own| self.literals.get(own)).flatten().copied().collect()
     }
 
-    /// The hub of a dynamic call, and the literals among its targets.
-    fn hub(&mut self, targets: &Rc<[Target<'g>]>, called: &'g SymbolId, rule: Rule) -> (NodeId, Rc<FxHashSet<NodeId>>) {
+    fn hub(&mut self, targets: &Rc<[Target<'g>]>, called: &'g SymbolId, rule: Rule) -> Hub {
         let key = (Rc::as_ptr(targets).cast(), called);
         if let Some(known) = self.hubs.get(&key) {
             return known.clone();

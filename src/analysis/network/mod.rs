@@ -283,6 +283,16 @@ impl<'g> Network<'g> {
         }
     }
 
+    /// The node of a symbol, which gets one if nothing declares it or names it for sure.
+    pub fn admit(&mut self, symbol: &Symbol) -> NodeId {
+        self.find(&symbol.id).unwrap_or_else(|| {
+            let node = self.intern(&symbol.id);
+            let hub = self.by_name.get(symbol.id.identifier()).filter(|_| symbol.kind.is_member());
+            self.links.extend(hub.map(|&hub| Link::new(hub, node, LinkKind::Dispatch, Rule::SyntaxName)));
+            node
+        })
+    }
+
     pub fn find(&self, id: &SymbolId) -> Option<NodeId> {
         self.by_id.get(id).copied()
     }

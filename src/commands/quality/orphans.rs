@@ -58,9 +58,10 @@ impl Query for Orphans {
             .then(|| format!("--no-tests adds {} that only tests reach", found.unreached.len() - rows.len()));
         let withheld = blind::distinct(
             graph,
-            found.withheld.iter().map(|(symbol, file, line)| {
-                (*file, *line, format!("{}, which is not listed for that", symbol.id.short()))
-            }),
+            found
+                .withheld
+                .iter()
+                .map(|(symbol, file, line)| (*file, *line, format!("{} (so it is not listed)", symbol.id.short()))),
         );
         let answer = List::sorted(reader, &self.list, rows)?.answer(Layout::Declarations)?.note(note);
         Ok(answer.blind(blind::all_degraded(graph)).blind(withheld))

@@ -130,6 +130,19 @@ fn files_only<'a>(files: impl Iterator<Item = &'a str>) -> Answer {
     Answer { page, ..Answer::new(rows, |rows, text| rows.iter().for_each(|row| text.line(&row.file))) }
 }
 
+/// How many rows are exact and how many possible.
+pub fn totals<X>(rows: &[Row<X>]) -> String {
+    let total = |exact: bool, word: &str| {
+        let (all, tests) = rows
+            .iter()
+            .filter(|row| row.is_exact() == exact)
+            .fold((0, 0), |(all, tests), row| (all + 1, tests + usize::from(row.test)));
+        (all > 0).then(|| if tests == 0 { format!("{all} {word}") } else { format!("{all} {word} ({tests} in tests)") })
+    };
+    let totals: Vec<_> = [total(true, "exact"), total(false, "possible")].into_iter().flatten().collect();
+    if totals.is_empty() { "none found".to_owned() } else { totals.join(", ") }
+}
+
 type Ends<'a, X> = Box<dyn Fn(&Row<X>) -> Option<(SymbolId, SymbolId)> + 'a>;
 
 /// The rows of a whole answer, after the filters.
@@ -154,16 +167,7 @@ impl<'a, X: Extra> List<'a, X> {
 
     /// For a command that has applied the filters in its own way.
     pub fn unfiltered(reader: &'a Reader<'a>, args: &'a ListArgs, rows: Vec<Row<X>>) -> Self {
-        let total = |exact: bool, word: &str| {
-            let (all, tests) = rows
-                .iter()
-                .filter(|row| row.is_exact() == exact)
-                .fold((0, 0), |(all, tests), row| (all + 1, tests + usize::from(row.test)));
-            (all > 0)
-                .then(|| if tests == 0 { format!("{all} {word}") } else { format!("{all} {word} ({tests} in tests)") })
-        };
-        let totals: Vec<_> = [total(true, "exact"), total(false, "possible")].into_iter().flatten().collect();
-        let headline = if totals.is_empty() { "none found".to_owned() } else { totals.join(", ") };
+        let headline = totals(&rows);
         Self { reader, args, rows, headline, ends: None }
     }
 

@@ -11,7 +11,7 @@ mod text;
 
 pub use answer::Answer;
 pub use failure::Failure;
-pub use list::{List, ListArgs, Paging, filters};
+pub use list::{List, ListArgs, Paging, filters, totals};
 pub use mermaid::{Diagram, DiagramArgs};
 pub use reader::{Reader, Subject};
 pub use response::Response;

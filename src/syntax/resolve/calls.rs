@@ -3,11 +3,8 @@ use tree_sitter::Node;
 use super::ty::Ty;
 use super::walker::{Class, Operand, Walker};
 use crate::model::type_tree::node as tree;
-use crate::model::{Call, CallKind, Pos, Role, Rule, ShapeNumber, SymbolId, Text, Usage, Write};
+use crate::model::{Call, CallKind, Pos, Role, Rule, ShapeNumber, Text, Usage, Write};
 use crate::syntax::parse::Walk;
-
-const BUILTINS: &str =
-    "append cap clear close complex copy delete imag len make max min new panic print println real recover";
 
 impl Walker<'_> {
     /// A call or a conversion.
@@ -20,21 +17,11 @@ impl Walker<'_> {
         let arguments = node.field("arguments");
         let passed = if callee.class == Class::Type { Usage::Used } else { Usage::Passed };
         let nodes = arguments.map_or_else(|| node.fields("operand"), Walk::parts);
-        let mut args: Vec<_> = nodes.into_iter().map(|arg| self.eval_for(arg, passed)).collect();
+        let args: Vec<_> = nodes.into_iter().map(|arg| self.eval_for(arg, passed)).collect();
         match callee.class {
             Class::Type => Operand::value(callee.ty),
-            Class::Undeclared => {
-                let name = self.text(function).trim_matches(['(', ')']);
-                if BUILTINS.split(' ').any(|builtin| builtin == name) && !args.is_empty() {
-                    return self.builtin(name, args.swap_remove(0));
-                }
-                // It may be what a dot import brings, or what was just deleted.
-                if let Some(pos) = callee.name {
-                    let id = SymbolId::new(self.universe.package_id(self.lower.at.package), name);
-                    callee.reference = Some(self.out.reference(pos, &id, Role::Call, Rule::SyntaxPackage));
-                    self.record(&Operand { class: Class::Unsure, ..callee }, pos, usage, args.len());
-                }
-                Operand::default()
+            Class::Builtin => {
+                self.builtin(self.text(function).trim_matches(['(', ')']), args.into_iter().next().unwrap_or_default())
             }
             _ => {
                 let parenthesis = arguments.or(function.next_sibling()).unwrap_or(node);

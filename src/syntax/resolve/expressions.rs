@@ -13,6 +13,10 @@ use super::walker::{Class, Operand, Walker};
 use crate::model::{Closure, Role, Rule, ShapeNumber, SymbolId, Taken, Text, Usage, Write};
 use crate::syntax::parse::Walk;
 
+/// With the blank identifier, and cgo's package.
+const BUILTINS: &str =
+    "append cap clear close complex copy delete imag len make max min new panic print println real recover _ C";
+
 impl Walker<'_> {
     pub fn eval(&mut self, node: Node) -> Operand {
         self.eval_for(node, Usage::Used)
@@ -132,7 +136,15 @@ impl Walker<'_> {
                     self.object(node, object, if own { Rule::SyntaxPackage } else { Rule::SyntaxImport })
                 }
                 (.., Some(ty)) => Operand::of_type(ty),
-                _ => Operand { class: Class::Undeclared, ..Operand::default() },
+                _ if BUILTINS.split(' ').any(|builtin| builtin == name) => {
+                    Operand { class: Class::Builtin, ..Operand::default() }
+                }
+                // It may be what a dot import brings, or what was just deleted.
+                _ => self.object(
+                    node,
+                    Object::Foreign(SymbolId::new(self.universe.package_id(at.package), name)),
+                    Rule::SyntaxPackage,
+                ),
             },
         };
         Operand { name: Some(self.pos(node)), ..operand }
@@ -167,8 +179,8 @@ impl Walker<'_> {
         if let Class::Package(package) = operand.class {
             return self.object(name, self.universe.member(package, text), Rule::SyntaxImport);
         }
-        if operand.class == Class::Undeclared && operand.reference.is_none() && self.is_cgo(name) {
-            return Operand { class: Class::Undeclared, ..Operand::default() };
+        if operand.class == Class::Builtin {
+            return Operand { class: Class::Builtin, ..Operand::default() };
         }
         let by_value = !matches!(self.universe.underlying(&operand.ty), Ty::Pointer(_));
         let Some(member) = self.universe.members(&operand.ty, Some(text)).found.pop() else {
@@ -195,10 +207,6 @@ impl Walker<'_> {
             None => Operand { name: Some(self.pos(name)), ..Operand::value(ty) },
         };
         Operand { containers: if by_value { operand.into_containers(Write::Field) } else { Vec::new() }, ..selected }
-    }
-
-    fn is_cgo(&self, selected: Node) -> bool {
-        selected.prev_named_sibling().is_some_and(|operand| self.text(operand) == "C")
     }
 
     pub fn index(&mut self, operand: Operand, indexes: &[Node]) -> Operand {

@@ -4,7 +4,8 @@
 //! arguments. So it takes a conversion to a dependency's type for a call, and a
 //! selection on a value whose type it cannot tell is recorded by name alone, to
 //! match every member of that name. It misses the fields of such a value's
-//! literals, and names that a dot import brings from a dependency.
+//! literals, and takes a name that a dot import brings from a dependency for the
+//! package's own.
 
 mod calls;
 mod expressions;

@@ -70,8 +70,8 @@ pub enum Class {
     /// A dependency's symbol, or a member known by name alone.
     Unsure,
     Package(usize),
-    /// A name that nothing declares: a builtin, or an error.
-    Undeclared,
+    /// A builtin function, or anything of C's.
+    Builtin,
     /// A function literal.
     Literal,
 }

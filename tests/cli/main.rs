@@ -1,0 +1,13 @@
+//! Tests of the real binary. They are one test binary, and share one compiled helper.
+
+#![expect(clippy::disallowed_methods, clippy::unwrap_used, reason = "tests start programs, and fail by panicking")]
+
+mod cases;
+mod docs;
+#[cfg(unix)]
+mod faults;
+mod go;
+mod incremental;
+mod output;
+mod property;
+mod repo;

@@ -1,0 +1,114 @@
+//! Text, paging and diagrams.
+
+use std::process::Stdio;
+
+use crate::repo::{GO_MOD, Repo, rows};
+
+#[test]
+fn text_of_each_command() {
+    let repo = Repo::shop();
+    let lines = [
+        "query get item",
+        "node Store.Get",
+        "identity Store.Get",
+        "source Store.Get --max-lines 3",
+        "callers Store.Get --depth 2",
+        "callers Store.Get --mermaid",
+        "callers Store.Get --files-only",
+        "callees List",
+        "path main Store.Get --alternatives 1",
+        "why List Store.Get",
+        "impact Store.Get",
+        "usages Item",
+        "implementers Reader",
+        "interfaces Store",
+        "mocks Reader",
+        "fields Item",
+        "embeds Item",
+        "constructors Store",
+        "literals Item",
+        "mutate misses",
+        "globals store",
+        "returnusage Store.Get",
+        "focus store",
+        "public store",
+        "skeleton api",
+        "deps api",
+        "dependents store --mermaid",
+        "imports store",
+        "doc store.New",
+        "tests Store.Get --transitive",
+        "coverage TestList --no-tests --exact-only",
+        "orphans",
+        "complexity --min 2",
+        "stale",
+        "callers Get",
+        "callers Shwo",
+        "callers warm",
+        "callers Item",
+    ];
+    insta::assert_snapshot!(lines.map(|line| format!("$ gosight {line}\n{}", repo.text(line))).join("\n"));
+}
+
+#[test]
+fn pages_add_up_and_a_cursor_is_bound_to_its_graph_and_filters() {
+    let repo = Repo::shop();
+    let (mut paged, mut cursor, mut last) = (Vec::new(), String::new(), String::new());
+    loop {
+        let page = repo.json(&["usages", "Item", "--limit", "3", "--cursor", &cursor]);
+        paged.extend(rows(&page));
+        assert_eq!(page["truncated"], page["next_cursor"] != "");
+        if page["truncated"] == false {
+            break;
+        }
+        cursor = page["next_cursor"].as_str().unwrap().to_owned();
+        last.clone_from(&cursor);
+    }
+    assert!(paged.len() > 3);
+    assert_eq!(paged, rows(&repo.json(&["usages", "Item", "--limit", "0"])));
+    assert_eq!(repo.json(&["usages", "Item", "--cursor", &last])["status"], "ok");
+    assert_eq!(repo.json(&["usages", "Item", "--cursor", &last, "--exact-only"])["error"]["code"], "invalid_cursor");
+    repo.edit("main.go", "func main", "func other() {}\n\nfunc main");
+    assert_eq!(repo.json(&["usages", "Item", "--cursor", &last])["error"]["code"], "invalid_cursor");
+}
+
+#[test]
+fn a_wide_site_is_one_line_of_text_and_is_crossed_last() {
+    let types: String = (0..12).map(|n| format!("type T{n} struct{{}}\nfunc (T{n}) Run() {{}}\n")).collect();
+    let source = format!(
+        "package m\ntype I interface{{ Run() }}\nfunc Any(i I) {{ i.Run() }}\nfunc One() {{ T0{{}}.Run() }}\nfunc Two() {{ One() }}\n{types}"
+    );
+    let repo = Repo::new(&[("go.mod", GO_MOD), ("m.go", &source)]);
+    let text = repo.text("callees Any");
+    assert!(
+        text.contains("1 exact, 12 possible") && text.contains("12 targets") && text.lines().count() == 4,
+        "{text}"
+    );
+    assert_eq!(rows(&repo.json(&["callees", "Any"])).len(), 13);
+    let impact = repo.json(&["impact", "T0.Run"]);
+    assert_eq!(rows(&impact), ["example.com/m::One exact", "example.com/m::Two exact", "example.com/m::Any possible"]);
+    assert_eq!(impact["results"][2]["wide"], true);
+}
+
+#[test]
+fn source_text_cannot_act_on_a_terminal() {
+    let repo =
+        Repo::new(&[("go.mod", GO_MOD), ("m.go", "package m\n// F \x1b[2J\nfunc F() { F() /* \x1b]0;x\x07 */ }\n")]);
+    for line in ["callers F", "source F", "node F", "focus ."] {
+        let text = repo.text(line);
+        assert!(text.contains('\u{fffd}') && !text.contains(['\x1b', '\x07']), "{text:?}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = Repo::shop().gosight(&["skeleton"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+fn completions_name_the_commands() {
+    assert!(Repo::new(&[]).text("completions bash").contains("implementers"));
+}

@@ -1,0 +1,176 @@
+//! After any sequence of edits, the incremental graph is the one that a cold build makes.
+//!
+//! `GOSIGHT_TEST_SEEDS=10..50 cargo test property` tries other seeds.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use fastrand::Rng;
+use serde_json::Value;
+
+use crate::repo::Repo;
+
+const PACKAGES: usize = 5;
+const STEPS: usize = 22;
+
+#[derive(Clone, Default)]
+struct Package {
+    imports: BTreeSet<usize>,
+    body: usize,
+    takes_string: bool,
+    pointer_method: bool,
+    alias: bool,
+    /// Each is one of the optional files.
+    extras: BTreeSet<usize>,
+    fault: Option<usize>,
+}
+
+#[derive(Default)]
+struct Program {
+    packages: BTreeMap<usize, Package>,
+    go: usize,
+    tagged: bool,
+}
+
+impl Package {
+    fn files(&self, n: usize) -> Vec<(String, String)> {
+        let each = |line: fn(usize) -> String| self.imports.iter().copied().map(line).collect::<String>();
+        let (imports, embedded) =
+            (each(|i| format!("import \"example.com/m/p{i}\"\n")), each(|i| format!("\tF{i} p{i}.T\n")));
+        let calls = each(|i| {
+            format!("\tp{i}.New().Run()\n\tp{i}.Take(zero(p{i}.Take))\n\tvar r{i} p{i}.Runner = &T{{}}\n\tr{i}.Run()\n")
+        });
+        let (parameter, star) =
+            (if self.takes_string { "string" } else { "int" }, if self.pointer_method { "*" } else { "" });
+        let fault = self.fault.map_or("", |fault| {
+            ["func broken() { missing() }\n", "func open() {\n\tif true {\n", "func Lost() (v Gone) { return }\n"]
+                [fault]
+        });
+        let main = format!(
+            "package p{n}\n\n{imports}\ntype Runner interface{{ Run() }}\n\ntype T struct {{\n{embedded}}}\n\n\
+             func ({star}T) Run() {{}}\n\nfunc New() *T {{ return &T{{}} }}\n\nfunc Take({parameter}) {{}}\n\n\
+             func zero[V any](func(V)) (v V) {{ return }}\n\nfunc Use(step func()) {{\n{}{calls}\tfor range 2 {{\n\t\tstep()\n\t}}\n}}\n{fault}",
+            "\tNew().Run()\n".repeat(self.body),
+        );
+        let alias = if self.alias { "type U = T" } else { "type U struct{}" };
+        let extra = |&which: &usize| match which {
+            0 => ("more.go", format!("package p{n}\n\nfunc (*U) More() {{ Use(New().Run) }}\n")),
+            1 => ("in_test.go", format!("package p{n}\n\nfunc (*T) Probe() {{ Use(nil) }}\n")),
+            2 => (
+                "out_test.go",
+                format!(
+                    "package p{n}_test\n\nimport (\n\t\"example.com/m/p{n}\"\n\t_ \"example.com/m/p4\"\n)\n\nvar _ = p{n}.New().Run\n"
+                ),
+            ),
+            3 => ("tag.go", format!("//go:build extra\n\npackage p{n}\n\nfunc Tagged() {{ New() }}\n")),
+            _ => ("std.go", format!("package p{n}\n\nimport \"unicode/utf8\"\n\nvar Width = utf8.RuneLen('a')\n")),
+        };
+        let files = [("main.go", main), ("u.go", format!("package p{n}\n\n{alias}\n"))]
+            .into_iter()
+            .chain(self.extras.iter().map(extra));
+        files.map(|(name, text)| (format!("p{n}/{name}"), text)).collect()
+    }
+}
+
+fn toggle(set: &mut BTreeSet<usize>, member: usize) {
+    if !set.remove(&member) {
+        set.insert(member);
+    }
+}
+
+impl Program {
+    fn files(&self) -> BTreeMap<String, String> {
+        let module = ("go.mod".to_owned(), format!("module example.com/m\n\ngo 1.{}\n", self.go));
+        self.packages.iter().flat_map(|(&n, package)| package.files(n)).chain([module]).collect()
+    }
+
+    fn edit(&mut self, random: &mut Rng) -> String {
+        let (n, choice) = (random.usize(..PACKAGES), random.usize(..18));
+        let package = self.packages.entry(n).or_default();
+        match choice {
+            0..3 => package.body += 1,
+            3 => package.takes_string ^= true,
+            4 => package.pointer_method ^= true,
+            5 => package.alias ^= true,
+            6..9 => toggle(&mut package.extras, random.usize(..5)),
+            9 => toggle(&mut package.imports, random.usize(..PACKAGES)),
+            10 => package.fault = Some(random.usize(..3)),
+            11 if n > 0 => drop(self.packages.remove(&n)),
+            // Go 1.21 cannot range over a number.
+            12 => self.go = random.usize(21..25),
+            13 => self.tagged ^= true,
+            _ => self.mend(),
+        }
+        format!("edit {choice} of p{n}")
+    }
+
+    fn mend(&mut self) {
+        self.go = self.go.max(22);
+        for n in 0..PACKAGES {
+            let package = self.packages.entry(n).or_default();
+            package.fault = None;
+            package.imports.retain(|&other| other < n);
+        }
+    }
+}
+
+/// The state and some answers, which come through the postings that the fingerprint leaves out.
+fn observe(repo: &Repo, build: Option<&Program>) -> Vec<Value> {
+    if let Some(program) = build {
+        repo.json(&["build", "--tags", if program.tagged { "extra" } else { "" }]);
+    }
+    let questions: [&[&str]; 3] = [&["callers", "p0.T.Run"], &["implementers", "p0.Runner"], &["usages", "p0.New"]];
+    let observe = |question: &[&str]| {
+        let answer = repo.json(question);
+        let state = ["graph_fingerprint", "source_fingerprint", "precision", "completeness", "freshness"]
+            .map(|key| &answer["graph_state"][key]);
+        serde_json::json!([state, answer["results"], answer["blind_spots"]])
+    };
+    questions.map(observe).to_vec()
+}
+
+#[test]
+fn incremental_and_cold_builds_agree() {
+    let seeds = std::env::var("GOSIGHT_TEST_SEEDS").unwrap_or("0..3".to_owned());
+    let (first, end) = seeds.split_once("..").unwrap();
+    let mut precisions = BTreeSet::new();
+    for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
+        let mut random = Rng::with_seed(seed);
+        let package = |n| Package {
+            imports: (0..n).filter(|_| random.bool()).collect(),
+            extras: (0..5).filter(|_| random.bool()).collect(),
+            ..Package::default()
+        };
+        let mut program =
+            Program { packages: (0..PACKAGES).zip((0..PACKAGES).map(package)).collect(), go: 24, tagged: false };
+        let (live, mut on_disk, mut history) = (Repo::new(&[]).with_own_cache(), BTreeMap::new(), Vec::new());
+        for _ in 0..STEPS {
+            let was_tagged = program.tagged;
+            // An edit that changes nothing is not worth two builds.
+            while program.files() == on_disk && program.tagged == was_tagged {
+                history.push(program.edit(&mut random));
+            }
+            let files = program.files();
+            on_disk
+                .keys()
+                .filter(|name| !files.contains_key(*name))
+                .for_each(|name| fs::remove_file(live.path(name)).unwrap());
+            let cold = Repo::new(&[]).with_own_cache();
+            for (name, text) in &files {
+                cold.write(name, text);
+                if on_disk.get(name) != Some(text) {
+                    live.write(name, text);
+                }
+            }
+            on_disk = files;
+            let expected = observe(&cold, Some(&program));
+            assert_eq!(
+                observe(&live, Some(&program).filter(|_| program.tagged != was_tagged)),
+                expected,
+                "seed {seed}: {history:?}"
+            );
+            precisions.insert(expected[0][0][2].as_str().unwrap().to_owned());
+        }
+    }
+    assert!(precisions.contains("precise") && precisions.contains("partial"), "{precisions:?}");
+}
