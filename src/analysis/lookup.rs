@@ -55,7 +55,24 @@ impl<'g> Finder<'g, '_> {
     }
 
     /// The matches in some files: those of the whole name, else those of the identifier alone.
-    fn search(&self, files: Vec<FileId>) -> Result<Vec<Symbol<'g>>> {
+    fn search(&self, mut files: Vec<FileId>) -> Result<Vec<Symbol<'g>>> {
+        // Reading a file is what costs. `Type.member` can only be in a package that declares `Type`.
+        let owners = self
+            .readings
+            .iter()
+            .filter(|reading| reading.package.is_none())
+            .filter_map(|reading| reading.name.rsplit('.').nth(1));
+        let owners = self.graph.lookup(owners.map(|owner| Posting::Declares(identifier(owner))))?;
+        let owners: FxHashSet<_> = owners.into_iter().map(|file| self.graph.file(file).package).collect();
+        files.retain(|&file| {
+            let has_owner =
+                self.graph.file(file).role == FileRole::Api || owners.contains(&self.graph.file(file).package);
+            let could_match = |reading: &Reading| match reading.package {
+                Some(_) => self.graph.package_of(file).is_some_and(|package| self.fits(reading, package)),
+                None => has_owner || !reading.name.contains('.') || reading.name.contains(['/', '@']),
+            };
+            self.readings.iter().any(could_match)
+        });
         let (mut whole, mut partial) = (Vec::new(), Vec::new());
         for (file, outline) in self.graph.each(files, Graph::outline)? {
             let Some(package) = self.graph.package_of(file) else { continue };

@@ -68,6 +68,8 @@ pub struct Ledger {
     pub units: Vec<UnitResult>,
     /// In the order of the catalog's files.
     pub files: Vec<FileRecord>,
+    /// What the graph's fingerprint is made from.
+    pub digests: Vec<Digest>,
     /// The scan's files that are not in the catalog.
     pub others: Vec<(String, Option<Digest>)>,
 }

@@ -17,6 +17,9 @@ use crate::repo::{Content, Root, Scan};
 use crate::store::{Draft, Prepared};
 use crate::syntax::{self, PackageInput, Universe};
 
+/// Of a file that is new, until it is written.
+const NO_ROW: u32 = u32::MAX;
+
 /// The files of the last graph, by path.
 pub type Previous<'a> = FxHashMap<&'a str, (&'a File, &'a FileRecord)>;
 
@@ -35,7 +38,7 @@ pub struct Merged {
     pub files: Vec<File>,
     pub records: Vec<FileRecord>,
     /// For each file, its new parts unless it is as it was.
-    changes: Vec<Option<[Change; 4]>>,
+    changes: Vec<Option<Box<[Change; 4]>>>,
 }
 
 #[derive(Clone, Default)]
@@ -43,7 +46,7 @@ enum Change {
     Keep,
     #[default]
     Remove,
-    Put(Prepared),
+    Put(Box<Prepared>),
 }
 
 /// A file with its outline settled.
@@ -53,6 +56,12 @@ struct Outlined {
     outline: Change,
 }
 
+impl Change {
+    fn put(part: Prepared) -> Self {
+        Self::Put(part.into())
+    }
+}
+
 fn has_outline(role: FileRole) -> bool {
     matches!(role, FileRole::Source | FileRole::TypesOnly)
 }
@@ -60,13 +69,10 @@ fn has_outline(role: FileRole) -> bool {
 impl Merge<'_> {
     /// `outlines` holds those that were made while the oracle ran.
     pub fn run(&self, outlines: &FxHashMap<String, PreparedOutline>) -> Result<Merged, Error> {
-        let outlined = self
-            .layout
-            .files
-            .par_iter()
-            .with_min_len(64)
-            .map(|placed| self.outlined(placed, outlines))
-            .collect::<Result<Vec<_>, _>>()?;
+        let mut outlined = Vec::with_capacity(self.layout.files.len());
+        for placed in &self.layout.files {
+            outlined.push(self.outlined(placed, outlines)?);
+        }
         let mut packages = self.layout.packages.clone();
         for (Outlined { file, record, .. }, problem) in outlined.iter().zip(&self.verdicts.files) {
             if let Some(package) = file.package.map(|at| &mut packages[at as usize]) {
@@ -81,27 +87,23 @@ impl Merge<'_> {
         let universe = Universe::new(&inputs, &read);
         let cached: Vec<OnceLock<Option<Checked>>> = self.run.results.iter().map(|_| OnceLock::new()).collect();
 
-        let finish = |(at, Outlined { mut file, mut record, outline }): (usize, Outlined)| {
+        let finish = |at: usize, Outlined { file, record, outline }: &mut Outlined| {
             let (placed, package) = (&self.layout.files[at], file.package.unwrap_or_default() as usize);
             let unproved = self.verdicts.files[at].is_some();
             file.proved = !unproved && file.role == FileRole::Source;
-            let result = placed.unit.map(|unit| &self.run.results[unit]);
+            let result = placed.unit.map(|unit| &self.run.results[unit]).map(|result| (result.key, result.transient));
             let around = unproved.then(|| (surroundings[package], &packages[package].id));
-            record.inputs = codec::quick_hash(&(
-                file.content,
-                file.role,
-                result.map(|result| (result.key, result.transient)),
-                around,
-            ));
-            if let Some(&(old, old_record)) =
-                self.previous.get(&*file.path).filter(|(_, old)| old.inputs == record.inputs)
-            {
-                return Ok((File { package: file.package, ..old.clone() }, old_record.clone(), None));
+            record.inputs = codec::quick_hash(&(file.content, file.role, result, around));
+            let old = self.previous.get(&*file.path);
+            file.row = old.map_or(NO_ROW, |(old, _)| old.row);
+            if let Some((old, old_record)) = old.filter(|(_, old)| old.inputs == record.inputs) {
+                (file.counts, file.problem, record.parts) = (old.counts, old.problem.clone(), old_record.parts);
+                return Ok(None);
             }
             let checked = placed.unit.map(|unit| self.checked(unit, &cached)).transpose()?.flatten();
-            let mut changes = [outline, Change::Remove, Change::Remove, Change::Remove];
+            let mut changes = [std::mem::take(outline), Change::Remove, Change::Remove, Change::Remove];
             let position = || inputs[package].files.iter().position(|path| *path == placed.path).unwrap_or_default();
-            self.fill(&mut file, &mut changes, checked, |text| syntax::resolve(&universe, package, position(), text))?;
+            self.fill(file, &mut changes, checked, |text| syntax::resolve(&universe, package, position(), text))?;
             for (digest, change) in record.parts.iter_mut().zip(&changes) {
                 match change {
                     Change::Keep => {}
@@ -109,16 +111,15 @@ impl Merge<'_> {
                     Change::Put(part) => *digest = Some(part.digest),
                 }
             }
-            Ok((file, record, Some(changes)))
+            Ok(Some(Box::new(changes)))
         };
-        let finished =
-            outlined.into_par_iter().enumerate().with_min_len(4).map(finish).collect::<Result<Vec<_>, Error>>()?;
-        let (mut files, mut records, mut changes) = (Vec::new(), Vec::new(), Vec::new());
-        for (file, record, change) in finished {
-            files.push(file);
-            records.push(record);
-            changes.push(change);
-        }
+        let changes = outlined
+            .par_iter_mut()
+            .enumerate()
+            .with_min_len(4)
+            .map(|(at, file)| finish(at, file))
+            .collect::<Result<_, Error>>()?;
+        let (files, records) = outlined.into_iter().map(|Outlined { file, record, .. }| (file, record)).unzip();
         Ok(Merged { packages, files, records, changes })
     }
 
@@ -133,7 +134,7 @@ impl Merge<'_> {
             problem: None,
             content: Digest::default(),
             counts: Counts::default(),
-            row: 0,
+            row: NO_ROW,
         };
         match self.scan.entry(&placed.path).map(|entry| &entry.content).filter(|_| placed.role != FileRole::Api) {
             Some(Content::Read { digest, .. }) => file.content = *digest,
@@ -163,7 +164,7 @@ impl Merge<'_> {
         let outline = late.as_ref().unwrap_or_else(|| &outlines[&file.path]);
         file.counts = outline.counts;
         let record = FileRecord { shape: outline.shape, aliases: outline.aliases.clone(), ..FileRecord::default() };
-        Ok(Outlined { file, record, outline: Change::Put(outline.part.clone()) })
+        Ok(Outlined { file, record, outline: Change::put(outline.part.clone()) })
     }
 
     /// A unit's facts, which are `None` if it failed.
@@ -192,8 +193,8 @@ impl Merge<'_> {
         if let (FileRole::Api, Some((api_outline, api_types))) =
             (file.role, checked.and_then(|checked| checked.api.as_ref()))
         {
-            *outline = Change::Put(Prepared::unposted(api_outline.clone()));
-            *types = Change::Put(Prepared::already_packed(&parts::unpack::<Types>(api_types)?, api_types.clone()));
+            *outline = Change::put(Prepared::unposted(api_outline.clone()));
+            *types = Change::put(Prepared::already_packed(&parts::unpack::<Types>(api_types)?, api_types.clone()));
         }
         if file.content == Digest::default() {
             return Ok(());
@@ -203,7 +204,7 @@ impl Merge<'_> {
             parts::proved(facts.ok_or(Error::CacheMiss)?)?
         } else {
             let text = parts::read(self.root, &file.path, file.content)?;
-            *mentions = Change::Put(Prepared::new(&syntax::mentions(&text)));
+            *mentions = Change::put(Prepared::new(&syntax::mentions(&text)));
             if file.role != FileRole::Source {
                 return Ok(());
             }
@@ -216,7 +217,7 @@ impl Merge<'_> {
             parts::merged(facts, resolved.uses, resolved.types)?
         };
         (file.counts.references, file.counts.calls) = (prepared.references, prepared.calls);
-        (*uses, *types) = (Change::Put(prepared.uses), prepared.types.map_or(Change::Remove, Change::Put));
+        (*uses, *types) = (Change::put(prepared.uses), prepared.types.map_or(Change::Remove, Change::put));
         Ok(())
     }
 }
@@ -263,8 +264,7 @@ impl Merged {
 
     /// Gives each file a row, and brings the draft's parts up to date.
     pub fn write(&mut self, draft: &mut Draft, previous: &Previous) -> Result<(), Error> {
-        let kept: FxHashSet<u32> =
-            self.files.iter().filter_map(|file| Some(previous.get(&*file.path)?.0.row)).collect();
+        let kept: FxHashSet<u32> = self.files.iter().map(|file| file.row).collect();
         for (old, record) in previous.values().filter(|(old, _)| !kept.contains(&old.row)) {
             (0..4)
                 .filter(|&number| record.parts[number as usize].is_some())
@@ -272,9 +272,10 @@ impl Merged {
         }
         let mut free_rows = (0..).filter(|row| !kept.contains(row));
         for (file, changes) in self.files.iter_mut().zip(&self.changes) {
+            let Some(changes) = changes else { continue };
             let old = previous.get(&*file.path);
             file.row = old.map(|(old, _)| old.row).or_else(|| free_rows.next()).unwrap_or_default();
-            for (number, change) in (0..).zip(changes.iter().flatten()) {
+            for (number, change) in (0..).zip(changes.iter()) {
                 match (change, old.and_then(|(_, record)| record.parts[number as usize])) {
                     (Change::Put(part), stored) if stored != Some(part.digest) => {
                         draft.put_part(file.row, number, Some(part))?
@@ -287,15 +288,18 @@ impl Merged {
         Ok(())
     }
 
-    /// Equal for equal trees, however they were built. It leaves out the causes
-    /// of degradation, which may name the machine.
-    pub fn fingerprint(&self) -> Digest {
-        let package = |(at, package): (usize, &Package)| {
-            let range = |bound: u32| self.files.partition_point(|file| file.package < Some(bound));
-            self.digest(range(at as u32)..range(at as u32 + 1), Some(package))
+    /// A digest for each package, and one for the files in none. They are equal for equal
+    /// trees, however built, so they leave out the causes of degradation, which may name
+    /// the machine. `known` holds those of the last graph, if it has the same layout.
+    pub fn digests(&self, known: &[Digest]) -> Vec<Digest> {
+        let digest = |at: usize| {
+            let package = Some(at as u32).filter(|_| at < self.packages.len());
+            let files = self.files.partition_point(|file| file.package < package)
+                ..self.files.partition_point(|file| file.package <= package);
+            let same = known.get(at).filter(|_| self.changes[files.clone()].iter().all(Option::is_none));
+            same.copied().unwrap_or_else(|| self.digest(files, self.packages.get(at)))
         };
-        let loose = self.digest(0..self.files.partition_point(|file| file.package.is_none()), None);
-        Digest::of(&(loose, self.packages.par_iter().enumerate().with_min_len(64).map(package).collect::<Vec<_>>()))
+        (0..self.packages.len() + 1).into_par_iter().with_min_len(256).map(digest).collect()
     }
 
     fn digest(&self, files: std::ops::Range<usize>, package: Option<&Package>) -> Digest {

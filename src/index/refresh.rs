@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{Layout, package_ids};
 use super::ledger::{self, Ledger, Probe, Provenance, Structure};
@@ -11,7 +11,7 @@ use super::merge::{Merge, Merged, Previous};
 use super::parts::{self, PreparedOutline};
 use super::verdicts::Verdicts;
 use super::{Error, Index, Work};
-use crate::model::{Catalog, Completeness, FileRole, Mode, Precision, Settings, Target, join};
+use crate::model::{Catalog, Completeness, Digest, FileRole, Mode, Precision, Settings, Target, folder_of, join};
 use crate::oracle::{self, Plan, Run, Toolchain};
 use crate::repo::{EntryKind, Scan};
 use crate::store::{Draft, Graph, Lock};
@@ -65,19 +65,27 @@ impl Refresh<'_> {
             .filter(|(path, digest)| previous.get(path.as_str()).is_none_or(|(file, _)| file.content != *digest))
             .collect();
 
+        let touched: FxHashSet<&str> = unseen.iter().map(|(path, _)| folder_of(path)).collect();
+        let same_dependencies =
+            self.base.is_some_and(|(_, provenance)| provenance.watched_fingerprint == scan.watched_fingerprint());
+
         let (mut outlines, mut draft) = (Ok(FxHashMap::default()), None);
         let (structure, is_new, run) = std::thread::scope(|threads| {
             threads.spawn(|| draft = Some(Draft::new(&index.folder, self.lock, self.base.map(|(graph, _)| graph))));
             threads.spawn(|| {
-                let outline = |(path, digest): (String, _)| {
-                    parts::outline(&index.root, &path, digest).map(|outline| (path, outline))
+                let outline = |(path, digest): &(String, _)| {
+                    parts::outline(&index.root, path, *digest).map(|outline| (path.clone(), outline))
                 };
                 outlines =
-                    unseen.into_par_iter().map(outline).collect::<Result<FxHashMap<String, PreparedOutline>, Error>>();
+                    unseen.par_iter().map(outline).collect::<Result<FxHashMap<String, PreparedOutline>, Error>>();
             });
             let (structure, is_new) = self.structure(scan, &target, structure);
+            let previous = oracle::Previous {
+                results: &ledger.units,
+                touched: (!is_new && same_dependencies).then_some(&touched),
+            };
             let run = match &structure.toolchain {
-                Ok(toolchain) => oracle::check(&index.oracle(toolchain, &target), &structure.plan, scan, &ledger.units),
+                Ok(toolchain) => oracle::check(&index.oracle(toolchain, &target), &structure.plan, scan, previous),
                 Err(_) => Ok(Run::default()),
             };
             (structure, is_new, run)
@@ -126,6 +134,7 @@ impl Refresh<'_> {
             retry_at: (transient && index.environment.go.is_some()).then(|| ledger::now() + RETRY_SECONDS),
         };
         draft.put_meta(Provenance::NAME, &provenance)?;
+        let digests = merged.digests(if is_new { &[] } else { &ledger.digests });
         let catalog = Catalog {
             precision: verdicts.precision,
             completeness: if merged.files.iter().any(|file| file.problem.is_some()) {
@@ -135,15 +144,15 @@ impl Refresh<'_> {
             },
             target,
             source_fingerprint: scan.source_fingerprint(),
-            graph_fingerprint: merged.fingerprint(),
+            graph_fingerprint: Digest::of(&digests),
             modules: structure.layout.modules,
             packages: merged.packages,
             files: merged.files,
         };
         let others = scan.entries().filter(|(_, entry)| matches!(entry.kind, EntryKind::Module | EntryKind::C));
         let others = others.map(|(folder, entry)| (join(folder, &entry.name), entry.digest())).collect();
-        draft.put_meta(Ledger::NAME, &Ledger { units: run.results, files: merged.records, others })?;
-        let graph = draft.publish(catalog, self.settings)?;
+        let ledger = Ledger { units: run.results, files: merged.records, digests, others };
+        let graph = draft.publish(catalog, self.settings, (Ledger::NAME, &ledger))?;
         index.cache.trim();
         Ok(Refreshed::Published(Box::new(graph), work))
     }

@@ -22,7 +22,7 @@ use crate::repo::{Environment, Root};
 pub use jobs::{Checked, FileFacts, UnitResult};
 pub use listing::Invocation;
 pub use plan::{Plan, Unit, UnitKind};
-pub use schedule::{Run, SourceChanged, check};
+pub use schedule::{Previous, Run, SourceChanged, check};
 pub use toolchain::Toolchain;
 
 /// How long one package, or one run of `go`, may take.

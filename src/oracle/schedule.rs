@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, BinaryHeap};
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cgo::{self, Translation};
 use super::helper::{Event, Helper};
@@ -32,6 +32,14 @@ pub struct Run {
     pub checked_folders: BTreeSet<String>,
 }
 
+/// What the last graph was made from.
+#[derive(Clone, Copy, Default)]
+pub struct Previous<'a> {
+    pub results: &'a [UnitResult],
+    /// If the plan is the same, the only folders whose Go files may differ.
+    pub touched: Option<&'a FxHashSet<&'a str>>,
+}
+
 enum Stop {
     Changed(SourceChanged),
     /// Export data is gone from the cache, or damaged.
@@ -50,11 +58,10 @@ enum Attempt {
     OutlineOnly,
 }
 
-/// Checks a plan. `previous` holds the results that the last graph was made from.
-pub fn check(oracle: &Oracle, plan: &Plan, scan: &Scan, previous: &[UnitResult]) -> Result<Run, SourceChanged> {
+pub fn check(oracle: &Oracle, plan: &Plan, scan: &Scan, previous: Previous) -> Result<Run, SourceChanged> {
     let jobs = Jobs { oracle, plan, scan, checker: oracle.toolchain.checker() };
     let mut checked_folders = BTreeSet::new();
-    for (previous, verify_exports) in [(previous, false), (&[], true)] {
+    for (previous, verify_exports) in [(previous, false), (Previous::default(), true)] {
         let mut scheduler = Scheduler::new(jobs, previous, verify_exports);
         let stop = scheduler.settle_all();
         checked_folders.append(&mut scheduler.run.checked_folders);
@@ -70,6 +77,7 @@ pub fn check(oracle: &Oracle, plan: &Plan, scan: &Scan, previous: &[UnitResult])
 struct Scheduler<'a> {
     jobs: Jobs<'a>,
     run: Run,
+    previous: Previous<'a>,
     by_inputs: FxHashMap<u64, &'a UnitResult>,
     by_basis: FxHashMap<u64, &'a UnitResult>,
     verify_exports: bool,
@@ -94,7 +102,7 @@ struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    fn new(jobs: Jobs<'a>, previous: &'a [UnitResult], verify_exports: bool) -> Self {
+    fn new(jobs: Jobs<'a>, previous: Previous<'a>, verify_exports: bool) -> Self {
         let units = &jobs.plan.units;
         let mut dependents = vec![Vec::new(); units.len()];
         let mut priorities = vec![0; units.len()];
@@ -106,7 +114,7 @@ impl<'a> Scheduler<'a> {
             }
         }
         let blockers: Vec<_> = units.iter().map(|unit| unit.needs().count()).collect();
-        let reusable = || previous.iter().filter(|result| !result.transient);
+        let reusable = || previous.results.iter().filter(|result| !result.transient);
         Self {
             run: Run {
                 results: vec![UnitResult::default(); units.len()],
@@ -126,6 +134,7 @@ impl<'a> Scheduler<'a> {
             breakdowns: 0,
             translations: FxHashMap::default(),
             jobs,
+            previous,
             verify_exports,
             blockers,
             dependents,
@@ -164,6 +173,10 @@ impl<'a> Scheduler<'a> {
             self.run.results[at].export = self.run.results[plain].export;
             return self.release(at);
         }
+        if self.is_untouched(at) {
+            self.run.results[at] = self.previous.results[at].clone();
+            return self.release(at);
+        }
         let inputs = self.jobs.inputs(unit, &self.run.results);
         let blank = inputs.blank_result();
         if let Some(&same) = self.by_inputs.get(&blank.inputs) {
@@ -176,6 +189,19 @@ impl<'a> Scheduler<'a> {
             Some(checked) => self.finish(at, checked),
             None => self.retry(at, Attempt::First),
         }
+    }
+
+    /// Whether a unit's key must be what it was, which saves working it out.
+    fn is_untouched(&self, at: usize) -> bool {
+        let (unit, Previous { results: before, touched }) = (&self.jobs.plan.units[at], self.previous);
+        let shows_the_same = |need: usize| {
+            let (now, before) = (&self.run.results[need], &before[need]);
+            now.export == before.export && !now.transient && !before.transient
+        };
+        touched.is_some_and(|touched| !touched.contains(&*unit.folder))
+            && !before[at].transient
+            && unit.cgo_files.is_empty()
+            && unit.needs().all(shows_the_same)
     }
 
     fn retry(&mut self, unit: usize, attempt: Attempt) {

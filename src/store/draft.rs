@@ -94,12 +94,20 @@ impl Draft {
         Ok(())
     }
 
-    pub fn publish(mut self, catalog: Catalog, settings: &Settings) -> Result<Graph> {
+    /// `meta` is as large as the catalog, and is packed beside it.
+    pub fn publish(
+        mut self,
+        catalog: Catalog,
+        settings: &Settings,
+        meta: (&str, &(impl Serialize + Sync)),
+    ) -> Result<Graph> {
         self.new_postings.sort_unstable();
         let mut insert = self.connection.prepare("INSERT OR IGNORE INTO postings VALUES (?)")?;
         self.new_postings.iter().try_for_each(|entry| insert.execute([entry]).map(drop))?;
         drop(insert);
-        self.put_meta("catalog", &catalog)?;
+        let packed = rayon::join(|| codec::pack(&catalog), || codec::pack(meta.1));
+        self.put_bytes("catalog", &packed.0.0)?;
+        self.put_bytes(meta.0, &packed.1.0)?;
         self.put_bytes("settings", &serde_json::to_vec(settings).map_err(std::io::Error::from)?)?;
         self.connection.execute_batch("INSERT OR REPLACE INTO meta VALUES ('edition', randomblob(16)); COMMIT")?;
         let Some(file) = self.file else { return Ok(Graph::with_catalog(self.connection, None, catalog)) };
