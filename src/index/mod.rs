@@ -210,19 +210,14 @@ impl<'a> Index<'a> {
             }
         };
         match (outcome, stored) {
-            (Ok(Refreshed::Published(graph, work)), _) => {
+            (Ok(Refreshed::Published(graph, work)), superseded) => {
                 let refresh = Attempt {
                     outcome: Outcome::Succeeded,
                     diagnostic: note.map(|note| format!("rebuilt because {note}")).unwrap_or_default(),
                 };
                 let mut snapshot = Snapshot { work, ..snapshot(*graph, true, refresh) };
-                snapshot.state.persistence = match &lock {
-                    Ok(lock) => {
-                        self.folder.save_stamps(lock, &scan);
-                        Outcome::Succeeded.into()
-                    }
-                    Err(cause) => Attempt::failed(cause),
-                };
+                snapshot.state.persistence = lock.as_ref().map_or_else(Attempt::failed, |_| Outcome::Succeeded.into());
+                drop_aside((superseded, scan));
                 Ok(snapshot)
             }
             (Ok(Refreshed::Kept(cause)), Some((graph, _))) => Ok(snapshot(graph, true, Attempt::failed(cause))),
@@ -235,6 +230,11 @@ impl<'a> Index<'a> {
             (outcome, _) => Err(outcome.err().unwrap_or_else(|| Error::NoGraph(self.root.path().to_owned()))),
         }
     }
+}
+
+/// Frees what is large without making the answer wait. Closing a replaced database frees its pages too.
+fn drop_aside(value: impl Send + 'static) {
+    std::thread::spawn(move || drop(value));
 }
 
 fn snapshot(graph: Graph, current: bool, refresh: Attempt) -> Snapshot {

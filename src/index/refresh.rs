@@ -10,7 +10,7 @@ use super::ledger::{self, Ledger, Probe, Provenance, Structure};
 use super::merge::{Merge, Merged, Previous};
 use super::parts::{self, PreparedOutline};
 use super::verdicts::Verdicts;
-use super::{Error, Index, Work};
+use super::{Error, Index, Work, drop_aside};
 use crate::model::{Catalog, Completeness, Digest, FileRole, Mode, Precision, Settings, Target, folder_of, join};
 use crate::oracle::{self, Plan, Run, Toolchain};
 use crate::repo::{EntryKind, Scan};
@@ -80,6 +80,8 @@ impl Refresh<'_> {
                     unseen.par_iter().map(outline).collect::<Result<FxHashMap<String, PreparedOutline>, Error>>();
             });
             let (structure, is_new) = self.structure(scan, &target, structure);
+            let scan: &Scan = scan;
+            threads.spawn(|| self.lock.map(|lock| index.folder.save_stamps(lock, scan)));
             let previous = oracle::Previous {
                 results: &ledger.units,
                 touched: (!is_new && same_dependencies).then_some(&touched),
@@ -151,8 +153,10 @@ impl Refresh<'_> {
         };
         let others = scan.entries().filter(|(_, entry)| matches!(entry.kind, EntryKind::Module | EntryKind::C));
         let others = others.map(|(folder, entry)| (join(folder, &entry.name), entry.digest())).collect();
+        let replaced = ledger;
         let ledger = Ledger { units: run.results, files: merged.records, digests, others };
         let graph = draft.publish(catalog, self.settings, (Ledger::NAME, &ledger))?;
+        drop_aside((replaced, ledger, structure.plan, structure.layout.packages, structure.layout.files));
         index.cache.trim();
         Ok(Refreshed::Published(Box::new(graph), work))
     }

@@ -8,6 +8,9 @@ use xxhash_rust::xxh3::xxh3_64;
 /// cache entry of another version is rebuilt.
 pub const FORMAT_VERSION: u32 = 1;
 
+const COMPRESSED: u8 = 0xC0;
+const UNCOMPRESSED: u8 = 0xC1;
+
 /// A value that is ready to store.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Packed(#[serde(with = "serde_bytes")] pub Vec<u8>);
@@ -22,19 +25,31 @@ pub fn quick_hash(value: &impl Serialize) -> u64 {
 }
 
 pub fn pack(value: &impl Serialize) -> Packed {
-    let mut bytes = lz4_flex::compress_prepend_size(&encode(value));
+    let mut packed = seal(lz4_flex::compress_prepend_size(&encode(value)), COMPRESSED);
+    packed.0.shrink_to_fit();
+    packed
+}
+
+/// For what is mostly digests, and is written on every edit.
+pub fn pack_uncompressed(value: &impl Serialize) -> Packed {
+    seal(encode(value), UNCOMPRESSED)
+}
+
+fn seal(mut bytes: Vec<u8>, form: u8) -> Packed {
+    bytes.push(form);
     bytes.extend(xxh3_64(&bytes).to_le_bytes());
-    bytes.shrink_to_fit();
     Packed(bytes)
 }
 
 /// Returns `None` for damaged bytes.
 pub fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    let (body, checksum) = bytes.split_last_chunk()?;
-    if xxh3_64(body).to_le_bytes() != *checksum {
-        return None;
+    let (sealed, _) =
+        bytes.split_last_chunk().filter(|(sealed, checksum)| xxh3_64(sealed).to_le_bytes() == **checksum)?;
+    match sealed.split_last()? {
+        (&COMPRESSED, body) => postcard::from_bytes(&lz4_flex::decompress_size_prepended(body).ok()?).ok(),
+        (&UNCOMPRESSED, body) => postcard::from_bytes(body).ok(),
+        _ => None,
     }
-    postcard::from_bytes(&lz4_flex::decompress_size_prepended(body).ok()?).ok()
 }
 
 #[cfg(test)]
@@ -44,6 +59,7 @@ mod tests {
     #[test]
     fn any_damaged_byte_is_noticed() {
         let value = vec!["one".to_owned(), "two".to_owned()];
+        assert_eq!(unpack(&pack_uncompressed(&value).0), Some(value.clone()));
         let Packed(bytes) = pack(&value);
         assert_eq!(unpack(&bytes), Some(value));
         for at in 0..bytes.len() {

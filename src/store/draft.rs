@@ -45,7 +45,7 @@ impl Draft {
             }
             None => Connection::open_in_memory()?,
         };
-        connection.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
+        connection.execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
         match base {
             None => connection.execute_batch(SCHEMA)?,
             Some(base) if base_file.is_none() => base.copy_to(&mut connection)?,
@@ -105,7 +105,7 @@ impl Draft {
         let mut insert = self.connection.prepare("INSERT OR IGNORE INTO postings VALUES (?)")?;
         self.new_postings.iter().try_for_each(|entry| insert.execute([entry]).map(drop))?;
         drop(insert);
-        let packed = rayon::join(|| codec::pack(&catalog), || codec::pack(meta.1));
+        let packed = rayon::join(|| codec::pack_uncompressed(&catalog), || codec::pack_uncompressed(meta.1));
         self.put_bytes("catalog", &packed.0.0)?;
         self.put_bytes(meta.0, &packed.1.0)?;
         self.put_bytes("settings", &serde_json::to_vec(settings).map_err(std::io::Error::from)?)?;

@@ -127,7 +127,7 @@ impl Folder {
     pub fn save_stamps(&self, _: &Lock, stamps: &impl Serialize) {
         let (new, bytes) = (
             self.path.join("stamps.new"),
-            [codec::encode(&(FORMAT_VERSION, self.seal)), codec::pack(stamps).0].concat(),
+            [codec::encode(&(FORMAT_VERSION, self.seal)), codec::pack_uncompressed(stamps).0].concat(),
         );
         let _ = replace(&new)
             .and_then(|mut file| io::Write::write_all(&mut file, &bytes))
