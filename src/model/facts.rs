@@ -46,15 +46,14 @@ impl Rule {
         matches!(self, Self::Static | Self::Devirtualized)
     }
 
-    /// For a syntax rule, its agreement with the type checker (docs/accuracy.md).
-    /// For the others that are not exact, a rank and no probability.
+    /// For a syntax rule, its agreement with the type checker (docs/accuracy.md), at
+    /// most 0.99. For the others that are not exact, a rank and no probability.
     pub fn confidence(self) -> f64 {
         match self {
             Self::Static | Self::Devirtualized => 1.0,
-            Self::SyntaxPackage => 0.99,
-            Self::SyntaxImport => 0.99,
-            Self::SyntaxReceiver => 0.99,
-            Self::SyntaxName => 0.1,
+            Self::SyntaxPackage | Self::SyntaxReceiver => 0.99,
+            Self::SyntaxImport => 0.95,
+            Self::SyntaxName => 0.06,
             Self::Reference | Self::Interface => 0.5,
             Self::Callback | Self::FuncValue => 0.25,
         }
