@@ -50,6 +50,7 @@ enum Change {
 }
 
 /// A file with its outline settled.
+#[derive(Clone, Default)]
 struct Outlined {
     file: File,
     record: FileRecord,
@@ -69,10 +70,9 @@ fn has_outline(role: FileRole) -> bool {
 impl Merge<'_> {
     /// `outlines` holds those that were made while the oracle ran.
     pub fn run(&self, outlines: &FxHashMap<String, PreparedOutline>) -> Result<Merged, Error> {
-        let mut outlined = Vec::with_capacity(self.layout.files.len());
-        for placed in &self.layout.files {
-            outlined.push(self.outlined(placed, outlines)?);
-        }
+        let mut outlined = vec![Outlined::default(); self.layout.files.len()];
+        let each = outlined.par_iter_mut().zip(&self.layout.files).with_min_len(256);
+        each.try_for_each(|(slot, placed)| self.outlined(placed, outlines).map(|outlined| *slot = outlined))?;
         let mut packages = self.layout.packages.clone();
         for (Outlined { file, record, .. }, problem) in outlined.iter().zip(&self.verdicts.files) {
             if let Some(package) = file.package.map(|at| &mut packages[at as usize]) {

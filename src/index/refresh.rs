@@ -36,50 +36,96 @@ pub enum Refreshed {
     Kept(String),
 }
 
+/// What the two tiers found.
+struct Found {
+    structure: Structure,
+    is_new: bool,
+    run: Run,
+    outlines: FxHashMap<String, PreparedOutline>,
+    verdicts: Verdicts,
+    /// The environment made it less than precise.
+    transient: bool,
+}
+
 impl Refresh<'_> {
     pub fn run(&self, scan: &mut Scan) -> Result<Refreshed, Error> {
         let index = self.index;
         if !scan.has_go_files() {
             return Err(Error::NoGoFiles(index.root.path().to_owned()));
         }
-        let target = index.environment.target(self.settings);
-        let (structure, ledger) = match self.base {
-            Some((graph, _)) => {
-                let (structure, ledger) =
-                    rayon::join(|| graph.meta::<Structure>(Structure::NAME), || graph.meta::<Ledger>(Ledger::NAME));
-                (Some(structure?), ledger?)
+        std::thread::scope(|threads| {
+            let draft = threads.spawn(|| Draft::new(&index.folder, self.lock, self.base.map(|(graph, _)| graph)));
+            let (structure, ledger) = self.remembered(scan)?;
+            let same_sources = self.base.is_some_and(|(_, provenance)| provenance.has_sources_of(scan));
+            let files = self.base.map_or(&[][..], |(graph, _)| &graph.catalog.files);
+            let previous: Previous =
+                files.iter().zip(&ledger.files).map(|(file, record)| (file.path.as_str(), (file, record))).collect();
+            let target = index.environment.target(self.settings);
+            let found = self.find(scan, &target, structure, &ledger, &previous)?;
+            if found.transient && same_sources && self.base_is_precise(&target, &found.structure) {
+                return Ok(Refreshed::Kept(found.verdicts.files.into_iter().flatten().next().unwrap_or_default()));
             }
-            None => (None, Ledger::default()),
-        };
-        if let Some(structure) = &structure {
-            scan.watch(&index.root, &structure.plan.watched);
-        }
-        let same_sources = self.base.is_some_and(|(_, provenance)| provenance.has_sources_of(scan));
-        let files = self.base.map_or(&[][..], |(graph, _)| &graph.catalog.files);
-        let previous: Previous =
-            files.iter().zip(&ledger.files).map(|(file, record)| (file.path.as_str(), (file, record))).collect();
+
+            index.progress.stage("writing the graph", 0);
+            let merge = Merge {
+                root: &index.root,
+                cache: &index.cache,
+                scan,
+                layout: &found.structure.layout,
+                run: &found.run,
+                verdicts: &found.verdicts,
+                previous: &previous,
+            };
+            let mut merged = merge.run(&found.outlines)?;
+            if !merged.files.iter().any(|file| matches!(file.role, FileRole::Source | FileRole::Unread)) {
+                return Err(Error::NothingSelected(target));
+            }
+            let mut draft = draft.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            merged.write(&mut draft, &previous)?;
+            let work = work(&merged, &found.run);
+            let graph = self.publish(draft, scan, target, found, merged, ledger)?;
+            index.cache.trim();
+            Ok(Refreshed::Published(Box::new(graph), work))
+        })
+    }
+
+    /// What the last graph says of its making. The scan is set to watch the same dependencies.
+    fn remembered(&self, scan: &mut Scan) -> Result<(Option<Structure>, Ledger), Error> {
+        let Some((graph, _)) = self.base else { return Ok((None, Ledger::default())) };
+        let (structure, ledger) =
+            rayon::join(|| graph.meta::<Structure>(Structure::NAME), || graph.meta::<Ledger>(Ledger::NAME));
+        let structure = structure?;
+        scan.watch(&self.index.root, &structure.plan.watched);
+        Ok((Some(structure), ledger?))
+    }
+
+    /// Runs the two tiers side by side.
+    fn find(
+        &self,
+        scan: &mut Scan,
+        target: &Target,
+        stored: Option<Structure>,
+        ledger: &Ledger,
+        previous: &Previous,
+    ) -> Result<Found, Error> {
+        let index = self.index;
         let unseen: Vec<_> = scan
             .entries()
             .filter(|(_, entry)| entry.kind == EntryKind::Go)
             .filter_map(|(folder, entry)| Some((join(folder, &entry.name), entry.digest()?)))
             .filter(|(path, digest)| previous.get(path.as_str()).is_none_or(|(file, _)| file.content != *digest))
             .collect();
-
         let touched: FxHashSet<&str> = unseen.iter().map(|(path, _)| folder_of(path)).collect();
         let same_dependencies =
             self.base.is_some_and(|(_, provenance)| provenance.watched_fingerprint == scan.watched_fingerprint());
+        let outline = |(path, digest): &(String, _)| {
+            parts::outline(&index.root, path, *digest).map(|outline| (path.clone(), outline))
+        };
 
-        let (mut outlines, mut draft) = (Ok(FxHashMap::default()), None);
+        let mut outlines = Ok(FxHashMap::default());
         let (structure, is_new, run) = std::thread::scope(|threads| {
-            threads.spawn(|| draft = Some(Draft::new(&index.folder, self.lock, self.base.map(|(graph, _)| graph))));
-            threads.spawn(|| {
-                let outline = |(path, digest): &(String, _)| {
-                    parts::outline(&index.root, path, *digest).map(|outline| (path.clone(), outline))
-                };
-                outlines =
-                    unseen.par_iter().map(outline).collect::<Result<FxHashMap<String, PreparedOutline>, Error>>();
-            });
-            let (structure, is_new) = self.structure(scan, &target, structure);
+            threads.spawn(|| outlines = unseen.par_iter().map(outline).collect());
+            let (structure, is_new) = self.structure(scan, target, stored);
             let scan: &Scan = scan;
             threads.spawn(|| self.lock.map(|lock| index.folder.save_stamps(lock, scan)));
             let previous = oracle::Previous {
@@ -87,7 +133,7 @@ impl Refresh<'_> {
                 touched: (!is_new && same_dependencies).then_some(&touched),
             };
             let run = match &structure.toolchain {
-                Ok(toolchain) => oracle::check(&index.oracle(toolchain, &target), &structure.plan, scan, previous),
+                Ok(toolchain) => oracle::check(&index.oracle(toolchain, target), &structure.plan, scan, previous),
                 Err(_) => Ok(Run::default()),
             };
             (structure, is_new, run)
@@ -98,32 +144,27 @@ impl Refresh<'_> {
             && (structure.toolchain.is_err()
                 || structure.plan.transient
                 || run.results.iter().any(|result| result.transient));
-        // A PATH that has lost `go` may have lost the C compiler too.
-        let is_better = |Graph { catalog, .. }: &Graph| {
+        Ok(Found { structure, is_new, run, outlines: outlines?, verdicts, transient })
+    }
+
+    fn base_is_precise(&self, target: &Target, structure: &Structure) -> bool {
+        self.base.is_some_and(|(Graph { catalog, .. }, _)| {
+            // A PATH that has lost `go` may have lost the C compiler too.
             let cgo = if structure.toolchain.is_ok() { target.cgo } else { catalog.target.cgo };
             catalog.precision == Precision::Precise && catalog.target == Target { cgo, ..target.clone() }
-        };
-        if transient && same_sources && self.base.is_some_and(|(graph, _)| is_better(graph)) {
-            return Ok(Refreshed::Kept(verdicts.files.into_iter().flatten().next().unwrap_or_default()));
-        }
+        })
+    }
 
-        index.progress.stage("writing the graph", 0);
-        let merge = Merge {
-            root: &index.root,
-            cache: &index.cache,
-            scan,
-            layout: &structure.layout,
-            run: &run,
-            verdicts: &verdicts,
-            previous: &previous,
-        };
-        let mut merged = merge.run(&outlines?)?;
-        if !merged.files.iter().any(|file| matches!(file.role, FileRole::Source | FileRole::Unread)) {
-            return Err(Error::NothingSelected(target));
-        }
-        let mut draft = draft.ok_or(Error::CacheMiss)??;
-        merged.write(&mut draft, &previous)?;
-        let work = work(&merged, &run);
+    fn publish(
+        &self,
+        draft: Draft,
+        scan: &Scan,
+        target: Target,
+        found: Found,
+        merged: Merged,
+        replaced: Ledger,
+    ) -> Result<Graph, Error> {
+        let Found { structure, is_new, run, verdicts, transient, .. } = found;
         if is_new {
             draft.put_meta(Structure::NAME, &structure)?;
         }
@@ -132,18 +173,15 @@ impl Refresh<'_> {
             probe: self.probe.clone(),
             source_fingerprint: scan.source_fingerprint(),
             watched_fingerprint: scan.watched_fingerprint(),
-            // A missing or old `go` shows in the probe once it is mended.
-            retry_at: (transient && index.environment.go.is_some()).then(|| ledger::now() + RETRY_SECONDS),
+            // A missing `go` shows in the probe once it is there.
+            retry_at: (transient && self.index.environment.go.is_some()).then(|| ledger::now() + RETRY_SECONDS),
         };
         draft.put_meta(Provenance::NAME, &provenance)?;
-        let digests = merged.digests(if is_new { &[] } else { &ledger.digests });
+        let digests = merged.digests(if is_new { &[] } else { &replaced.digests });
+        let incomplete = merged.files.iter().any(|file| file.problem.is_some());
         let catalog = Catalog {
             precision: verdicts.precision,
-            completeness: if merged.files.iter().any(|file| file.problem.is_some()) {
-                Completeness::Partial
-            } else {
-                Completeness::Complete
-            },
+            completeness: if incomplete { Completeness::Partial } else { Completeness::Complete },
             target,
             source_fingerprint: scan.source_fingerprint(),
             graph_fingerprint: Digest::of(&digests),
@@ -153,12 +191,10 @@ impl Refresh<'_> {
         };
         let others = scan.entries().filter(|(_, entry)| matches!(entry.kind, EntryKind::Module | EntryKind::C));
         let others = others.map(|(folder, entry)| (join(folder, &entry.name), entry.digest())).collect();
-        let replaced = ledger;
         let ledger = Ledger { units: run.results, files: merged.records, digests, others };
         let graph = draft.publish(catalog, self.settings, (Ledger::NAME, &ledger))?;
-        drop_aside((replaced, ledger, structure.plan, structure.layout.packages, structure.layout.files));
-        index.cache.trim();
-        Ok(Refreshed::Published(Box::new(graph), work))
+        drop_aside((replaced, ledger, run.facts, structure.plan, structure.layout.packages, structure.layout.files));
+        Ok(graph)
     }
 
     /// The stored structure if it still holds, or a new one, and whether it is new.

@@ -49,9 +49,10 @@ pub struct Module {
     pub copies: Vec<PackageId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FileRole {
+    #[default]
     Source,
     /// Compiled but git-ignored: it gives declarations and no uses.
     TypesOnly,
@@ -64,7 +65,7 @@ pub enum FileRole {
     Api,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct File {
     pub path: String,
     /// An index into [`Catalog::packages`]. An excluded file may have none.
