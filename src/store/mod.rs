@@ -24,7 +24,7 @@ const SCHEMA: &str = "
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("the stored graph is damaged: {0}")]
+    #[error("the stored graph cannot be used: {0}")]
     Damaged(String),
     #[error("the graph cannot be written: {0}")]
     Unwritable(String),

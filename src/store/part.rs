@@ -40,7 +40,7 @@ parts! {
 }
 
 pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    codec::unpack(bytes).ok_or_else(|| Error::Damaged("a checksum does not match".to_owned()))
+    codec::unpack(bytes).ok_or_else(|| Error::Damaged("part of it is damaged".to_owned()))
 }
 
 fn postings(part: &impl Part) -> Vec<u32> {

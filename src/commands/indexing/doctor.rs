@@ -104,7 +104,8 @@ fn graph(inspected: &Result<Snapshot, Failure>) -> Check {
         Ok(snapshot) => &snapshot.state,
         Err(failure) => return check("graph", Health::Warning, failure.to_string(), failure.advice().1),
     };
-    let detail = [name_of(&state.precision), name_of(&state.completeness), name_of(&state.freshness)].join(", ");
+    let completeness = if state.completeness == Completeness::Complete { "complete" } else { "incomplete" };
+    let detail = format!("{}, {completeness}, {}", name_of(&state.precision), name_of(&state.freshness));
     match state.degraded.first() {
         _ if state.freshness == Freshness::Stale => {
             check("graph", Health::Warning, detail, "run `gosight build`; any query also refreshes it")
