@@ -23,13 +23,15 @@ func (w *walker) ident(id *ast.Ident, stack []ast.Node) {
 		w.useLocal(obj.(*types.Var), id, stack)
 		return
 	}
-	_, seen := w.symbols[obj]
 	target := w.symbol(obj)
-	if _, builtin := obj.(*types.Builtin); target != 0 && !seen && !builtin && mentionsInvalid(obj.Type()) {
-		w.unproved(w.src, id.Pos(), "the type of "+id.Name+" is not known")
-	}
 	if target == 0 {
 		return
+	}
+	if _, builtin := obj.(*types.Builtin); !builtin && !w.vetted[obj] {
+		w.vetted[obj] = true
+		if mentionsInvalid(obj.Type()) {
+			w.unproved(w.src, id.Pos(), "the type of "+id.Name+" is not known")
+		}
 	}
 
 	var expr ast.Expr = id

@@ -17,6 +17,7 @@ type walker struct {
 	shapes  map[types.Type]int
 	symbols map[types.Object]int // the index of each object's id
 	printed map[types.Type]int
+	vetted  map[types.Object]bool // whose types have been searched for invalid ones
 	flows
 
 	// callRows maps each call to its row; closures does the same for literals.
@@ -36,6 +37,7 @@ func walk(c *checked, s *source) *walker {
 		shapes:   map[types.Type]int{},
 		symbols:  map[types.Object]int{},
 		printed:  map[types.Type]int{},
+		vetted:   map[types.Object]bool{},
 		flows:    newFlows(),
 		callRows: map[*ast.CallExpr]int{},
 		closures: map[*ast.FuncLit]int{},
