@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Symbol;
 use super::symbol::{ERROR, ERROR_METHOD, through_copy};
-use crate::model::type_tree::{Unifier, matches};
+use crate::model::type_tree::{Unifier, head, matches};
 use crate::model::{FileId, FileRole, Method, MethodSet, Posting, Precision, Rule, SymbolId};
 use crate::store::{Graph, Result};
 
@@ -37,12 +37,12 @@ pub fn fit(ty: &MethodSet, interface: &MethodSet) -> Option<Fit> {
     if !matched && !interface.methods.is_empty() {
         return None;
     }
-    let own = crate::model::type_tree::head(&ty.id);
+    let own = || head(&ty.id);
     let admits = |pointer: bool| {
         let in_term = |term: &String| match (pointer, term.trim_start_matches('~')) {
-            (true, term) => matches(&format!("*({own})"), term),
+            (true, term) => matches(&format!("*({})", own()), term),
             (false, underlying) if term.starts_with('~') => matches(&ty.underlying, underlying),
-            (false, term) => term.split('(').next() == Some(&own),
+            (false, term) => term.split('(').next() == Some(&own()),
         };
         (pointer || ty.comparable || !interface.comparable)
             && interface.unions.iter().all(|union| union.iter().any(in_term))
