@@ -6,6 +6,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // Columns of a row of uses.Calls.
@@ -34,9 +36,38 @@ func (w *walker) call(call *ast.CallExpr, stack []ast.Node) {
 	fields := &w.out.Calls[row]
 	fields[callUsage] = w.usage(call, stack)
 	fields[callFirstArg], fields[callArgCount] = len(w.out.Args), len(call.Args)
-	for _, arg := range call.Args {
-		w.out.Args = append(w.out.Args, w.argument(arg))
+	for i, arg := range call.Args {
+		row := w.argument(arg)
+		if _, several := w.typeOf(arg).(*types.Tuple); several {
+			row[1] = argResults
+		} else if i == 0 && w.isMethodExpr(call.Fun) {
+			row[1] = argReceiver
+		}
+		w.out.Args = append(w.out.Args, row)
 	}
+}
+
+func (w *walker) isMethodExpr(fun ast.Expr) bool {
+	sel, ok := w.uninstantiated(fun).(*ast.SelectorExpr)
+	return ok && w.info.Selections[sel] != nil && w.info.Selections[sel].Kind() == types.MethodExpr
+}
+
+// spell gives a constant as people write it, without quotes, and its kind as an argument.
+func spell(value constant.Value) (string, int) {
+	text, kind := value.ExactString(), argNumber
+	switch value.Kind() {
+	case constant.String:
+		text, kind = constant.StringVal(value), argConstant
+	case constant.Bool:
+		kind = argConstant
+	case constant.Float:
+		number, _ := constant.Float64Val(value)
+		text = strconv.FormatFloat(number, 'g', -1, 64)
+	}
+	if len(text) > maxText {
+		return strings.ToValidUTF8(text[:maxText], ""), argLongConstant
+	}
+	return text, kind
 }
 
 func (w *walker) rangeOverFunc(loop *ast.RangeStmt, stack []ast.Node) {
@@ -181,13 +212,8 @@ func (w *walker) argument(arg ast.Expr) [3]int {
 	tv := w.info.Types[arg]
 	row := [3]int{w.print(tv.Type), argOther, 0}
 	if tv.Value != nil {
-		text := tv.Value.ExactString()
-		if tv.Value.Kind() == constant.String {
-			text = constant.StringVal(tv.Value)
-		}
-		if len(text) <= maxText {
-			row[1], row[2] = argConstant, w.text(text)
-		}
+		text, kind := spell(tv.Value)
+		row[1], row[2] = kind, w.text(text)
 	} else if call, ok := ast.Unparen(arg).(*ast.CallExpr); ok {
 		if fn, ok := w.objectOf(call.Fun).(*types.Func); ok {
 			row[1], row[2] = argCall, w.symbol(fn)

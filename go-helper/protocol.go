@@ -2,7 +2,7 @@ package main
 
 // protocolVersion changes with any change to the messages of this file, whose
 // other side is src/oracle/protocol.rs and src/model/facts.rs.
-const protocolVersion = 2
+const protocolVersion = 3
 
 type greeting struct {
 	Protocol int `json:"protocol"`
@@ -210,6 +210,10 @@ const (
 	argFunction
 	argParameter
 	argCall
+	argNumber
+	argLongConstant // its value is cut short
+	argReceiver     // of a method expression
+	argResults      // a call that gives several arguments
 )
 
 // The kind of a value that flows.

@@ -6,7 +6,9 @@ use super::Symbol;
 use super::dispatch::{Dispatch, Evidence, Target};
 use super::implements::fit;
 use super::symbol::{can_select, rule_from};
-use crate::model::{Call, CallKind, FileId, Kind, MethodSet, Posting, Role, Rule, SymbolId, Uses, type_tree};
+use crate::model::{
+    Call, CallKind, FileId, Kind, MethodSet, Pos, Posting, Role, Rule, SymbolId, Taken, Uses, type_tree,
+};
 use crate::store::{Graph, Result};
 
 /// A call site and one of its targets.
@@ -90,6 +92,24 @@ impl<'g> Calls<'g> {
             }
         }
         Ok(edges)
+    }
+
+    /// The places that take a function's value, or that of an interface's method which it may serve.
+    pub fn values_of(&mut self, symbol: &Symbol) -> Result<Vec<(FileId, Pos, Rule)>> {
+        let (graph, name) = (self.graph, symbol.id.identifier());
+        let own = super::uses::of(graph, symbol, |reference| reference.role == Role::Value)?;
+        let mut found: Vec<_> = own.iter().map(|each| (each.file, each.reference.pos(), each.rule)).collect();
+        let receivers = if symbol.kind == Kind::Method { self.dispatch.receivers(symbol)? } else { return Ok(found) };
+        for (file, uses) in graph.each(graph.lookup([Posting::Selects(name)])?, Graph::uses)? {
+            let serves = |taken: &&Taken| {
+                let shape = uses.shape(taken.shape).filter(|_| uses[taken.function].identifier() == name);
+                shape.is_some_and(|shape| receivers.iter().any(|(set, ..)| fit(set, shape).is_some()))
+            };
+            let served: Vec<_> = uses.taken.iter().filter(serves).map(|taken| taken.function).collect();
+            let taking = uses.refs.iter().filter(|row| row.role == Role::Value && served.contains(&row.target));
+            found.extend(taking.map(|row| (file, row.pos(), Rule::Interface)));
+        }
+        Ok(found)
     }
 
     /// Adds the calls through interfaces and by name, and the signatures under which an interface's method value hides it.

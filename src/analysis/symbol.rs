@@ -105,6 +105,11 @@ impl<'g> Symbol<'g> {
         self.file.is_some_and(|file| graph.file(file).test)
     }
 
+    /// Whether people wrote it for the product: it is no test code, and is not generated.
+    pub fn is_written_product(&self, graph: &Graph) -> bool {
+        self.file.map(|file| graph.file(file)).is_some_and(|file| !file.test && !file.generated)
+    }
+
     /// Whether `go test` runs it: a test, benchmark, fuzz target or example.
     pub fn is_test(&self, graph: &Graph) -> bool {
         let name = self.id.name();

@@ -19,6 +19,7 @@ use crate::model::{Digest, codec};
 
 pub use eviction::Usage;
 
+const TOKEN: &str = "token";
 const DEFAULT_LIMIT: u64 = 2 << 30;
 /// An entry's time says when it was last used, to within this.
 const TOUCH_INTERVAL: Duration = Duration::from_secs(3600);
@@ -36,10 +37,7 @@ pub struct Cache {
 impl Cache {
     /// Opens `GOSIGHT_CACHE`, or `gosight` in the user's cache folder.
     pub fn open() -> io::Result<Self> {
-        let configured = std::env::var_os("GOSIGHT_CACHE").filter(|path| !path.is_empty()).map(PathBuf::from);
-        let folder = configured.or_else(|| Some(dirs::cache_dir()?.join("gosight")));
-        let opened = folder.ok_or_else(|| io::Error::other("there is no home folder")).and_then(|folder| {
-            let folder = std::path::absolute(folder)?;
+        let opened = usual_folder().and_then(|folder| {
             Self::at(&folder).map_err(|error| io::Error::other(format!("{}: {error}", folder.display())))
         });
         opened.or_else(|cause| {
@@ -49,15 +47,26 @@ impl Cache {
         })
     }
 
+    /// Creates nothing. Without a token it has a random one, so that no graph is trusted.
+    pub fn as_it_is() -> io::Result<Self> {
+        let folder = usual_folder().ok();
+        let token = folder.as_ref().and_then(|folder| fs::read(folder.join(TOKEN)).ok());
+        Ok(Self::with_token(&folder.unwrap_or_default(), token.map_or_else(secret, Ok)?))
+    }
+
     fn at(folder: &Path) -> io::Result<Self> {
+        Ok(Self::with_token(folder, token(folder)?))
+    }
+
+    fn with_token(folder: &Path, token: Vec<u8>) -> Self {
         let limit = std::env::var("GOSIGHT_CACHE_LIMIT").ok().and_then(|text| text.parse::<bytesize::ByteSize>().ok());
-        Ok(Self {
+        Self {
             folder: folder.to_owned(),
-            token: token(folder)?,
+            token,
             limit: limit.map_or(DEFAULT_LIMIT, |size| size.as_u64()),
             written: AtomicU64::new(0),
             stand_in: None,
-        })
+        }
     }
 
     pub fn folder(&self) -> &Path {
@@ -138,14 +147,24 @@ pub fn touch(path: &Path) -> bool {
     true
 }
 
+fn usual_folder() -> io::Result<PathBuf> {
+    let configured = std::env::var_os("GOSIGHT_CACHE").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let folder = configured.or_else(|| Some(dirs::cache_dir()?.join("gosight")));
+    std::path::absolute(folder.ok_or_else(|| io::Error::other("there is no home folder"))?)
+}
+
+fn secret() -> io::Result<Vec<u8>> {
+    let mut secret = [0; 32];
+    getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;
+    Ok(hex::encode(secret).into_bytes())
+}
+
 fn token(folder: &Path) -> io::Result<Vec<u8>> {
-    let path = folder.join("token");
+    let path = folder.join(TOKEN);
     if !path.exists() {
         fs::create_dir_all(folder)?;
-        let mut secret = [0; 32];
-        getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;
         let mut file = NamedTempFile::new_in(folder)?;
-        file.write_all(hex::encode(secret).as_bytes())?;
+        file.write_all(&secret()?)?;
         // If another process was first, its token is the one.
         let _ = file.persist_noclobber(&path);
     }

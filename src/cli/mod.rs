@@ -22,9 +22,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let matches = match commands::program(TABLE).try_get_matches_from(&arguments) {
         Ok(matches) => matches,
         Err(error) if error.use_stderr() && arguments.iter().any(|argument| argument == "--json") => {
-            let command =
-                arguments.iter().find_map(|argument| Entry::find(argument.to_str()?)).map_or("", |entry| entry.name);
-            return finish(&Response { command, state: None, outcome: Err(Failure::from(error)) }, true);
+            let response = match arguments.iter().find_map(|argument| Entry::find(argument.to_str()?)) {
+                Some(entry) => entry.refuse(error.into()),
+                None => Response { command: "", state: None, outcome: Err(error.into()) },
+            };
+            return finish(&response, true);
         }
         Err(error) => {
             let _ = error.print();

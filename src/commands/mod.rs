@@ -1,6 +1,7 @@
 //! The command table. A command is one file: typed arguments, a typed result and its text.
 
 mod change;
+mod govern;
 mod indexing;
 mod navigate;
 mod quality;
@@ -98,6 +99,11 @@ trait Query: Args {
 
 /// A command that opens what it needs by itself.
 trait Action: Args {
+    /// What becomes of a failure, wrong usage too.
+    fn refuse(failure: Failure) -> Result<Answer, Failure> {
+        Err(failure)
+    }
+
     fn run(&self, context: &Context) -> Result<Answer, Failure>;
 }
 
@@ -117,19 +123,21 @@ pub struct Entry {
     pub access: Access,
     define: fn(clap::Command) -> clap::Command,
     run: fn(&'static str, &ArgMatches, &Context) -> Response,
+    refuse: fn(Failure) -> Result<Answer, Failure>,
 }
 
 const fn query<Q: Query>(group: &'static str, name: &'static str) -> Entry {
-    Entry { name, group, access: Access::Read, define: define_query::<Q>, run: run_query::<Q> }
+    Entry { name, group, access: Access::Read, define: define_query::<Q>, run: run_query::<Q>, refuse: Err }
 }
 
 const fn action<A: Action>(group: &'static str, name: &'static str) -> Entry {
-    Entry { name, group, access: Access::Read, define: A::augment_args, run: run_action::<A> }
+    Entry { name, group, access: Access::Read, define: A::augment_args, run: run_action::<A>, refuse: A::refuse }
 }
 
 const INDEX: &str = "Index";
 const NAVIGATE: &str = "Navigate";
 const CHANGE: &str = "Change";
+const GOVERN: &str = "Govern";
 const AGENTS: &str = "Agents";
 /// The one command that is a transport, which the command line starts.
 pub const SERVE: &str = "mcp";
@@ -193,7 +201,18 @@ pub const TABLE: &[Entry] = &[
     query::<quality::Fixtures>(QUALITY, "fixtures"),
     query::<quality::Orphans>(QUALITY, "orphans"),
     query::<quality::Complexity>(QUALITY, "complexity"),
-    Entry { name: SERVE, group: AGENTS, access: Access::Terminal, define: Serve::augment_args, run: run_elsewhere },
+    action::<govern::Validate>(GOVERN, "validate"),
+    query::<govern::Boundaries>(GOVERN, "boundaries").with(Access::Write),
+    query::<govern::Check>(GOVERN, "check"),
+    action::<govern::Gate>(GOVERN, "gate").with(Access::Write),
+    Entry {
+        name: SERVE,
+        group: AGENTS,
+        access: Access::Terminal,
+        define: Serve::augment_args,
+        run: run_elsewhere,
+        refuse: Err,
+    },
     action::<setup::Install>(AGENTS, "install").with(Access::Terminal),
     action::<setup::HookGuard>(AGENTS, "hook-guard").with(Access::Terminal),
 ];
@@ -217,6 +236,11 @@ impl Entry {
 
     pub fn run(&self, matches: &ArgMatches, context: &Context) -> Response {
         (self.run)(self.name, matches, context)
+    }
+
+    /// The response to arguments that it cannot take.
+    pub fn refuse(&self, failure: Failure) -> Response {
+        Response { command: self.name, state: None, outcome: (self.refuse)(failure) }
     }
 }
 
@@ -251,7 +275,8 @@ fn run_elsewhere(command: &'static str, _: &ArgMatches, _: &Context) -> Response
 }
 
 fn run_action<A: Action>(command: &'static str, matches: &ArgMatches, context: &Context) -> Response {
-    let mut outcome = A::from_arg_matches(matches).map_err(Failure::from).and_then(|action| action.run(context));
+    let action = A::from_arg_matches(matches).map_err(Failure::from);
+    let mut outcome = action.and_then(|action| action.run(context)).or_else(A::refuse);
     Response { command, state: outcome.as_mut().ok().and_then(|answer| answer.state.take()), outcome }
 }
 

@@ -21,6 +21,7 @@ pub struct Provenance {
     pub watched_fingerprint: Digest,
     /// When a query should try again what the environment made fail, in Unix seconds.
     pub retry_at: Option<u64>,
+    pub built_at: SystemTime,
 }
 
 impl Provenance {

@@ -8,6 +8,7 @@ mod exposure;
 mod keeper;
 mod layout;
 mod ledger;
+mod left_out;
 mod merge;
 mod parts;
 mod refresh;
@@ -37,7 +38,7 @@ pub use dependencies::Dependencies;
 pub use exposure::Exposure;
 pub use resident::Resident;
 pub use revision::Revision;
-pub use staleness::{Difference, DifferenceKind};
+pub use staleness::{Difference, DifferenceKind, Origin};
 pub use survey::{Survey, Surveyed};
 pub use trial::{NewError, Place, Trial, Verdict};
 pub use variant::Scope;
@@ -141,10 +142,18 @@ type Stored = (Graph, Provenance);
 impl<'a> Index<'a> {
     pub fn open(start: &Path, progress: &'a dyn Progress) -> Result<Self, Error> {
         let root = Root::find(start).map_err(|error| Error::NoFolder(start.to_owned(), error))?;
-        let cache = Cache::open().map_err(Error::NoCache)?;
+        Ok(Self::new(root, Cache::open().map_err(Error::NoCache)?, progress))
+    }
+
+    /// For [`Self::inspect`] where nothing may be written, not even to start a cache.
+    pub fn read_only(root: Root, progress: &'a dyn Progress) -> Result<Self, Error> {
+        Ok(Self::new(root, Cache::as_it_is().map_err(Error::NoCache)?, progress))
+    }
+
+    fn new(root: Root, cache: Cache, progress: &'a dyn Progress) -> Self {
         let folder = Folder::new(root.path(), cache.seal(root.path()));
         let (limits, spare, stage, files, settings, toolchain) = Default::default();
-        Ok(Self {
+        Self {
             root,
             cache: cache.into(),
             environment: Environment::read(),
@@ -156,7 +165,7 @@ impl<'a> Index<'a> {
             files,
             settings,
             toolchain,
-        })
+        }
     }
 
     /// The same, with another to hear of its work.
@@ -296,7 +305,7 @@ impl<'a> Index<'a> {
             }
         };
         if let (true, Ok(_), Ok(lock)) = (explicit, &outcome, &lock) {
-            self.folder.keep_baseline(lock)?;
+            self.folder.keep_baseline(lock, scan.source_fingerprint())?;
         }
         match (outcome, stored) {
             (Ok(Refreshed::Published(graph, work)), superseded) => {

@@ -184,6 +184,7 @@ impl Refresh<'_> {
             watched_fingerprint: scan.watched_fingerprint(),
             // A missing `go` shows in the probe once it is there.
             retry_at: (transient && self.index.environment.go.is_some()).then(|| ledger::now() + RETRY_SECONDS),
+            built_at: std::time::SystemTime::now(),
         };
         draft.put_meta(Provenance::NAME, &provenance)?;
         let digests = merged.digests(if is_new { &[] } else { &replaced.digests });

@@ -31,4 +31,10 @@ impl<'a> Index<'a> {
     pub fn last_build(&self) -> Option<Graph> {
         self.folder.baseline()
     }
+
+    /// That of the last explicit build of other sources than `graph`'s.
+    pub fn build_before(&self, graph: &Graph) -> Option<Graph> {
+        let differs = |other: &Graph| other.catalog.source_fingerprint != graph.catalog.source_fingerprint;
+        self.folder.baseline().filter(differs).or_else(|| self.folder.earlier_baseline().filter(differs))
+    }
 }

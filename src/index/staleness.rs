@@ -1,6 +1,7 @@
 //! Says how the tree and the build context differ from a graph's.
 
 use std::collections::BTreeMap;
+use std::time::SystemTime;
 
 use serde::Serialize;
 
@@ -27,7 +28,25 @@ pub struct Difference {
     pub what: String,
 }
 
+/// When and in what build context a graph was made.
+pub struct Origin {
+    pub built_at: SystemTime,
+    pub context: Digest,
+}
+
+impl Origin {
+    pub fn of(graph: &Graph) -> Result<Self, Error> {
+        let provenance: Provenance = graph.meta(Provenance::NAME)?;
+        Ok(Self { built_at: provenance.built_at, context: Digest::of(&provenance.probe) })
+    }
+}
+
 impl Index<'_> {
+    /// How the tree differs from a graph's now, whatever has been published since.
+    pub fn differences_from(&self, graph: &Graph) -> Result<Vec<Difference>, Error> {
+        self.differences(graph, &graph.meta(Provenance::NAME)?)
+    }
+
     /// Hashes every file, so it notices an edit that keeps size and times.
     pub(super) fn differences(&self, graph: &Graph, provenance: &Provenance) -> Result<Vec<Difference>, Error> {
         let mut scan = Scan::default();

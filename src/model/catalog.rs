@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Alias, Completeness, Digest, PackageId, Precision, Target, folder_of, is_internal};
+use super::{Alias, Completeness, Digest, PackageId, Precision, Target, below, folder_of, is_internal, join};
 
 /// An index into [`Catalog::files`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -109,4 +109,20 @@ pub struct Catalog {
     pub packages: Vec<Package>,
     /// Sorted by package, then path.
     pub files: Vec<File>,
+}
+
+impl Catalog {
+    /// How a folder is imported, on whatever platform has files in it. One in no module gets `_/folder`.
+    pub fn import_path(&self, folder: &str) -> String {
+        let around = self.modules.iter().filter_map(|module| Some((module, below(folder, &module.folder)?)));
+        match around.min_by_key(|(_, rest)| rest.len()) {
+            Some((module, rest)) if module.path == "std" => rest.to_owned(),
+            Some((module, rest)) if !module.path.is_empty() => join(&module.path, rest),
+            _ => join("_", folder),
+        }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.completeness == Completeness::Complete
+    }
 }

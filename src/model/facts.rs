@@ -154,10 +154,18 @@ pub struct Call {
 #[repr(u8)]
 pub enum ArgKind {
     Other,
+    /// A string or a boolean.
     Constant,
     Function,
     Parameter,
     Call,
+    Number,
+    /// Only its start is kept.
+    LongConstant,
+    /// The first argument of a method expression.
+    Receiver,
+    /// A call whose results are all the arguments.
+    Results,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -1,7 +1,9 @@
 //! Ids, facts and state: plain data, with no I/O.
 
+mod binding;
 mod catalog;
 pub mod codec;
+mod config;
 mod digest;
 mod facts;
 mod findings;
@@ -10,8 +12,11 @@ mod outline;
 mod posting;
 mod state;
 pub mod type_tree;
+mod verdict;
 
+pub use binding::*;
 pub use catalog::*;
+pub use config::*;
 pub use digest::Digest;
 pub use facts::*;
 pub use findings::*;
@@ -19,3 +24,4 @@ pub use ids::*;
 pub use outline::*;
 pub use posting::Posting;
 pub use state::*;
+pub use verdict::*;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Pos, identifier, is_exported};
+use super::{FileId, PackageId, Pos, identifier, is_exported};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -64,10 +64,19 @@ pub struct Decl {
     pub embedded: bool,
     /// McCabe's number, or 0 if it is not a function.
     pub complexity: u32,
+    /// Of a function or method, without the receiver.
+    pub parameters: Parameters,
     /// Of its code and directives, whatever their format and place. 0 for what stands in another declaration.
     pub digest: u64,
     /// The patterns of a variable's `//go:embed`.
     pub embeds: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parameters {
+    pub count: u32,
+    /// The last of them is.
+    pub variadic: bool,
 }
 
 impl Decl {
@@ -139,6 +148,15 @@ impl Outline {
             decl.name.replace_range(start..end, &receiver);
         }
     }
+}
+
+/// A file that the graph's build constraints leave out, and that some other build compiles.
+#[derive(Clone, Debug)]
+pub struct LeftOut {
+    pub file: FileId,
+    pub package: PackageId,
+    /// `None` if its imports cannot be read, or it has changed since the graph was built.
+    pub outline: Option<Outline>,
 }
 
 /// The identifiers of a file that the type checker did not vouch for, sorted,

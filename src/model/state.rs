@@ -128,6 +128,20 @@ pub enum BlindKind {
     Subprocess,
 }
 
+impl BlindKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::DegradedPackage => "degraded_package",
+            Self::ExcludedFile => "excluded_file",
+            Self::Reflection => "reflection",
+            Self::Linkname => "linkname",
+            Self::Assembly => "assembly",
+            Self::CgoExport => "cgo_export",
+            Self::Subprocess => "subprocess",
+        }
+    }
+}
+
 /// A place that could change an answer and was not proved.
 #[derive(Clone, Debug, Serialize)]
 pub struct BlindSpot {

@@ -15,6 +15,7 @@ use super::{Interrupted, Oracle, Plan, Unit, UnitKind};
 use crate::model::codec::{self, FORMAT_VERSION, Packed};
 use crate::model::{Decl, Digest, Kind, Outline, PackageId, Problem, Target, identifier, join};
 use crate::repo::{Entry, EntryKind, Scan};
+use crate::syntax;
 
 /// What the cache holds under a key.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -216,6 +217,7 @@ impl<'a> Jobs<'a> {
 fn pack_api(api: Api) -> (Packed, Packed) {
     let decl = |(name, kind, ty): (String, Kind, String)| {
         let (identifier, parameters) = (identifier(&name), ty.strip_prefix("func").unwrap_or(&ty));
+        let counted = if kind.is_callable() { syntax::parameters(parameters.as_bytes()) } else { Default::default() };
         let signature = match kind {
             Kind::Function => format!("func {name}{parameters}"),
             Kind::Method => format!("func {}{parameters}", name.replacen(").", ") ", 1)),
@@ -228,7 +230,7 @@ fn pack_api(api: Api) -> (Packed, Packed) {
             Kind::Constant => format!("const {name} {ty}"),
             _ => ty,
         };
-        Decl { name, kind, signature, ..Decl::default() }
+        Decl { name, kind, signature, parameters: counted, ..Decl::default() }
     };
     let outline = Outline { decls: api.decls.into_iter().map(decl).collect(), ..Outline::default() };
     (codec::pack(&outline), codec::pack(&api.types))

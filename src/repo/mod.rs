@@ -1,5 +1,6 @@
 //! The repository on disk: its root, its files, and what selects them.
 
+pub mod config;
 mod constraints;
 mod embed;
 mod environment;
@@ -14,6 +15,7 @@ mod root;
 mod scan;
 mod sentinel;
 mod stamp;
+pub mod text;
 pub mod tokens;
 mod walk;
 

@@ -54,6 +54,11 @@ impl Platforms {
         Self { targets }
     }
 
+    /// Whether any build compiles a file.
+    pub fn any_selects(own: &Target, name: &str, header: &Header) -> bool {
+        nearest(own, name, header).is_some()
+    }
+
     pub fn selecting(&self, name: &str, header: &Header) -> Mask {
         self.mask(|target| selects(target, name, header))
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::folder::{Lock, replace};
 use super::part::stored_postings;
 use super::{Folder, Graph, Prepared, Result, SCHEMA, posting_entry};
-use crate::model::codec::{self, FORMAT_VERSION};
+use crate::model::codec::{self, FORMAT_VERSION, SOURCE_POLICY_VERSION};
 use crate::model::{Catalog, Settings};
 
 /// A graph being written, which nothing reads until it is published.
@@ -55,6 +55,7 @@ impl Draft {
         let draft = Self { connection, file, new_postings: Vec::new() };
         draft.put_bytes("seal", folder.seal.to_string().as_bytes())?;
         draft.put_bytes("format", FORMAT_VERSION.to_string().as_bytes())?;
+        draft.put_bytes("policy", SOURCE_POLICY_VERSION.to_string().as_bytes())?;
         Ok(draft)
     }
 

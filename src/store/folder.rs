@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::graph::read_meta;
 use super::{Error, Graph, Result};
-use crate::model::codec::{self, FORMAT_VERSION};
+use crate::model::codec::{self, FORMAT_VERSION, SOURCE_POLICY_VERSION};
 use crate::model::{Digest, Settings};
 
 #[derive(Clone)]
@@ -110,9 +110,17 @@ impl Folder {
         self.graph_at(self.path.join("baseline.db")).ok().flatten()
     }
 
-    /// Keeps the published graph past later refreshes. It never changes, so a second name for it will do.
-    pub fn keep_baseline(&self, _: &Lock) -> Result<()> {
+    /// The last baseline before that one with other sources.
+    pub fn earlier_baseline(&self) -> Option<Graph> {
+        self.graph_at(self.path.join("earlier.db")).ok().flatten()
+    }
+
+    /// Keeps the published graph, of these sources, past later refreshes. It never changes, so a second name for it will do.
+    pub fn keep_baseline(&self, _: &Lock, sources: Digest) -> Result<()> {
         let (new, baseline) = (self.path.join("baseline.db.new"), self.path.join("baseline.db"));
+        if self.baseline().is_some_and(|graph| graph.catalog.source_fingerprint != sources) {
+            fs::rename(&baseline, self.path.join("earlier.db"))?;
+        }
         let _ = fs::remove_file(&new);
         fs::hard_link(self.graph_path(), &new)
             .or_else(|_| io::copy(&mut File::open(self.graph_path())?, &mut replace(&new)?).map(drop))?;
@@ -125,7 +133,9 @@ impl Folder {
     pub(super) fn graph_at(&self, path: PathBuf) -> Result<Option<Graph>> {
         let Some(connection) = self.connect(&path)? else { return Ok(None) };
         if read_meta(&connection, "format")? != FORMAT_VERSION.to_string().as_bytes() {
-            return Err(Error::Damaged("another version of gosight built it".to_owned()));
+            return Err(Error::OtherFormat);
+        } else if read_meta(&connection, "policy")? != SOURCE_POLICY_VERSION.to_string().as_bytes() {
+            return Err(Error::OtherPolicy);
         }
         Graph::new(connection, Some(path)).map(Some)
     }

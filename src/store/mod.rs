@@ -28,6 +28,10 @@ const SCHEMA: &str = "
 pub enum Error {
     #[error("the stored graph cannot be used: {0}")]
     Damaged(String),
+    #[error("the stored graph cannot be used: another version of gosight built it")]
+    OtherFormat,
+    #[error("the stored graph cannot be used: it was built under other rules for which files are read")]
+    OtherPolicy,
     #[error("the graph cannot be written: {0}")]
     Unwritable(String),
 }

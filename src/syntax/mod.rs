@@ -8,6 +8,7 @@ mod edits;
 mod names;
 mod outline;
 mod padding;
+mod parameters;
 mod parse;
 mod repair;
 mod resolve;
@@ -22,6 +23,7 @@ use crate::repo::tokens::TokenKind;
 pub use edits::{Declaration, Edit};
 pub use names::{Qualifier, bare, faces, is_use, local_before, names, names_own_type, opening_line, paths, uses_of};
 pub use outline::{Outlined, outline};
+pub use parameters::parameters;
 pub use resolve::{PackageInput, Resolved, Universe, resolve};
 pub use source::line;
 

@@ -177,6 +177,12 @@ impl Builder<'_> {
             .count() as u32
     }
 
+    fn count_parameters(&mut self, index: u32, function: Node) {
+        if let Some(list) = function.field("parameters") {
+            self.decl(index).parameters = super::parameters(&self.piece.source.text[self.piece.bytes(list)]);
+        }
+    }
+
     fn function(&mut self, node: Node) {
         let Some(identifier) = node.field("name") else { return };
         let (name, kind) = match receiver_type(node).and_then(base_name) {
@@ -194,6 +200,7 @@ impl Builder<'_> {
         let output = if is_example { self.piece.source.expected_output(&bytes) } else { Vec::new() };
         self.decl(index).digest = quick_hash(&(self.code(node), self.directives(index), output));
         self.decl(index).complexity = self.complexity(&bytes);
+        self.count_parameters(index, node);
         self.decl(index).body = Some(self.piece.source.pos(header.end));
         self.own(self.piece.pos(node), Some(index));
         self.within(&name, index, index, node, 0);
@@ -322,6 +329,7 @@ impl Builder<'_> {
                 let index =
                     self.add(name, Kind::InterfaceMethod, identifier, method, self.compact(method, MAX_SIGNATURE));
                 self.decl(index).parent = Some(parent);
+                self.count_parameters(index, method);
             }
         }
     }

@@ -29,7 +29,7 @@ pub struct Api {
 pub struct Drift {
     pub breaking: bool,
     change: ChangeKind,
-    message: String,
+    pub message: String,
     /// Given if it is not the graph's.
     #[serde(skip_serializing_if = "Option::is_none")]
     platform: Option<String>,
@@ -173,21 +173,28 @@ pub fn drift(reader: &Reader, older: &Older, changes: &Changes) -> Result<Drifts
     Ok((rows, unchecked))
 }
 
+/// As [`drift`], with every place that was not compared, and whether the comparison is complete.
+pub fn api_drift(reader: &Reader, older: &Older) -> Result<(Drifts, bool), Failure> {
+    let changes = older.changes(reader)?;
+    let (rows, unchecked) = drift(reader, older, &changes)?;
+    let (compared, mut spots) = (excluded_files(&changes), changes.blind_spots.clone());
+    spots.retain(|spot| spot.kind != BlindKind::ExcludedFile || !compared.contains(&&*spot.file));
+    let complete = changes.complete && unchecked.is_empty();
+    Ok(((rows, [unchecked, spots].concat()), complete))
+}
+
 impl Query for Api {
     fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
         let older = self.since.older(reader)?;
-        let changes = older.changes(reader)?;
-        let (rows, unchecked) = drift(reader, &older, &changes)?;
-        let (compared, mut spots) = (excluded_files(&changes), changes.blind_spots.clone());
-        spots.retain(|spot| spot.kind != BlindKind::ExcludedFile || !compared.contains(&&*spot.file));
+        let ((rows, spots), complete) = api_drift(reader, &older)?;
         let mut list = List::new(reader, &self.list, rows)?;
         let breaking = list.rows.iter().filter(|row| row.extra.breaking).count();
         list.headline = format!("{}, {breaking} breaking", counted(list.rows.len(), "change"));
-        let (complete, fails) = (changes.complete && unchecked.is_empty(), self.fail_on_breaking && breaking > 0);
+        let fails = self.fail_on_breaking && breaking > 0;
         let answer = list
             .answer(Layout::Declarations)?
             .about(self.since.since.as_deref().unwrap_or_default(), older.name.clone());
-        let answer = incomplete_unless(complete, answer.blind(unchecked).blind(spots));
+        let answer = incomplete_unless(complete, answer.blind(spots));
         // One break that is proved is a verdict, whatever else is not known.
         Ok(Answer { exit: if fails { 1 } else { answer.exit }, ..answer })
     }

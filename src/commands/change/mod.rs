@@ -13,7 +13,7 @@ mod risk;
 mod view;
 
 pub use affected::Affected;
-pub use api::Api;
+pub use api::{Api, api_drift};
 pub use changes::{Changed, Diff};
 pub use cochange::Cochange;
 pub use plan::Plan;

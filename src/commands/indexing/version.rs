@@ -17,6 +17,6 @@ struct Document {
 impl Action for Version {
     fn run(&self, _: &Context) -> Result<Answer, Failure> {
         let document = Document { schema_version: "gograph.version.v1", version: env!("CARGO_PKG_VERSION") };
-        Ok(Answer::new(document, |document, text| text.line(&format!("gosight {}", document.version))))
+        Ok(Answer::new(document, |document, text| text.line(&format!("gosight {}", document.version))).bare())
     }
 }

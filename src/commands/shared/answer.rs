@@ -2,7 +2,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::Text;
-use crate::model::{BlindSpot, GraphState};
+use crate::model::{BlindSpot, GraphState, Verdict};
 
 /// The results of a command, in either form.
 pub trait Body {
@@ -36,6 +36,23 @@ pub struct Answer {
     /// For a command that is no query.
     pub state: Option<GraphState>,
     pub exit: u8,
+    /// Its consumers decode it strictly, so its JSON has no envelope.
+    pub is_bare: bool,
+    pub judgement: Option<Judgement>,
+}
+
+/// The verdict of a command that gives one, and of each of its checks.
+#[derive(Clone, Debug, Serialize)]
+pub struct Judgement {
+    pub outcome: Verdict,
+    pub checks: Vec<Checked>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Checked {
+    pub check: &'static str,
+    pub outcome: Verdict,
+    pub findings: usize,
 }
 
 struct Object<T, F>(T, F);
@@ -65,6 +82,8 @@ impl Answer {
             blind_spots: Vec::new(),
             state: None,
             exit: 0,
+            is_bare: false,
+            judgement: None,
         }
     }
 
@@ -79,6 +98,10 @@ impl Answer {
 
     pub fn headline(self, headline: String) -> Self {
         Self { headline: Some(headline), ..self }
+    }
+
+    pub fn bare(self) -> Self {
+        Self { is_bare: true, ..self }
     }
 
     pub fn state(self, state: GraphState) -> Self {

@@ -4,7 +4,7 @@ use miette::Diagnostic;
 
 use super::Row;
 use crate::model::BlindSpot;
-use crate::repo::{git, patch};
+use crate::repo::{config, git, patch};
 use crate::{index, store};
 
 /// Why a command gave no answer. Bad Go is never the reason.
@@ -34,6 +34,12 @@ impl From<store::Error> for Failure {
 impl From<git::Error> for Failure {
     fn from(error: git::Error) -> Self {
         Self::Index(error.into())
+    }
+}
+
+impl From<config::Fault> for Failure {
+    fn from(fault: config::Fault) -> Self {
+        Self::other("config_invalid", fault, "mend it; the manual's page on configuration lists every key")
     }
 }
 
@@ -115,7 +121,9 @@ fn index_advice(error: &index::Error) -> (&'static str, &'static str) {
         View(store::ViewError::Missing(_)) => ("view_missing", "`gosight view list` shows the views"),
         View(store::ViewError::TooNew(..)) => ("view_invalid", "upgrade gosight"),
         View(_) => ("view_invalid", "`gosight view save NAME` makes a view"),
-        Store(store::Error::Damaged(_)) => ("graph_invalid", "run `gosight build` to replace it"),
+        Store(store::Error::Damaged(_) | store::Error::OtherFormat | store::Error::OtherPolicy) => {
+            ("graph_invalid", "run `gosight build` to replace it")
+        }
         Store(store::Error::Unwritable(_)) => {
             ("graph_unwritable", "make .gosight a folder that can be written; queries work without it")
         }

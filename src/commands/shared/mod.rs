@@ -1,21 +1,25 @@
 //! What the commands have in common: answers, rows, paging and their text.
 
 mod answer;
+mod editable;
 mod failure;
 mod list;
 mod mermaid;
 mod reader;
+mod report;
 mod response;
 mod row;
 mod section;
 mod selection;
 mod text;
 
-pub use answer::Answer;
+pub use answer::{Answer, Checked, Judgement};
+pub use editable::Editable;
 pub use failure::Failure;
 pub use list::{List, ListArgs, Paging, filters, totals};
 pub use mermaid::{Diagram, DiagramArgs};
 pub use reader::{Reader, Subject};
+pub use report::{Annotation, FormatArg, Remarked, Report};
 pub use response::Response;
 pub use row::{Extra, Row, name_of, qualified};
 pub use section::{Bound, Section};

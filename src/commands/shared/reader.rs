@@ -81,8 +81,11 @@ impl<'g> Reader<'g> {
         }
     }
 
-    /// Adds the blind spots of every answer, and drops repeats.
+    /// Adds the blind spots of every answer, and drops repeats. A verdict has just those that bear on it.
     pub fn finish(&self, mut answer: Answer) -> Answer {
+        if answer.judgement.is_some() {
+            return answer;
+        }
         answer.blind_spots.splice(0..0, blind::everywhere(self.graph));
         let mut seen = FxHashSet::default();
         answer.blind_spots.retain(|spot| seen.insert((spot.kind, spot.file.clone())));

@@ -4,7 +4,7 @@ use miette::{GraphicalReportHandler, GraphicalTheme};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::answer::Page;
+use super::answer::{Judgement, Page};
 use super::{Answer, Failure, Row, Text, counted, name_of};
 use crate::model::{BlindSpot, Completeness, GraphState, Outcome};
 
@@ -26,6 +26,8 @@ struct Envelope<'a> {
     command: &'a str,
     query: &'a str,
     status: &'a str,
+    #[serde(flatten)]
+    judgement: Option<&'a Judgement>,
     #[serde(flatten)]
     page: Page,
     results: Option<Box<RawValue>>,
@@ -74,9 +76,9 @@ impl Response {
             ..Envelope::default()
         };
         match &self.outcome {
-            // Its consumers decode it strictly, so it has no envelope.
-            Ok(answer) if self.command == "version" => return Ok(answer.body.json()?.to_string()),
+            Ok(answer) if answer.is_bare => return Ok(answer.body.json()?.to_string()),
             Ok(answer) => {
+                envelope.judgement = answer.judgement.as_ref();
                 envelope.status = if answer.page.total == 0 { "empty" } else { "ok" };
                 (envelope.query, envelope.page, envelope.notes) = (&answer.query, answer.page.clone(), &answer.notes);
                 (envelope.results, envelope.mermaid) = (Some(answer.body.json()?), answer.mermaid.as_deref());

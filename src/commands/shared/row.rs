@@ -151,6 +151,12 @@ impl Row {
     }
 
     pub fn with<X>(self, extra: X) -> Row<X> {
+        self.replacing(extra)
+    }
+}
+
+impl<X> Row<X> {
+    pub fn replacing<Y>(self, extra: Y) -> Row<Y> {
         let Self {
             stable_id,
             kind,
@@ -163,7 +169,7 @@ impl Row {
             test,
             generated,
             external,
-            extra: (),
+            extra: _,
             source,
             label,
             file_id,
@@ -188,9 +194,7 @@ impl Row {
             package,
         }
     }
-}
 
-impl<X> Row<X> {
     pub fn by(self, rule: Rule) -> Self {
         let resolution_status = if rule.is_exact() { Resolution::Exact } else { Resolution::Possible };
         Self { rule, resolution_status, confidence: rule.confidence(), ..self }

@@ -1,20 +1,19 @@
 mod client;
 mod entry;
-mod file;
 mod json;
-mod layout;
+mod plan;
 mod toml;
 
 use clap::Args;
 use serde::Serialize;
 
-use crate::commands::shared::{Answer, Text, name_of};
+use crate::commands::shared::{Answer, Editable, Text, name_of};
 use crate::commands::{Action, Context, Failure};
 use crate::index;
 use crate::repo::Root;
 use client::Client;
 use entry::{Fields, Merged, PROGRAM};
-use file::Config;
+use plan::Plan;
 
 const CLAUDE_SETTINGS: &str = ".claude/settings.json";
 
@@ -77,13 +76,13 @@ impl Action for Install {
 
         // Both files are checked before either is written.
         let server = self.client.server(&folder);
-        let mut plans = vec![Config::read(top, self.client.file())?.plan(|text| match self.client {
+        let mut plans = vec![Plan::new(Editable::read(top, self.client.file())?, |text| match self.client {
             Client::Codex => toml::add_server(text, &server),
             Client::Vscode => json::add_server(text, "servers", &server),
             Client::Claude | Client::Cursor => json::add_server(text, "mcpServers", &server),
         })?];
         if self.hook {
-            plans.push(Config::read(top, CLAUDE_SETTINGS)?.plan(json::add_hook)?);
+            plans.push(Plan::new(Editable::read(top, CLAUDE_SETTINGS)?, json::add_hook)?);
         }
 
         let (mut rows, mut notes) = (Vec::new(), Vec::new());

@@ -1,25 +1,20 @@
 //! Reading and replacing a configuration file, through no link.
 
+mod layout;
+
 use std::fmt::Display;
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::entry::{Merged, Problem};
-use super::{Change, layout};
 use crate::commands::Failure;
 
-pub struct Config {
-    name: &'static str,
+pub struct Editable {
+    pub name: &'static str,
     path: PathBuf,
     text: String,
     /// `None` if there is no such file yet.
     permissions: Option<Permissions>,
-}
-
-pub struct Plan {
-    config: Config,
-    pub merged: Merged,
 }
 
 fn invalid(path: &Path, cause: impl Display) -> Failure {
@@ -31,7 +26,7 @@ fn unwritable(path: &Path, cause: impl Display) -> Failure {
     Failure::other("config_unwritable", format!("{}: {cause}", path.display()), hint)
 }
 
-impl Config {
+impl Editable {
     pub fn read(top: &Path, name: &'static str) -> Result<Self, Failure> {
         let (mut path, mut found) = (top.to_owned(), None);
         for part in name.split('/') {
@@ -59,10 +54,22 @@ impl Config {
         Ok(Self { name, path, text, permissions: found.map(|metadata| metadata.permissions()) })
     }
 
-    pub fn plan(self, merge: impl FnOnce(&str) -> Result<Merged, Problem>) -> Result<Plan, Failure> {
-        let mut merged = merge(&layout::plain(&self.text)).map_err(|problem| invalid(&self.path, problem))?;
-        merged.text = merged.text.map(|edited| layout::like(&self.text, &edited));
-        Ok(Plan { config: self, merged })
+    /// Its text without a BOM, with each line ended by `\n`.
+    pub fn plain(&self) -> String {
+        layout::plain(&self.text)
+    }
+
+    pub fn exists(&self) -> bool {
+        self.permissions.is_some()
+    }
+
+    pub fn invalid(&self, cause: impl Display) -> Failure {
+        invalid(&self.path, cause)
+    }
+
+    /// Replaces it with an edit of [`Self::plain`], and keeps its BOM and line ends.
+    pub fn write(&self, edited: &str) -> Result<(), Failure> {
+        self.replace(&layout::like(&self.text, edited)).map_err(|error| unwritable(&self.path, error))
     }
 
     fn replace(&self, text: &str) -> io::Result<()> {
@@ -82,24 +89,5 @@ impl Config {
         draft.as_file().sync_all()?;
         draft.persist(&self.path)?;
         Ok(())
-    }
-}
-
-impl Plan {
-    pub fn file(&self) -> &'static str {
-        self.config.name
-    }
-
-    pub fn change(&self) -> Change {
-        match (&self.merged.text, &self.config.permissions) {
-            (None, _) => Change::Unchanged,
-            (Some(_), None) => Change::Created,
-            (Some(_), Some(_)) => Change::Updated,
-        }
-    }
-
-    pub fn write(&self) -> Result<(), Failure> {
-        let Some(text) = &self.merged.text else { return Ok(()) };
-        self.config.replace(text).map_err(|error| unwritable(&self.config.path, error))
     }
 }

@@ -1,0 +1,66 @@
+use clap::Args;
+
+use super::rules::{self, Tree, layers};
+use super::trial::{Output, Trial};
+use crate::analysis::boundaries;
+use crate::commands::shared::{Answer, Reader, Since};
+use crate::commands::{Failure, Query};
+use crate::model::{Layer, Level};
+use crate::repo::config::Config;
+
+/// List the imports that break the layers, on any platform
+///
+/// The layers are in gosight.toml, or else in gograph's boundaries.json. Exits 0 if there is none, 1 if there are some, and 2 if it cannot tell.
+#[derive(Args)]
+pub struct Boundaries {
+    /// Write today's imports between top-level folders to gosight.toml, as the layers to start from
+    #[arg(long, conflicts_with_all = ["uncommitted", "since", "format"])]
+    create: bool,
+    /// With --create, make a layer of each folder this many names deep
+    #[arg(long, value_name = "N", requires = "create", value_parser = clap::value_parser!(u8).range(1..))]
+    depth: Option<u8>,
+    #[command(flatten)]
+    since: Since,
+    #[command(flatten)]
+    output: Output,
+}
+
+fn section(layers: &[Layer]) -> String {
+    let mut text = "[boundaries]\n# Remove this to make each layer list the other modules that it may import.\nany_dependency = true\n".to_owned();
+    for layer in layers {
+        let list = |names: &[String]| toml_edit::Array::from_iter(names).to_string();
+        text += &format!(
+            "\n[[boundaries.layers]]\nname = {}\npackages = {}\nmay_import = {}\n",
+            toml_edit::Value::from(&layer.name),
+            list(&layer.packages),
+            list(&layer.may_import)
+        );
+        if !layer.tests_may_import.is_empty() {
+            text += &format!("tests_may_import = {}\n", list(&layer.tests_may_import));
+        }
+    }
+    text
+}
+
+impl Query for Boundaries {
+    const JUDGES: bool = true;
+
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (mut trial, tree) = (Trial::new(reader)?, Tree::current(reader));
+        let configured = Config::read(&reader.index.root)?.boundaries()?;
+        if self.create {
+            let layers = boundaries::today(&rules::whole(&tree)?, self.depth.unwrap_or(1).into());
+            return super::add_section(reader, "layers", configured.map(|(_, file)| file), section(&layers));
+        }
+        let hint = "`gosight boundaries --create` writes today's imports as the start";
+        let (configured, file) =
+            configured.ok_or_else(|| Failure::other("config_missing", "no layers are set", hint))?;
+        trial.notes = layers::vet(&tree, &configured, &file)?;
+        let older = self.since.is_given().then(|| self.since.older(reader)).transpose()?;
+        let before = older.as_ref().map(|older| Tree::older(reader, older));
+        trial.apply(layers::RULE, Level::Error, || {
+            rules::since((&tree, before.as_ref()), |tree| layers::broken(tree, &configured))
+        })?;
+        trial.conclude(&self.output, older.as_ref().map(|older| older.name.clone()).unwrap_or_default())
+    }
+}

@@ -1,0 +1,39 @@
+//! Rules that a pipeline can hold a repository to. Each holds, does not hold, or cannot be evaluated.
+
+mod boundaries;
+mod check;
+mod findings;
+mod gate;
+mod rules;
+mod trial;
+mod validate;
+
+pub use boundaries::Boundaries;
+pub use check::Check;
+pub use gate::Gate;
+pub use validate::Validate;
+
+use crate::commands::Failure;
+use crate::commands::shared::{Answer, Editable, Reader};
+use crate::repo::config::{self, File};
+
+/// Adds a section to gosight.toml, unless `taken` holds such a one already.
+fn add_section(reader: &Reader, what: &str, taken: Option<File>, section: String) -> Result<Answer, Failure> {
+    #[derive(serde::Serialize)]
+    struct Written {
+        file: &'static str,
+        text: String,
+    }
+    if let Some(File { name, .. }) = taken {
+        let message = format!("{name} has the {what} already");
+        return Err(Failure::other("config_exists", message, "edit them there, or delete them to start again"));
+    }
+    if reader.is_view {
+        return Err(Failure::Usage("settings are made from the working tree, not from a view".to_owned()));
+    }
+    let file = Editable::read(reader.index.root.path(), config::NAME)?;
+    let before = file.plain();
+    file.write(&[before.as_str(), if before.trim().is_empty() { "" } else { "\n" }, &section].concat())?;
+    let answer = Answer::new(Written { file: config::NAME, text: section }, |written, text| text.block(&written.text));
+    Ok(answer.headline(format!("wrote today's {what} to {}", config::NAME)))
+}

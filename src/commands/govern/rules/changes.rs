@@ -1,0 +1,102 @@
+//! The rules that speak of what is new.
+
+use rustc_hash::FxHashSet;
+
+use super::Tree;
+use crate::analysis::{Symbol, blind, orphans, reach, sources, untested};
+use crate::commands::Failure;
+use crate::commands::change::api_drift;
+use crate::commands::govern::findings::{Finding, Found};
+use crate::commands::shared::{Older, Reader, Row, qualified};
+use crate::model::{Kind, Rule};
+
+pub fn breaking_api(reader: &Reader, older: &Older) -> Result<Found, Failure> {
+    let ((rows, spots), complete) = api_drift(reader, older)?;
+    let rows = rows.into_iter().filter(|row| row.extra.breaking).map(|row| {
+        let message = format!(
+            "{} breaks clients: {}",
+            qualified(reader.graph, &row.stable_id.as_str().into()),
+            row.extra.message
+        );
+        let finding = Finding::new(format!("{} {}", row.stable_id, row.extra.message), message);
+        row.replacing(finding)
+    });
+    Ok(Found::new(rows, if complete { Vec::new() } else { spots }))
+}
+
+/// Those of some declarations that no test reaches, and what keeps that from being known.
+pub fn untested_among<'g>(
+    reader: &Reader<'g>,
+    mut symbols: Vec<Symbol<'g>>,
+) -> Result<(Vec<Symbol<'g>>, Found), Failure> {
+    let graph = reader.graph;
+    let doubts = if symbols.is_empty() { Vec::new() } else { sources::imprecise(graph) };
+    if symbols.is_empty() || !doubts.is_empty() {
+        return Ok((Vec::new(), Found::new([], doubts)));
+    }
+    let network = reach::network(graph, |_| false)?;
+    let tested = untested::tested(&network);
+    symbols.retain(|symbol| !network.find(&symbol.id).is_some_and(|node| tested[node]));
+    // A test of another platform or tag set is a test too.
+    let mentions = blind::mentions_of(graph, &symbols)?.into_iter().filter(|(file, ..)| graph.file(*file).test);
+    let mentioned: FxHashSet<_> = mentions.map(|(.., symbol)| symbol.id.clone()).collect();
+    symbols.retain(|symbol| !mentioned.contains(&symbol.id));
+    Ok((symbols, Found::default()))
+}
+
+pub fn untested_exports(reader: &Reader, older: &Older) -> Result<Found, Failure> {
+    let (graph, changes) = (reader.graph, older.changes(reader)?);
+    let mut exports = changes.present();
+    exports.retain(|symbol| {
+        let is_importable = symbol.file.and_then(|file| graph.package_of(file)).is_some_and(|it| it.name != "main");
+        untested::is_runnable(graph, symbol)
+            && is_importable
+            && symbol.is_written_product(graph)
+            && symbol.id.short().split('.').all(crate::model::is_exported)
+    });
+    let (untested, mut found) = untested_among(reader, exports)?;
+    found.rows.extend(untested.iter().map(|symbol| {
+        let message = format!("{} is exported and has changed, and no test reaches it", reader.name(symbol));
+        Row::declaration(graph, symbol).with(Finding::new(&symbol.id, message))
+    }));
+    found.doubts.extend(changes.blind_spots.iter().filter(|_| !changes.complete).cloned());
+    Ok(found)
+}
+
+/// Functions and methods, as `orphans` lists them.
+pub fn dead_code(tree: &Tree) -> Result<Found, Failure> {
+    let doubts = sources::imprecise(tree.graph);
+    if !doubts.is_empty() {
+        return Ok(Found::new([], doubts));
+    }
+    let unreached = orphans::orphans(tree.graph, tree.others()?)?.unreached.into_iter();
+    let rows = unreached.filter_map(|(graph, symbol, is_tested)| {
+        let is_written = !graph.file(symbol.file?).generated;
+        (is_written && !is_tested && matches!(symbol.kind, Kind::Function | Kind::Method)).then(|| {
+            let row = Row::declaration(graph, &symbol).by(Rule::Static);
+            let file_id = tree.graph.files().find(|(_, file)| file.path == row.file).map(|(id, _)| id);
+            let message = format!("{} is dead code: no root reaches it", qualified(graph, &symbol.id));
+            Row { file_id, package: tree.graph.find_package(symbol.id.package()), ..row }
+                .with(Finding::new(&symbol.id, message))
+        })
+    });
+    Ok(Found::new(rows, Vec::new()))
+}
+
+/// Errors by Go's naming convention and embedded files are constants in all but name.
+pub fn globals(tree: &Tree) -> Result<Found, Failure> {
+    let sources = tree.sources()?;
+    let is_state = |symbol: &Symbol| {
+        let name = symbol.id.identifier();
+        let rest = name.strip_prefix("Err").or_else(|| name.strip_prefix("err"));
+        symbol.kind == Kind::Variable
+            && name != "_"
+            && !rest.is_some_and(|rest| rest.starts_with(char::is_uppercase))
+            && symbol.decl.is_some_and(|decl| decl.embeds.is_empty())
+    };
+    let rows = sources.written().filter(is_state).map(|symbol| {
+        let message = format!("{} is a new package-level variable", qualified(tree.graph, &symbol.id));
+        Row::declaration(tree.graph, &symbol).by(Rule::Static).with(Finding::new(&symbol.id, message))
+    });
+    Ok(Found::new(rows, sources.unread()))
+}

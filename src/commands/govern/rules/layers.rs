@@ -1,0 +1,79 @@
+//! Imports against layers.
+
+use std::collections::BTreeSet;
+
+use super::Tree;
+use crate::analysis::boundaries::{Idle, Layers};
+use crate::commands::Failure;
+use crate::commands::govern::findings::{Finding, Found};
+use crate::commands::govern::trial::Named;
+use crate::commands::shared::counted;
+use crate::model::{Boundaries, join};
+use crate::repo::ModFile;
+use crate::repo::config::{Fault, File, nearest};
+
+pub const RULE: Named = ("boundaries", "An import that a layer may not have");
+const MAX_NAMED_FOLDERS: usize = 5;
+
+/// Refuses layers that cannot mean what they say. Returns the notes on those that only may not.
+pub fn vet(tree: &Tree, boundaries: &Boundaries, file: &File) -> Result<Vec<String>, Failure> {
+    if boundaries.layers.is_empty() {
+        return Err(file.fault(0, "its boundaries have no layers".to_owned()).into());
+    }
+    let mut names = BTreeSet::new();
+    for layer in &boundaries.layers {
+        let fault = match names.insert(layer.name.as_str()) {
+            false => "is named twice",
+            true if layer.packages.is_empty() => "has no packages",
+            true => continue,
+        };
+        return Err(file.fault(file.line_of(&layer.name), format!("the layer `{}` {fault}", layer.name)).into());
+    }
+    let sources = tree.sources()?;
+    let layers = Layers::new(&sources, boundaries);
+    let folders: BTreeSet<_> = sources.packages().map(|(_, folder)| folder).filter(|it| !it.is_empty()).collect();
+    let fault = |idle: &Idle| -> Fault {
+        let choices = folders.iter().copied().chain(names.iter().copied().filter(|_| !idle.defines));
+        let near = nearest(idle.glob.trim_end_matches(['*', '/', '.']), choices);
+        let near = near.map(|near| format!("; the nearest is `{near}`")).unwrap_or_default();
+        file.fault(
+            file.line_of(idle.glob),
+            format!("`{}` of the layer `{}` matches nothing{near}", idle.glob, idle.layer),
+        )
+    };
+    let idle = layers.idle();
+    // A folder that could not be listed may hold its match.
+    if let Some(idle) = idle.iter().find(|idle| idle.defines).filter(|_| tree.graph.catalog.is_complete()) {
+        return Err(fault(idle).into());
+    }
+    let mut notes: Vec<_> = idle.iter().map(|idle| fault(idle).to_string()).collect();
+    let unlayered = layers.unlayered();
+    if !unlayered.is_empty() {
+        let first: Vec<_> =
+            unlayered.iter().take(MAX_NAMED_FOLDERS).map(|it| if it.is_empty() { "." } else { it }).collect();
+        let more = if unlayered.len() > first.len() { ", …" } else { "" };
+        notes.push(format!(
+            "no layer holds {}, whose imports are free: {}{more}",
+            counted(unlayered.len(), "package"),
+            first.join(", ")
+        ));
+    }
+    Ok(notes)
+}
+
+fn required_modules(tree: &Tree) -> Vec<String> {
+    let read = |folder: &str| tree.index?.root.read(&join(folder, "go.mod")).ok();
+    let files = tree.graph.catalog.modules.iter().filter_map(|module| read(&module.folder));
+    files.flat_map(|bytes| ModFile::parse(&bytes).values("require").map(str::to_owned).collect::<Vec<_>>()).collect()
+}
+
+pub fn broken(tree: &Tree, boundaries: &Boundaries) -> Result<Found, Failure> {
+    let sources = tree.sources()?;
+    let rows = Layers::new(&sources, boundaries).violations(&required_modules(tree)).into_iter().map(|found| {
+        let (site, other) = (found.site, found.other.map(|layer| format!(" (layer {layer})")).unwrap_or_default());
+        let message = format!("layer {} may not import {}{other}", found.layer, site.import.path);
+        let key = format!("{} {} {}", site.importer, tree.graph.file(site.file).test, site.import.path);
+        tree.import_row(site, Finding { name: Some(found.layer.to_owned()), ..Finding::new(key, message) })
+    });
+    Ok(Found::new(rows, sources.unread()))
+}
