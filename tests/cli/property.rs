@@ -8,7 +8,7 @@ use std::fs;
 use fastrand::Rng;
 use serde_json::Value;
 
-use crate::repo::Repo;
+use crate::repo::{Repo, seeds};
 
 const PACKAGES: usize = 5;
 const STEPS: usize = 22;
@@ -131,10 +131,8 @@ fn observe(repo: &Repo, build: Option<&Program>) -> Vec<Value> {
 
 #[test]
 fn incremental_and_cold_builds_agree() {
-    let seeds = std::env::var("GOSIGHT_TEST_SEEDS").unwrap_or("0..3".to_owned());
-    let (first, end) = seeds.split_once("..").unwrap();
     let mut precisions = BTreeSet::new();
-    for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
+    for seed in seeds() {
         let mut random = Rng::with_seed(seed);
         let package = |n| Package {
             imports: (0..n).filter(|_| random.bool()).collect(),

@@ -33,6 +33,13 @@ pub fn shared_cache() -> &'static Path {
     })
 }
 
+/// Those of the property tests.
+pub fn seeds() -> std::ops::Range<u64> {
+    let seeds = std::env::var("GOSIGHT_TEST_SEEDS").unwrap_or("0..3".to_owned());
+    let (first, end) = seeds.split_once("..").unwrap();
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
 pub fn helper_in(cache: &Path) -> PathBuf {
     let files = fs::read_dir(cache.join("helper")).unwrap().map(|entry| entry.unwrap().path());
     files.into_iter().find(|path| path.file_name().unwrap().to_string_lossy().starts_with("helper-")).unwrap()

@@ -67,6 +67,10 @@ untested | {}
 fixtures api | {"symbol": "api"}
 orphans | {}
 complexity | {}
+validate --binding-file claim.json | {"binding_file": "claim.json"}
+boundaries | {}
+check --since HEAD | {"since": "HEAD"}
+gate | {}
 "#;
 const COMMAND_LINE_ONLY: [&str; 6] = ["cache", "completions", "hook-guard", "install", "mcp", "watch"];
 
@@ -78,12 +82,15 @@ fn comparable(mut answer: Value) -> Value {
     if let Some(results) = answer["results"].as_object_mut() {
         results.retain(|key, _| !key.ends_with("_ms") && !key.ends_with("_at"));
     }
+    answer.as_object_mut().unwrap().remove("generated_at");
     answer
 }
 
 #[tokio::test]
 async fn each_command_gives_the_same_on_both_transports() {
     let repo = Repo::shop();
+    repo.write("claim.json", &crate::govern::binding("symbol_exists example.com/shop::main").to_string());
+    repo.shell("$GOSIGHT boundaries --create && $GOSIGHT gate init");
     repo.shell("git init -q && git add -A && git commit -qm base && $GOSIGHT view save base");
     repo.edit("store/store.go", "misses++", "misses += 2");
     repo.shell("$GOSIGHT build");

@@ -13,6 +13,8 @@ use crate::repo::ModFile;
 use crate::repo::config::{Fault, File, nearest};
 
 pub const RULE: Named = ("boundaries", "An import that a layer may not have");
+/// A `may_import` that is less like any folder is taken for a dependency.
+const MIN_LIKENESS: f64 = 0.7;
 const MAX_NAMED_FOLDERS: usize = 5;
 
 /// Refuses layers that cannot mean what they say. Returns the notes on those that only may not.
@@ -34,7 +36,8 @@ pub fn vet(tree: &Tree, boundaries: &Boundaries, file: &File) -> Result<Vec<Stri
     let folders: BTreeSet<_> = sources.packages().map(|(_, folder)| folder).filter(|it| !it.is_empty()).collect();
     let fault = |idle: &Idle| -> Fault {
         let choices = folders.iter().copied().chain(names.iter().copied().filter(|_| !idle.defines));
-        let near = nearest(idle.glob.trim_end_matches(['*', '/', '.']), choices);
+        let written = idle.glob.trim_end_matches(['*', '/', '.']);
+        let near = nearest(written, choices).filter(|near| idle.defines || strsim::jaro(written, near) > MIN_LIKENESS);
         let near = near.map(|near| format!("; the nearest is `{near}`")).unwrap_or_default();
         file.fault(
             file.line_of(idle.glob),

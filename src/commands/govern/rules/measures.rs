@@ -5,7 +5,7 @@ use crate::analysis::sources::Sources;
 use crate::analysis::{Symbol, metrics};
 use crate::commands::Failure;
 use crate::commands::govern::findings::{Finding, Found};
-use crate::commands::shared::{Row, qualified};
+use crate::commands::shared::{Row, counted, qualified};
 use crate::model::{Decl, Kind, Rule};
 
 fn over<'g>(
@@ -40,12 +40,12 @@ pub fn complexity(tree: &Tree, limit: u32) -> Result<Found, Failure> {
 
 pub fn arity(tree: &Tree, limit: u32) -> Result<Found, Failure> {
     let measure = |decl: &Decl| if decl.kind == Kind::Variable { 0 } else { decl.parameters.count };
-    of_declarations(tree, limit, measure, |value| format!("{value} parameters"))
+    of_declarations(tree, limit, measure, |value| counted(value as usize, "parameter"))
 }
 
 pub fn methods(tree: &Tree, limit: u32) -> Result<Found, Failure> {
     let sources = tree.sources()?;
-    Ok(over(&sources, metrics::method_counts(&sources), limit, |value| format!("{value} methods")))
+    Ok(over(&sources, metrics::method_counts(&sources), limit, |value| counted(value as usize, "method")))
 }
 
 /// A file that is not read may lower a package's instability too, so then none is proved.
