@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // Columns of a row of uses.Calls.
@@ -53,7 +54,10 @@ func (w *walker) isMethodExpr(fun ast.Expr) bool {
 }
 
 // spell gives a constant as people write it, without quotes, and its kind as an argument.
-func spell(value constant.Value) (string, int) {
+func spell(value constant.Value, typ types.Type) (string, int) {
+	if value.Kind() == constant.Complex && constant.Sign(constant.Imag(value)) == 0 {
+		value = constant.ToFloat(constant.Real(value))
+	}
 	text, kind := value.ExactString(), argNumber
 	switch value.Kind() {
 	case constant.String:
@@ -62,10 +66,17 @@ func spell(value constant.Value) (string, int) {
 		kind = argConstant
 	case constant.Float:
 		number, _ := constant.Float64Val(value)
-		text = strconv.FormatFloat(number, 'g', -1, 64)
+		bits := 64
+		if basic, ok := coreOf(typ).(*types.Basic); ok && (basic.Kind() == types.Float32 || basic.Kind() == types.Complex64) {
+			bits = 32
+		}
+		text = strconv.FormatFloat(number, 'g', -1, bits)
 	}
-	if len(text) > maxText {
-		return strings.ToValidUTF8(text[:maxText], ""), argLongConstant
+	// JSON holds only UTF-8.
+	for at, r := range text {
+		if at >= maxText || r == utf8.RuneError && !strings.HasPrefix(text[at:], "\uFFFD") {
+			return text[:at], argLongConstant
+		}
 	}
 	return text, kind
 }
@@ -212,7 +223,7 @@ func (w *walker) argument(arg ast.Expr) [3]int {
 	tv := w.info.Types[arg]
 	row := [3]int{w.print(tv.Type), argOther, 0}
 	if tv.Value != nil {
-		text, kind := spell(tv.Value)
+		text, kind := spell(tv.Value, tv.Type)
 		row[1], row[2] = kind, w.text(text)
 	} else if call, ok := ast.Unparen(arg).(*ast.CallExpr); ok {
 		if fn, ok := w.objectOf(call.Fun).(*types.Func); ok {

@@ -11,8 +11,15 @@ import (
 // test variant also gets the package's other types that its tests give methods.
 func (c *checked) declaredTypes(s *source, first bool) *typeFacts {
 	facts := new(typeFacts)
+	var named ast.Expr
 	ast.Inspect(s.syntax, func(node ast.Node) bool {
+		if fields, ok := node.(*ast.StructType); ok && node != named {
+			c.describeUnnamed(facts, fields)
+		}
 		if spec, ok := node.(*ast.TypeSpec); ok {
+			if !spec.Assign.IsValid() {
+				named = ast.Unparen(spec.Type)
+			}
 			if obj, ok := c.info.Defs[spec.Name].(*types.TypeName); ok && obj.Name() != "_" {
 				if set := c.describe(facts, obj); set != nil && set.Open {
 					c.unproved(s, spec.Pos(), obj.Name()+" embeds a type that is not known")
@@ -30,6 +37,16 @@ func (c *checked) declaredTypes(s *source, first bool) *typeFacts {
 		}
 	}
 	return facts
+}
+
+// describeUnnamed adds a struct that has no name if it has methods, which an interface call can reach through it.
+func (c *checked) describeUnnamed(facts *typeFacts, fields *ast.StructType) {
+	embeds := slices.ContainsFunc(fields.Fields.List, func(field *ast.Field) bool { return len(field.Names) == 0 })
+	if typ := c.info.TypeOf(fields); embeds && typ != nil {
+		if set := c.concreteSet(typ); len(set.Methods) > 0 {
+			facts.Sets = append(facts.Sets, set)
+		}
+	}
 }
 
 func (c *checked) inFactsFile(obj types.Object) bool {
@@ -57,9 +74,13 @@ func (c *checked) describe(facts *typeFacts, obj *types.TypeName) *methodSet {
 		if target := c.names.id(named.Obj()); target != "" {
 			facts.Aliases = append(facts.Aliases, [2]string{id, target})
 		}
+		if named.TypeArgs().Len() > 0 {
+			facts.AliasSets = append(facts.AliasSets, c.setOf(id, typ))
+		}
 		return nil
 	}
 	if obj.IsAlias() && !types.IsInterface(typ) {
+		facts.AliasSets = append(facts.AliasSets, c.setOf(id, typ))
 		return nil
 	}
 	generic := false
@@ -73,15 +94,23 @@ func (c *checked) describe(facts *typeFacts, obj *types.TypeName) *methodSet {
 			typ, generic = instance, true
 		}
 	}
-	var set methodSet
+	set := c.setOf(id, typ)
+	set.Generic = generic
+	facts.Sets = append(facts.Sets, set)
+	return &set
+}
+
+func (c *checked) setOf(id string, typ types.Type) (set methodSet) {
+	if pointer, ok := typ.(*types.Pointer); ok && !types.IsInterface(pointer.Elem()) {
+		typ = pointer.Elem()
+	}
 	if types.IsInterface(typ) {
 		set = c.interfaceSet(typ)
 	} else {
 		set = c.concreteSet(typ)
 	}
-	set.ID, set.Generic = id, generic
-	facts.Sets = append(facts.Sets, set)
-	return &set
+	set.ID = id
+	return set
 }
 
 func (c *checked) method(fn *types.Func) method {

@@ -104,6 +104,8 @@ type api struct {
 type typeFacts struct {
 	Sets    []methodSet `json:"sets,omitempty"`
 	Aliases [][2]string `json:"aliases,omitempty"`
+	// AliasSets describes the aliases of instantiations and of unnamed types.
+	AliasSets []methodSet `json:"alias_sets,omitempty"`
 }
 
 // A methodSet describes a named type, or the interface at a call site.

@@ -9,7 +9,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use rustc_hash::FxHashMap;
 
 use super::sources::{ImportSite, Sources};
-use crate::model::{Boundaries, Layer, below};
+use crate::model::{Boundaries, Layer, has_domain};
 
 const ROOT_LAYER: &str = "(root)";
 
@@ -104,16 +104,16 @@ impl<'a> Layers<'a> {
         Self { sources, any_dependency: boundaries.any_dependency, layers, homes }
     }
 
+    fn is_layer(&self, name: &str) -> bool {
+        self.layers.iter().any(|other| other.layer.name == name)
+    }
+
     fn name_of(&self, folder: &str) -> Option<&'a str> {
         self.homes.get(folder).map(|&at| self.layers[at].layer.name.as_str())
     }
 
-    /// `required` holds the paths of the modules that go.mod files require, which need have no dot.
-    pub fn violations(&self, required: &[String]) -> Vec<Violation<'a>> {
-        let is_standard = |path: &str| {
-            !path.split('/').next().is_some_and(|first| first.contains('.'))
-                && !required.iter().any(|module| below(path, module).is_some())
-        };
+    pub fn violations(&self) -> Vec<Violation<'a>> {
+        let is_standard = |path: &str| !has_domain(path) && !self.sources.graph.catalog.is_required(path);
         let violation = |site: ImportSite<'a>| {
             let (file, path) = (self.sources.graph.file(site.file), site.import.path.as_str());
             let (own, folder) = (&self.layers[*self.homes.get(file.folder())?], self.sources.folder_of(path));
@@ -121,7 +121,10 @@ impl<'a> Layers<'a> {
             let mut granted = own.may_import.iter().chain(own.tests_may_import.iter().filter(|_| file.test));
             let is_allowed = folder.is_none() && (self.any_dependency || is_standard(path))
                 || own.packages.iter().any(|pattern| pattern.matches((path, folder)))
-                || granted.any(|pattern| Some(pattern.text) == other || pattern.matches((path, folder)));
+                || granted.any(|pattern| match self.is_layer(pattern.text) {
+                    true => Some(pattern.text) == other,
+                    false => pattern.matches((path, folder)),
+                });
             (!is_allowed).then_some(Violation { site, layer: &own.layer.name, other })
         };
         self.sources.imports().filter_map(violation).collect()
@@ -133,8 +136,7 @@ impl<'a> Layers<'a> {
         let is_idle = |pattern: &Pattern, defines: bool| {
             !own.iter().any(|&package| pattern.matches(package))
                 && (defines
-                    || !self.layers.iter().any(|other| other.layer.name == pattern.text)
-                        && !imported.iter().any(|path| pattern.matches((path, None))))
+                    || !self.is_layer(pattern.text) && !imported.iter().any(|path| pattern.matches((path, None))))
         };
         let mut found = Vec::new();
         for Compiled { layer, packages, may_import, tests_may_import } in &self.layers {

@@ -78,6 +78,15 @@ pub fn sets_of(graph: &Graph, ty: &Symbol) -> Result<Vec<MethodSet>> {
     Ok(sets.into_iter().map(|(_, set)| set.clone()).collect())
 }
 
+/// As [`sets_of`] the type that a name stands for, but with an alias's type arguments.
+pub fn sets_named(graph: &Graph, name: &Symbol) -> Result<Vec<MethodSet>> {
+    let files = graph.each(name.homes(graph).collect(), Graph::types)?;
+    match files.into_iter().flat_map(|(_, types)| &types.alias_sets).find(|set| set.id == name.id) {
+        Some(set) => Ok(vec![set.clone()]),
+        None => sets_of(graph, &name.unaliased(graph)?),
+    }
+}
+
 /// The method sets in the files that some postings lead to.
 pub fn sets_at<'g, 'a>(
     graph: &'g Graph,
@@ -128,7 +137,7 @@ pub fn implementers<'g>(graph: &'g Graph, interface: &MethodSet) -> Result<Vec<P
     }
     files.retain(|&file| graph.file(file).role == FileRole::Source);
     let pairing = |(file, set): (FileId, &'g MethodSet)| {
-        let fit = fit(set, interface).filter(|_| !set.interface)?;
+        let fit = fit(set, interface).filter(|_| !set.interface && !set.id.is_empty())?;
         Some(Pairing {
             set,
             pointer_only: fit.pointer_only,

@@ -7,7 +7,7 @@ use super::sources::{ImportSite, Sources};
 use crate::model::Kind;
 
 /// The imports among the repository's packages, by the two folders, each with its first site.
-pub fn couplings<'g>(sources: &Sources<'g>) -> BTreeMap<(&'g str, &'g str), ImportSite<'g>> {
+pub fn couplings<'s, 'g>(sources: &'s Sources<'g>) -> BTreeMap<(&'g str, &'s str), ImportSite<'g>> {
     let mut edges = BTreeMap::new();
     for site in sources.imports() {
         let file = sources.graph.file(site.file);
@@ -38,7 +38,7 @@ pub fn instabilities<'g>(sources: &Sources<'g>) -> Vec<Coupling<'g>> {
         packages.entry(from).or_insert(Coupling { site, incoming: 0, outgoing: 0 }).outgoing += 1;
     }
     for (_, to) in edges.keys() {
-        packages.entry(to).and_modify(|coupling| coupling.incoming += 1);
+        packages.get_mut(*to).into_iter().for_each(|coupling| coupling.incoming += 1);
     }
     let mains = sources.declarations().filter(|symbol| symbol.kind == Kind::Function && symbol.id.name() == "main");
     for file in mains.filter_map(|main| main.file) {

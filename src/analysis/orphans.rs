@@ -20,10 +20,11 @@ pub struct Orphans<'g> {
     pub withheld: Vec<(Symbol<'g>, FileId, u32)>,
 }
 
-fn is_api(graph: &Graph, symbol: &Symbol) -> bool {
+fn is_api(graph: &Graph, symbol: &Symbol, used: &FxHashSet<&u32>) -> bool {
     let importable = |file: FileId| {
         !graph.file(file).test
-            && graph.package_of(file).is_some_and(|package| package.name != "main" && !package.is_internal())
+            && (graph.package_of(file).is_some_and(|package| package.name != "main" && !package.is_internal())
+                || graph.file(file).package.is_some_and(|package| used.contains(&package)))
     };
     !symbol.kind.is_member()
         && symbol.decl.is_some_and(|decl| decl.is_exported())
@@ -52,9 +53,12 @@ struct Build<'g> {
 
 impl<'g> Build<'g> {
     fn new(graph: &'g Graph, offered: impl Fn(&Symbol) -> bool) -> Result<Self> {
-        let network = reach::network(graph, |symbol| is_api(graph, symbol) || offered(symbol))?;
+        // What a package that is not indexed imports, it may use.
+        let used: FxHashSet<_> = graph.catalog.unindexed().flat_map(|(package, _)| &package.imports).collect();
+        let is_api = |symbol: &Symbol| is_api(graph, symbol, &used);
+        let network = reach::network(graph, |symbol| is_api(symbol) || offered(symbol))?;
         let directed = blind::directives(graph)?.into_iter().filter_map(|(id, _)| network.find(&id));
-        let entries = network.symbols().filter(|(_, symbol)| is_api(graph, symbol) || is_entry(graph, symbol));
+        let entries = network.symbols().filter(|(_, symbol)| is_api(symbol) || is_entry(graph, symbol));
         let roots = directed.chain(entries.map(|(node, _)| node)).map(|node| (node, false)).collect();
         Ok(Self { network, roots })
     }

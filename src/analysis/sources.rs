@@ -11,7 +11,7 @@ pub struct Sources<'g> {
     left_out: &'g [LeftOut],
     files: Vec<(FileId, &'g PackageId, &'g Outline)>,
     /// By import path.
-    folders: FxHashMap<String, &'g str>,
+    folders: FxHashMap<String, String>,
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +50,13 @@ impl<'g> Sources<'g> {
         let files: Vec<_> = files.chain(elsewhere).collect();
         let mut folders: Vec<_> = files.iter().map(|(file, ..)| graph.file(*file).folder()).collect();
         folders.dedup();
-        let folders = folders.into_iter().map(|folder| (graph.catalog.import_path(folder), folder)).collect();
+        let indexed = folders.into_iter().map(|folder| (graph.catalog.import_path(folder), folder.to_owned()));
+        let folders = graph
+            .catalog
+            .unindexed()
+            .map(|(package, folder)| (package.id.to_string(), folder))
+            .chain(indexed)
+            .collect();
         Ok(Self { graph, left_out, files, folders })
     }
 
@@ -66,13 +72,13 @@ impl<'g> Sources<'g> {
     }
 
     /// The repository's packages, each as its import path and its folder, in no order.
-    pub fn packages(&self) -> impl Iterator<Item = (&str, &'g str)> {
-        self.folders.iter().map(|(path, folder)| (path.as_str(), *folder))
+    pub fn packages(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.folders.iter().map(|(path, folder)| (path.as_str(), folder.as_str()))
     }
 
     /// `None` for a dependency.
-    pub fn folder_of(&self, import_path: &str) -> Option<&'g str> {
-        self.folders.get(import_path).copied()
+    pub fn folder_of(&self, import_path: &str) -> Option<&str> {
+        self.folders.get(import_path).map(String::as_str)
     }
 
     pub fn imports(&self) -> impl Iterator<Item = ImportSite<'g>> {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{FileRole, Module, Package, PackageId, Target, join};
+use crate::model::{FileRole, Module, Package, PackageId, Target, below, has_domain, join};
 use crate::oracle::{Plan, Unit, UnitKind};
 use crate::repo::{self, Entry, EntryKind, Header, Modules, Root, Scan};
 
@@ -211,8 +211,13 @@ impl Builder<'_> {
 
     fn finish(self) -> Layout {
         let module = |(at, module): (usize, &_)| {
-            let repo::GoModule { path, folder, .. } = module;
-            Module { path: path.clone(), folder: folder.clone(), copies: self.copies(at) }
+            let repo::GoModule { path, folder, file, .. } = module;
+            let is_lookalike = |required: &&str| {
+                (!has_domain(required) || below(required, path).is_some())
+                    && self.modules.modules.iter().all(|own| own.path != *required)
+            };
+            let lookalikes = file.values("require").filter(is_lookalike).map(str::to_owned).collect();
+            Module { path: path.clone(), folder: folder.clone(), copies: self.copies(at), lookalikes }
         };
         let modules = self.modules.modules.iter().enumerate().map(module).collect();
         let indexes: FxHashMap<PackageId, u32> = self.packages.keys().cloned().zip(0..).collect();

@@ -43,7 +43,7 @@ fn prepare(uses: &Uses, types: &Types, packed: Option<&FileFacts>) -> PreparedUs
         .map_or_else(|| (codec::pack(uses), codec::pack(types)), |facts| (facts.uses.clone(), facts.types.clone()));
     PreparedUses {
         uses: Prepared::already_packed(uses, packed_uses),
-        types: (!types.sets.is_empty() || !types.aliases.is_empty())
+        types: (!types.sets.is_empty() || !types.aliases.is_empty() || !types.alias_sets.is_empty())
             .then(|| Prepared::already_packed(types, packed_types)),
         references: uses.refs.iter().filter(|row| row.role.is_written()).count() as u32,
         calls: uses.calls.len() as u32,

@@ -47,6 +47,9 @@ pub struct Module {
     pub folder: String,
     /// The repository's packages that it sees as vendored or cached copies, sorted.
     pub copies: Vec<PackageId>,
+    /// The other repositories' modules that it requires, and that their paths do not give away:
+    /// those without a dot, and those below its own.
+    pub lookalikes: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -120,6 +123,23 @@ impl Catalog {
             Some((module, rest)) if !module.path.is_empty() => join(&module.path, rest),
             _ => join("_", folder),
         }
+    }
+
+    /// Whether a path leads to a dependency, though it looks like the repository's or the standard library's.
+    pub fn is_required(&self, package: &str) -> bool {
+        self.modules.iter().flat_map(|module| &module.lookalikes).any(|module| below(package, module).is_some())
+    }
+
+    /// The imported packages in the repository's modules whose folders are not indexed, each with its folder.
+    pub fn unindexed(&self) -> impl Iterator<Item = (&Package, String)> {
+        let external = self.packages.iter().filter(|package| package.is_external() && !self.is_required(&package.id));
+        external.filter_map(|package| {
+            let modules = self.modules.iter().filter(|module| !module.path.is_empty());
+            let around = modules.filter_map(|module| Some((module, below(&package.id, &module.path)?)));
+            let (module, rest) =
+                around.min_by_key(|(_, rest)| rest.len()).filter(|(_, rest)| !rest.contains("vendor/"))?;
+            Some((package, join(&module.folder, rest)))
+        })
     }
 
     pub fn is_complete(&self) -> bool {

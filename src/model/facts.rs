@@ -395,8 +395,10 @@ impl MethodSet {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Types {
-    /// A type that tests give more methods has a second set in a test file.
+    /// A type that tests give more methods has a second set in a test file. An unnamed struct's has no id.
     pub sets: Vec<MethodSet>,
     /// Each alias with the named type that it stands for.
     pub aliases: Vec<(SymbolId, SymbolId)>,
+    /// Of the aliases of instantiations and of unnamed types, under their own ids.
+    pub alias_sets: Vec<MethodSet>,
 }

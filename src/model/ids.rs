@@ -99,12 +99,17 @@ pub fn is_internal(package: &str) -> bool {
     package.split('/').any(|part| part == "internal")
 }
 
+/// No path of the standard library's has one.
+pub fn has_domain(package: &str) -> bool {
+    package.split('/').next().is_some_and(|first| first.contains('.'))
+}
+
 /// Whether Go's rule for `internal` lets one package import another.
 pub fn may_import(importer: &str, package: &str) -> bool {
     let parts: Vec<_> = package.split('/').collect();
     let parent = parts.iter().rposition(|part| *part == "internal").map(|at| parts[..at].join("/"));
     parent.is_none_or(|parent| match parent.is_empty() {
-        true => !importer.split('/').next().is_some_and(|first| first.contains('.')),
+        true => !has_domain(importer),
         false => below(importer.trim_end_matches("_test"), &parent).is_some(),
     })
 }

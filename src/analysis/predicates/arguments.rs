@@ -12,8 +12,14 @@ enum Finding {
     Violates,
 }
 
-/// A whole number in any of Go's spellings.
+/// A whole number in any of Go's bases, or a character.
 fn integer(text: &str) -> Option<i128> {
+    let quoted = text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
+    if let Some(rune) =
+        quoted.unwrap_or(text).parse::<char>().ok().filter(|rune| quoted.is_some() || !rune.is_ascii_digit())
+    {
+        return Some(u32::from(rune).into());
+    }
     let text = text.replace('_', "").to_lowercase();
     let (sign, digits) = text.strip_prefix('-').map_or((1, text.as_str()), |digits| (-1, digits));
     let prefixed = [("0x", 16), ("0o", 8), ("0b", 2), ("0", 8)]
@@ -69,10 +75,13 @@ impl Judge<'_> {
         }
         let ((sites, mut doubts), mut violations) = (self.sites(&function)?, Vec::new());
         let forbidden = self.binding.forbidden_values.as_deref();
-        for Site { relation, arguments } in sites {
+        for Site { mut relation, arguments } in sites {
             let worst = arguments.map(|(uses, arguments)| {
                 let given = given(arguments, at as usize, parameters).into_iter();
-                given.map(|arg| judge(arg.map(|arg| (arg.kind, &*uses[arg.value])), forbidden)).max()
+                let given = given.map(|arg| arg.map(|arg| (arg.kind, &*uses[arg.value])));
+                let (worst, arg) = given.map(|arg| (judge(arg, forbidden), arg)).max_by_key(|(finding, _)| *finding)?;
+                relation.value = arg.filter(|_| forbidden.is_some()).map_or("", |(_, text)| text).to_owned();
+                Some(worst)
             });
             let remark = match worst {
                 None => Remark::new("value_taken", "its value is taken, and may be called with anything"),
@@ -97,9 +106,15 @@ mod tests {
 
     #[test]
     fn numbers_are_compared_by_value() {
-        for (a, b) in
-            [("511", "0777"), ("511", "0o777"), ("-255", "-0xFF"), ("1000", "1_000"), ("2", "2.0"), ("0.5", ".50")]
-        {
+        for (a, b) in [
+            ("97", "'a'"),
+            ("511", "0777"),
+            ("511", "0o777"),
+            ("-255", "-0xFF"),
+            ("1000", "1_000"),
+            ("2", "2.0"),
+            ("0.5", ".50"),
+        ] {
             assert!(is_same_number(a, b), "{a} {b}");
         }
         for (a, b) in [("777", "0777"), ("9007199254740993", "9007199254740992"), ("0", "x")] {

@@ -16,14 +16,23 @@ impl<'g> Judge<'g> {
         locations.sort();
         locations.dedup();
         let (subject_id, object_id) = (self.binding.subject.id.clone(), self.object_id().to_owned());
-        self.evidence.matched_relations.push(Relation { kind, subject_id, object_id, classification, locations });
+        let value = String::new();
+        self.evidence.matched_relations.push(Relation {
+            kind,
+            subject_id,
+            object_id,
+            classification,
+            locations,
+            value,
+        });
     }
 
     /// Only a precise graph knows what dependencies import in turn, so no graph counts those.
     pub(super) fn symbol_exists(&mut self) -> Judged {
         let id = SymbolId::from(self.binding.subject.id.as_str());
         if self.home(id.package()) == Home::Elsewhere {
-            self.remarks.push(Remark::new("not_imported", "its package is not the repository's, nor imported by it"));
+            self.remarks
+                .push(Remark::new(Remark::NOT_IMPORTED, "its package is not the repository's, nor imported by it"));
             return Err(self.absent(Reason::SymbolNotFound, Vec::new()));
         }
         self.subject().map(drop)
@@ -102,11 +111,11 @@ impl<'g> Judge<'g> {
 
     pub(super) fn type_implements(&mut self) -> Judged {
         let (graph, subject, object) = (self.graph, self.subject()?, self.object()?);
-        let (ty, wanted) = (subject.unaliased(graph)?, object.unaliased(graph)?);
+        let ty = subject.unaliased(graph)?;
         expect(&subject, subject.kind.is_type(), "a named type")?;
-        let interface = implements::sets_of(graph, &wanted)?.into_iter().find(|set| set.interface);
+        let interface = implements::sets_named(graph, &object)?.into_iter().find(|set| set.interface);
         expect(&object, interface.is_some(), "an interface")?;
-        let (interface, mut sets) = (interface.unwrap_or_default(), implements::sets_of(graph, &ty)?);
+        let (interface, mut sets) = (interface.unwrap_or_default(), implements::sets_named(graph, &subject)?);
         // A dependency's type without methods has no set, which only a constraint would need.
         if sets.is_empty() && ty.file.is_none() && interface.unions.is_empty() && !interface.comparable {
             sets.push(MethodSet::default());
@@ -117,12 +126,15 @@ impl<'g> Judge<'g> {
             self.relate(RelationKind::Implements, Classification::ResolvedStatic, locations);
             return Ok(());
         }
+        let embeds = ty.members(graph)?.iter().any(|member| member.decl.is_some_and(|decl| decl.embedded));
         let is_missing = |name: &str| {
             let id = SymbolId::new(ty.id.package(), name);
             let is_wanted = interface.methods.iter().any(|method| method.declared.identifier() == id.identifier());
             let is_had =
                 sets.iter().flat_map(|set| &set.methods).any(|own| own.declared.identifier() == id.identifier());
-            id.receiver().as_ref() == Some(&ty.id) && is_wanted && !is_had
+            // It may be promoted from any type that the subject embeds.
+            let may_have = |receiver: SymbolId| receiver == ty.id || embeds;
+            id.receiver().is_some_and(may_have) && is_wanted && !is_had
         };
         let mut doubts = self.declared_elsewhere(ty.id.package(), is_missing);
         if sets.is_empty() || !fits.is_empty() {

@@ -65,6 +65,9 @@ pub struct Relation {
     pub object_id: String,
     pub classification: Classification,
     pub locations: Vec<Location>,
+    /// The forbidden one that is given.
+    #[serde(skip)]
+    pub value: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -88,6 +91,9 @@ pub struct Remark {
 
 impl Remark {
     pub const EXCLUDED_FILE: &str = "excluded_file";
+    pub const DEGRADED: &str = "degraded_package";
+    /// The one that is no doubt.
+    pub const NOT_IMPORTED: &str = "not_imported";
 
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), path: String::new(), line: 0 }
@@ -137,13 +143,18 @@ struct Judge<'g> {
     binding: &'g Binding,
     sources: Sources<'g>,
     left_out: &'g [LeftOut],
-    others: &'g [Graph],
+    others: Option<&'g [Graph]>,
     evidence: Evidence,
     remarks: Vec<Remark>,
 }
 
-/// `others` holds graphs for other targets, whose files then count like the graph's own in a rule about every site.
-pub fn evaluate(graph: &Graph, binding: &Binding, left_out: &[LeftOut], others: &[Graph]) -> store::Result<Evaluation> {
+/// With `others`, which holds graphs for other targets, their files count like the graph's own in a rule about every site.
+pub fn evaluate(
+    graph: &Graph,
+    binding: &Binding,
+    left_out: &[LeftOut],
+    others: Option<&[Graph]>,
+) -> store::Result<Evaluation> {
     let (sources, evidence, remarks) = (Sources::new(graph, left_out)?, Evidence::default(), Vec::new());
     let mut judge = Judge { graph, binding, sources, left_out, others, evidence, remarks };
     let (verdict, reason) = match judge.decide() {
@@ -156,6 +167,7 @@ pub fn evaluate(graph: &Graph, binding: &Binding, left_out: &[LeftOut], others: 
         Err(Stop::Store(error)) => return Err(error),
     };
     judge.evidence.matched_relations.sort();
+    judge.evidence.matched_relations.dedup();
     Ok(Evaluation { verdict, reason, remarks: judge.remarks, evidence: judge.evidence })
 }
 
@@ -193,7 +205,7 @@ impl Judge<'_> {
     }
 
     fn imprecision(&self) -> Vec<Remark> {
-        let remark = |message: &str| Remark::new("degraded_package", message);
+        let remark = |message: &str| Remark::new(Remark::DEGRADED, message);
         match self.graph.catalog.precision {
             Precision::Precise => Vec::new(),
             Precision::Ast => vec![remark("the graph was built with --ast; run `gosight build`")],

@@ -3,7 +3,10 @@
 use super::{Judge, Judged, Location, Remark, Resolved, Stop};
 use crate::analysis::Symbol;
 use crate::model::{FileRole, Pos, Reason, ReferenceKind, SymbolId, below};
+use crate::store::Graph;
 
+/// The graph has no symbol of these but `error`.
+pub(super) const PREDECLARED: [&str; 2] = ["builtin", "C"];
 /// The first names of the standard library's paths. They only tell a package that nothing imports from a misspelling.
 const STANDARD: &str = "C archive bufio bytes cmp compress container context crypto database debug embed encoding \
     errors expvar flag fmt go hash html image index io iter log maps math mime net os path plugin reflect regexp \
@@ -30,8 +33,11 @@ impl<'g> Judge<'g> {
         };
         let is_listed = self.graph.find_package(package).is_some_and(|at| !self.graph.package(at).is_external());
         match () {
-            () if is_listed || self.sources.folder_of(package).is_some() => Home::Repository,
+            () if is_listed => Home::Repository,
+            () if catalog.unindexed().any(|(other, _)| *other.id == *package) => Home::Imported,
+            () if self.sources.folder_of(package).is_some() => Home::Repository,
             () if self.sources.imports().any(|site| site.import.path == package) => Home::Imported,
+            () if catalog.is_required(package) => Home::Elsewhere,
             () if is_module(&|module| below(plain, module).is_some()) => Home::Repository,
             () if is_module(&|module| below(&plain.to_lowercase(), &module.to_lowercase()).is_some()) => Home::Nowhere,
             () if package.contains(char::is_whitespace) || package.contains("::") => Home::Nowhere,
@@ -60,12 +66,6 @@ impl<'g> Judge<'g> {
             None => Some(self.excluded(each.file, 0, "it may declare it")),
         };
         self.left_out.iter().filter(|each| *each.package == *package).filter_map(remark).collect()
-    }
-
-    /// Whether the graph lists all that a dependency offers.
-    pub(super) fn has_api_of(&self, package: &str) -> bool {
-        let files = self.graph.find_package(package).into_iter().flat_map(|at| self.graph.files_of(at));
-        files.into_iter().any(|file| self.graph.file(file).role == FileRole::Api)
     }
 
     /// A symbol of the repository or of a dependency that the graph knows.
@@ -100,7 +100,8 @@ impl<'g> Judge<'g> {
     }
 
     pub(super) fn is_unseen_dependency(&self, package: &str) -> bool {
-        matches!(self.home(package), Home::Imported | Home::Elsewhere) && !self.has_api_of(package)
+        PREDECLARED.contains(&package)
+            || matches!(self.home(package), Home::Imported | Home::Elsewhere) && !has_api(self.graph, package)
     }
 
     /// A package of the repository, or any that it could import.
@@ -141,4 +142,10 @@ impl<'g> Judge<'g> {
 pub(super) fn expect(symbol: &Symbol, fits: bool, wanted: &str) -> Judged {
     let remark = Remark::new("wrong_kind", format!("{} is not {wanted}", symbol.id));
     fits.then_some(()).ok_or_else(|| Stop::Undecided(Reason::InvalidRequest, vec![remark]))
+}
+
+/// Whether a graph lists all that a dependency offers.
+pub(super) fn has_api(graph: &Graph, package: &str) -> bool {
+    let mut files = graph.find_package(package).into_iter().flat_map(|at| graph.files_of(at));
+    files.any(|file| graph.file(file).role == FileRole::Api)
 }

@@ -33,6 +33,14 @@ impl Query for Check {
     fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
         let (mut trial, tree, config) = (Trial::new(reader)?, Tree::current(reader), Config::read(&reader.index.root)?);
         let (levels, mut saved) = (config.checks(), config.bindings()?);
+        if let Some(folder) = config.misplaced(reader.graph.catalog.modules.iter().map(|module| &*module.folder)) {
+            let message = format!("the root has no gosight.toml, and the one in {folder} would not be applied");
+            return Err(Failure::other(
+                "config_misplaced",
+                message,
+                format!("run `gosight -C {folder} check`, or move it"),
+            ));
+        }
         let older = self.since.is_given().then(|| self.since.older(reader)).transpose()?;
         let before = older.as_ref().map(|older| Tree::older(reader, older));
         let trees = (&tree, before.as_ref());

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::commands::Failure;
 use crate::commands::shared::{Extra, Row};
-use crate::model::{BlindSpot, Level};
+use crate::model::{BlindSpot, Level, folder_of};
 
 #[derive(Serialize)]
 pub struct Finding {
@@ -66,6 +66,8 @@ pub struct Found {
     pub rows: Vec<Row<Finding>>,
     /// Where there may be more, so that no rows do not mean that the rule holds.
     pub doubts: Vec<BlindSpot>,
+    /// Doubts about single places, which a change has not brought if the older sources had them too.
+    pub standing: Vec<BlindSpot>,
     /// What keeps the older sources from showing which rows are new.
     pub older_doubts: Vec<BlindSpot>,
     pub notes: Vec<String>,
@@ -79,6 +81,7 @@ impl Found {
     pub fn add(&mut self, other: Self) {
         self.rows.extend(other.rows);
         self.doubts.extend(other.doubts);
+        self.standing.extend(other.standing);
         self.older_doubts.extend(other.older_doubts);
         self.notes.extend(other.notes);
     }
@@ -86,10 +89,15 @@ impl Found {
     /// Drops each row that the older sources had too, unless its measure has grown. They are looked
     /// at only if there are rows. Where they are not known well enough, no row is proved new.
     pub fn brought(mut self, older: impl FnOnce() -> Result<Self, Failure>) -> Result<Self, Failure> {
-        if self.rows.is_empty() {
+        if self.rows.is_empty() && self.standing.is_empty() {
             return Ok(self);
         }
-        let older = older()?;
+        let mut older = older()?;
+        self.standing.retain(|spot| {
+            let is_twin =
+                |old: &BlindSpot| old.message == spot.message && folder_of(&old.file) == folder_of(&spot.file);
+            older.standing.iter().position(is_twin).map(|at| older.standing.remove(at)).is_none()
+        });
         let mut waiting: FxHashMap<&str, Vec<&Row<Finding>>> = FxHashMap::default();
         older
             .rows

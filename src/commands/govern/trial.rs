@@ -51,7 +51,8 @@ impl<'a> Trial<'a> {
         if level == Level::Off {
             return Ok(());
         }
-        let Found { mut rows, mut doubts, older_doubts, mut notes } = find()?;
+        let Found { mut rows, mut doubts, standing, older_doubts, mut notes } = find()?;
+        doubts.extend(standing);
         // A warning that cannot be worked out must not hold up the change that mends a broken branch.
         match older_doubts.first() {
             Some(spot) if level == Level::Warn => notes.push(format!("{}: {}: {}", rule.0, spot.file, spot.message)),

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::Root;
-use crate::model::{Boundaries, Level};
+use crate::model::{Boundaries, Level, join};
 
 pub use bindings::SavedBinding;
 pub use file::{Fault, File, nearest};
@@ -89,6 +89,13 @@ impl<'r> Config<'r> {
         let file = File::read(root, NAME)?;
         let sections = file.as_ref().map(File::toml).transpose()?.unwrap_or_default();
         Ok(Self { root, file: file.unwrap_or_default(), sections })
+    }
+
+    /// A gosight.toml in one of these folders or at the git top, if the root has none.
+    pub fn misplaced<'a>(&self, folders: impl Iterator<Item = &'a str>) -> Option<String> {
+        let top = self.root.git_top().map(|top| self.root.relative(top));
+        let mut folders = folders.map(str::to_owned).chain(top).filter(|_| self.file.name.is_empty());
+        folders.find(|folder| self.root.exists(&join(folder, NAME)))
     }
 
     /// A section with the file that it is in, which is the first of `others` if gosight.toml lacks it.

@@ -43,6 +43,15 @@ type_implements os::File io::Closer | pass predicate_passed
 type_implements os::ProcAttr io::Closer | fail relation_not_found
 type_implements ~/vault::Key net/http::Handler | cannot_evaluate symbol_not_found
 type_implements ~/vault::Key ~/vault::Card | cannot_evaluate invalid_request
+type_implements ~/vault::Names ~/vault::Counter | fail relation_not_found
+type_implements ~/vault::Box ~/vault::Counter | pass predicate_passed vault/more.go:3:6
+type_implements ~/vault::Unnamed ~/vault::Opener | pass predicate_passed vault/more.go:11:6
+type_implements ~/vault::Key builtin::any | cannot_evaluate symbol_not_found
+callers_only_from ~/vault::(left).Left allow= | fail predicate_failed vault/more.go:25:25
+callers_only_from path::Base allow= | cannot_evaluate analysis_incomplete _gen
+imports_only_from path allow=~/vault | cannot_evaluate analysis_incomplete _gen
+imports_only_from path allow=~/vault,~/_gen | pass predicate_passed
+call_arg_constant ~/vault::scale argument=0 forbidden_values=["0.1"] | fail predicate_failed vault/more.go:27:23
 imports_only_from net/http allow= | pass predicate_passed
 imports_only_from vault allow= | fail package_not_found
 imports_only_from ~/gone allow= | fail package_not_found

@@ -1,22 +1,36 @@
 //! The bindings that gosight.toml saves.
 
-use super::Tree;
+use super::{Tree, symbol_key};
 use crate::analysis::Symbol;
 use crate::analysis::predicates::{self, Classification, Evaluation, Relation, RelationKind, Remark};
 use crate::commands::Failure;
 use crate::commands::govern::findings::{Finding, Found};
-use crate::commands::shared::{Row, name_of, qualified};
-use crate::model::{BlindKind, BlindSpot, Kind, Pos, Predicate, Reason, Rule, Verdict};
+use crate::commands::shared::{Row, qualified};
+use crate::model::{
+    BlindKind, BlindSpot, FileRole, Kind, Mode, Pos, Precision, Predicate, Reason, Reference, Rule, Verdict,
+};
 use crate::repo::config::{File, SavedBinding};
 
-/// Unlike `validate`, it type-checks other platforms where their files are all that stands in the way.
+/// Unlike `validate`, it holds the other platforms to a rule about every site too.
 fn evaluate(tree: &Tree, saved: &SavedBinding) -> Result<Evaluation, Failure> {
-    let first = predicates::evaluate(tree.graph, &saved.binding, tree.left_out(), &[])?;
-    let is_elsewhere = |remark: &Remark| remark.code == Remark::EXCLUDED_FILE;
-    if !saved.binding.predicate.is_universal() || !first.remarks.iter().any(is_elsewhere) {
-        return Ok(first);
-    }
-    Ok(predicates::evaluate(tree.graph, &saved.binding, tree.left_out(), tree.others()?)?)
+    let (binding, left_out) = (&saved.binding, tree.left_out());
+    let is_typed = binding.predicate.is_universal() && binding.predicate.needs() == Mode::Precise;
+    let is_worth = is_typed && !left_out.is_empty() && tree.graph.catalog.precision == Precision::Precise;
+    Ok(predicates::evaluate(tree.graph, binding, left_out, Some(if is_worth { tree.others()? } else { &[] }))?)
+}
+
+/// The entries of `allow` that cover no file.
+fn idle(tree: &Tree, saved: &SavedBinding) -> Vec<String> {
+    let (catalog, allow) = (&tree.graph.catalog, saved.binding.allow.as_deref().unwrap_or_default());
+    let own = catalog.files.iter().filter(|file| file.role != FileRole::Api);
+    let mut places: Vec<_> = own.map(|file| (catalog.import_path(file.folder()), file.path.as_str())).collect();
+    places.extend(catalog.packages.iter().map(|package| (package.id.to_string(), "")));
+    let covers = |entry: &Reference| places.iter().any(|(package, file)| entry.covers(package, file));
+    let idle = allow.chunk_by(|a, b| a.id == b.id).filter(|readings| !readings.iter().any(covers));
+    idle.map(|readings| {
+        format!("{}: `{}` in `allow` is no import path or file of the repository", saved.name, readings[0].id)
+    })
+    .collect()
 }
 
 fn violation(tree: &Tree, saved: &SavedBinding, relation: &Relation) -> String {
@@ -50,7 +64,7 @@ pub fn broken(tree: &Tree, saved: &SavedBinding, config: &File) -> Result<Found,
         let finding = Finding::new(format!("{} {key}", saved.name), format!("{}: {what}{why}", saved.name));
         Finding { level: saved.level, name: Some(saved.name.clone()), ..finding }
     };
-    let mut found = Found::default();
+    let mut found = Found { notes: idle(tree, saved), ..Found::default() };
     for relation in evaluation.evidence.matched_relations.iter().filter(|_| evaluation.verdict == Verdict::Fail) {
         let owner = Symbol::by_id(graph, &relation.subject_id.as_str().into())?;
         let rule =
@@ -58,7 +72,8 @@ pub fn broken(tree: &Tree, saved: &SavedBinding, config: &File) -> Result<Found,
         for at in &relation.locations {
             let Some((file, _)) = graph.files().find(|(_, file)| file.path == at.path) else { continue };
             let row = Row::at(graph, &owner, file, Pos { line: at.line, column: at.column }).by(rule);
-            found.rows.push(row.with(finding(&relation.subject_id, violation(tree, saved, relation))));
+            let key = format!("{} {}", symbol_key(&row), relation.value);
+            found.rows.push(row.with(finding(&key, violation(tree, saved, relation))));
         }
     }
     if evaluation.verdict == Verdict::Fail && found.rows.is_empty() {
@@ -69,9 +84,11 @@ pub fn broken(tree: &Tree, saved: &SavedBinding, config: &File) -> Result<Found,
         let is_timeless = evaluation.reason != Reason::RelationNotFound;
         found.rows.push(row.with(Finding { is_timeless, ..finding("", absence(saved, &evaluation)) }));
     }
+    let is_of_sites = graph.catalog.is_complete()
+        && matches!(evaluation.reason, Reason::PredicateFailed | Reason::AnalysisIncomplete);
     for remark in evaluation.remarks {
         let message = format!("{}: {}", saved.name, remark.message);
-        if evaluation.verdict != Verdict::CannotEvaluate {
+        if remark.code == Remark::NOT_IMPORTED {
             found.notes.push(message);
             continue;
         }
@@ -84,12 +101,10 @@ pub fn broken(tree: &Tree, saved: &SavedBinding, config: &File) -> Result<Found,
         ];
         let (file, line) =
             if remark.path.is_empty() { (config.name.to_owned(), saved.line) } else { (remark.path, remark.line) };
-        found.doubts.push(BlindSpot {
-            kind: kinds.into_iter().find(|kind| kind.name() == remark.code).unwrap_or(BlindKind::DegradedPackage),
-            message: format!("{message} ({})", name_of(&evaluation.reason)),
-            file,
-            line,
-        });
+        let kind = kinds.into_iter().find(|kind| kind.name() == remark.code).unwrap_or(BlindKind::DegradedPackage);
+        let is_standing = is_of_sites && remark.code != Remark::DEGRADED;
+        let spot = BlindSpot { kind, message, file, line };
+        if is_standing { &mut found.standing } else { &mut found.doubts }.push(spot);
     }
     Ok(found)
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Tree;
+use super::{Tree, finding};
 use crate::analysis::{Symbol, blind, orphans, reach, sources, untested};
 use crate::commands::Failure;
 use crate::commands::change::api_drift;
@@ -57,7 +57,7 @@ pub fn untested_exports(reader: &Reader, older: &Older) -> Result<Found, Failure
     let (untested, mut found) = untested_among(reader, exports)?;
     found.rows.extend(untested.iter().map(|symbol| {
         let message = format!("{} is exported and has changed, and no test reaches it", reader.name(symbol));
-        Row::declaration(graph, symbol).with(Finding::new(&symbol.id, message))
+        finding(Row::declaration(graph, symbol), message)
     }));
     found.doubts.extend(changes.blind_spots.iter().filter(|_| !changes.complete).cloned());
     Ok(found)
@@ -76,8 +76,7 @@ pub fn dead_code(tree: &Tree) -> Result<Found, Failure> {
             let row = Row::declaration(graph, &symbol).by(Rule::Static);
             let file_id = tree.graph.files().find(|(_, file)| file.path == row.file).map(|(id, _)| id);
             let message = format!("{} is dead code: no root reaches it", qualified(graph, &symbol.id));
-            Row { file_id, package: tree.graph.find_package(symbol.id.package()), ..row }
-                .with(Finding::new(&symbol.id, message))
+            finding(Row { file_id, package: tree.graph.find_package(symbol.id.package()), ..row }, message)
         })
     });
     Ok(Found::new(rows, Vec::new()))
@@ -96,7 +95,7 @@ pub fn globals(tree: &Tree) -> Result<Found, Failure> {
     };
     let rows = sources.written().filter(is_state).map(|symbol| {
         let message = format!("{} is a new package-level variable", qualified(tree.graph, &symbol.id));
-        Row::declaration(tree.graph, &symbol).by(Rule::Static).with(Finding::new(&symbol.id, message))
+        finding(Row::declaration(tree.graph, &symbol).by(Rule::Static), message)
     });
     Ok(Found::new(rows, sources.unread()))
 }

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::Tree;
+use super::{Tree, import_key};
 use crate::analysis::boundaries::{Idle, Layers};
 use crate::commands::Failure;
 use crate::commands::govern::findings::{Finding, Found};
 use crate::commands::govern::trial::Named;
 use crate::commands::shared::counted;
-use crate::model::{Boundaries, join};
-use crate::repo::ModFile;
+use crate::model::Boundaries;
 use crate::repo::config::{Fault, File, nearest};
 
 pub const RULE: Named = ("boundaries", "An import that a layer may not have");
@@ -22,11 +21,12 @@ pub fn vet(tree: &Tree, boundaries: &Boundaries, file: &File) -> Result<Vec<Stri
     if boundaries.layers.is_empty() {
         return Err(file.fault(0, "its boundaries have no layers".to_owned()).into());
     }
-    let mut names = BTreeSet::new();
+    let (mut names, mut globs) = (BTreeSet::new(), BTreeSet::new());
     for layer in &boundaries.layers {
         let fault = match names.insert(layer.name.as_str()) {
             false => "is named twice",
             true if layer.packages.is_empty() => "has no packages",
+            true if !layer.packages.iter().all(|glob| globs.insert(glob)) => "repeats a glob of `packages`",
             true => continue,
         };
         return Err(file.fault(file.line_of(&layer.name), format!("the layer `{}` {fault}", layer.name)).into());
@@ -64,18 +64,12 @@ pub fn vet(tree: &Tree, boundaries: &Boundaries, file: &File) -> Result<Vec<Stri
     Ok(notes)
 }
 
-fn required_modules(tree: &Tree) -> Vec<String> {
-    let read = |folder: &str| tree.index?.root.read(&join(folder, "go.mod")).ok();
-    let files = tree.graph.catalog.modules.iter().filter_map(|module| read(&module.folder));
-    files.flat_map(|bytes| ModFile::parse(&bytes).values("require").map(str::to_owned).collect::<Vec<_>>()).collect()
-}
-
 pub fn broken(tree: &Tree, boundaries: &Boundaries) -> Result<Found, Failure> {
     let sources = tree.sources()?;
-    let rows = Layers::new(&sources, boundaries).violations(&required_modules(tree)).into_iter().map(|found| {
+    let rows = Layers::new(&sources, boundaries).violations().into_iter().map(|found| {
         let (site, other) = (found.site, found.other.map(|layer| format!(" (layer {layer})")).unwrap_or_default());
         let message = format!("layer {} may not import {}{other}", found.layer, site.import.path);
-        let key = format!("{} {} {}", site.importer, tree.graph.file(site.file).test, site.import.path);
+        let key = import_key(&sources, site);
         tree.import_row(site, Finding { name: Some(found.layer.to_owned()), ..Finding::new(key, message) })
     });
     Ok(Found::new(rows, sources.unread()))

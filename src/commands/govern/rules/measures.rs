@@ -1,6 +1,6 @@
 //! Limits on what can be counted in the text of the product's own code.
 
-use super::Tree;
+use super::{Tree, import_key, symbol_key};
 use crate::analysis::sources::Sources;
 use crate::analysis::{Symbol, metrics};
 use crate::commands::Failure;
@@ -18,7 +18,8 @@ fn over<'g>(
         let message =
             format!("{} has {}, over the limit of {limit}", qualified(sources.graph, &symbol.id), says(value));
         let row = Row::declaration(sources.graph, &symbol).by(Rule::Static);
-        row.with(Finding::new(&symbol.id, message).over(value, limit))
+        let key = symbol_key(&row);
+        row.with(Finding::new(key, message).over(value, limit))
     };
     Found::new(measured.into_iter().filter(|(_, value)| *value > limit).map(row), sources.unread())
 }
@@ -71,7 +72,7 @@ pub fn couplings(tree: &Tree) -> Result<Found, Failure> {
     let sources = tree.sources()?;
     let rows = metrics::couplings(&sources).into_values().map(|site| {
         let message = format!("{} newly imports {}", site.importer, site.import.path);
-        tree.import_row(site, Finding::new(format!("{} {}", site.importer, site.import.path), message))
+        tree.import_row(site, Finding::new(import_key(&sources, site), message))
     });
     Ok(Found::new(rows, sources.unread()))
 }

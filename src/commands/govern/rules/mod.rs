@@ -12,7 +12,7 @@ use crate::analysis::sources::{ImportSite, Sources};
 use crate::commands::Failure;
 use crate::commands::shared::{Older, Reader, Row};
 use crate::index::Index;
-use crate::model::{Kind, LeftOut, Precision};
+use crate::model::{Kind, LeftOut, Precision, SymbolId, folder_of};
 use crate::store::Graph;
 
 /// One state of the repository, with what several rules need of it.
@@ -77,7 +77,7 @@ pub fn since(
         (found, None) => Ok(found),
         (mut found, Some(older)) if std::ptr::eq(now.graph, older.graph) => {
             found.rows.retain(|row| row.extra.is_timeless);
-            Ok(found)
+            Ok(Found { standing: Vec::new(), ..found })
         }
         (found, Some(older)) => found.brought(|| rule(older)),
     }
@@ -94,4 +94,21 @@ pub fn whole<'a>(tree: &'a Tree) -> Result<Sources<'a>, Failure> {
         )
     };
     sources.unread().first().map(refuse).map_or(Ok(sources), Err)
+}
+
+/// A declaration by its folder and its plain name, which outlast a new module path, file or kind of receiver.
+fn symbol_key(row: &Row) -> String {
+    let id = SymbolId::from(row.stable_id.as_str());
+    let name = if id.contains("::") { id.short() } else { String::new() };
+    format!("{} {} {}", folder_of(&row.file), row.test, name.split('@').next().unwrap_or_default())
+}
+
+fn import_key(sources: &Sources, site: ImportSite) -> String {
+    let (file, path) = (sources.graph.file(site.file), &site.import.path);
+    format!("{} {} {}", file.folder(), file.test, sources.folder_of(path).unwrap_or(path))
+}
+
+fn finding(row: Row, message: String) -> Row<Finding> {
+    let key = symbol_key(&row);
+    row.with(Finding::new(key, message))
 }

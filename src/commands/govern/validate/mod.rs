@@ -133,7 +133,7 @@ impl Validate {
             return Err(Halt::stale(differences));
         }
         let evaluation =
-            predicates::evaluate(graph, &binding, &index.left_out(graph), &[]).map_err(index::Error::from)?;
+            predicates::evaluate(graph, &binding, &index.left_out(graph), None).map_err(index::Error::from)?;
         let locations = evaluation.evidence.matched_relations.iter().flat_map(|relation| &relation.locations);
         let excerpt = |at: &predicates::Location| syntax::line(&index.root.read(&at.path).unwrap_or_default(), at.line);
         document.excerpts = locations.filter(|_| !context.json).map(excerpt).collect();
