@@ -116,7 +116,7 @@ func (c *checked) typeCheck(j *job, imports map[int]*types.Package) {
 			return nil, errors.New("not available")
 		}),
 	}
-	if slices.ContainsFunc(c.sources, func(s *source) bool { return s.Role == roleFacts }) {
+	if c.has(roleFacts) || c.has(roleSummary) {
 		c.info = newInfo(c.sources)
 	}
 	var files []*ast.File
@@ -126,6 +126,10 @@ func (c *checked) typeCheck(j *job, imports map[int]*types.Package) {
 		}
 	}
 	c.pkg, _ = config.Check(j.Path, c.fset, files, c.info)
+}
+
+func (c *checked) has(role fileRole) bool {
+	return slices.ContainsFunc(c.sources, func(s *source) bool { return s.Role == role })
 }
 
 // newInfo sizes the large maps from the length of the text, since growing
@@ -206,6 +210,9 @@ func (c *checked) facts() []fileReply {
 	}
 	if len(c.problems) == 0 {
 		devirtualize(c, walkers)
+		if c.has(roleSummary) {
+			c.summarize(replies)
+		}
 	}
 	return replies
 }

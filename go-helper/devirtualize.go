@@ -101,12 +101,7 @@ func concreteReceivers(c *checked, wanted map[ast.Node]bool) map[token.Pos]types
 		info.FileVersions[&file] = info.FileVersions[s.syntax]
 		files = append(files, &file)
 	}
-	program := ssa.NewProgram(c.fset, ssa.BareInits)
-	for _, imported := range c.pkg.Imports() {
-		program.CreatePackage(imported, nil, nil, true)
-	}
-	pkg := program.CreatePackage(c.pkg, files, &info, false)
-	pkg.Build()
+	pkg := newProgram(c, files, &info)
 
 	receivers := map[token.Pos]types.Type{}
 	var search func(*ssa.Function)
@@ -127,7 +122,7 @@ func concreteReceivers(c *checked, wanted map[ast.Node]bool) map[token.Pos]types
 	}
 	search(pkg.Func("init"))
 	for _, fn := range funcs {
-		search(program.FuncValue(fn))
+		search(pkg.Prog.FuncValue(fn))
 	}
 	return receivers
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/types"
 	"slices"
 	"strings"
@@ -211,6 +212,9 @@ func isOpen(typ types.Type, seen map[types.Type]bool) bool {
 	return isInvalid(typ)
 }
 
+// maxShownConstant bounds the strings whose values a dependency's declarations give.
+const maxShownConstant = 200
+
 // api describes a dependency: its exported declarations, and the method sets
 // of all its types, since an unexported one may be returned.
 func (c *checked) api() *api {
@@ -242,6 +246,9 @@ func (c *checked) api() *api {
 			add(obj, "variable", obj.Type())
 		case *types.Const:
 			add(obj, "constant", obj.Type())
+			if value := obj.Val(); obj.Exported() && value.Kind() == constant.String && len(constant.StringVal(value)) <= maxShownConstant {
+				out.Decls[len(out.Decls)-1][2] += " = " + value.ExactString()
+			}
 		case *types.TypeName:
 			c.addType(out, obj, add)
 		}

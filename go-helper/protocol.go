@@ -38,6 +38,7 @@ type fileRole string
 
 const (
 	roleFacts   fileRole = "facts"   // check it and report its facts
+	roleSummary fileRole = "summary" // check it and report how its values flow
 	roleCheck   fileRole = "check"   // check it and report errors alone
 	roleOutline fileRole = "outline" // skip its function bodies
 )
@@ -90,6 +91,7 @@ type fileReply struct {
 	Unparsed bool       `json:"unparsed,omitempty"`
 	Uses     *uses      `json:"uses,omitempty"`
 	Types    *typeFacts `json:"types,omitempty"`
+	Summary  *summary   `json:"summary,omitempty"`
 }
 
 // api is what a dependency offers.
@@ -159,7 +161,85 @@ type uses struct {
 	Ties [][4]int `json:"ties,omitempty"`
 	// line and column of a function literal or a function's name, the field that a literal puts it in
 	Holds [][3]int `json:"holds,omitempty"`
+	// line, column, what is done, the constant or format that a panic is given
+	Operations [][4]int `json:"operations,omitempty"`
 }
+
+// summary holds one file's bodies, which src/model/summary.rs describes.
+type summary struct {
+	Strings []string `json:"strings"`
+	Bodies  []*body  `json:"bodies"`
+}
+
+type body struct {
+	Kind       int `json:"kind"`
+	Function   int `json:"function"`
+	Line       int `json:"line"`
+	Column     int `json:"column"`
+	Parameters int `json:"parameters"`
+	// op, class, line, column, text, type, number, first operand, operand count
+	Nodes    [][9]int `json:"nodes"`
+	Operands []int    `json:"operands,omitempty"`
+}
+
+// The kind of a body.
+const (
+	bodyDeclared = iota
+	bodyLiteral
+	bodyInitializer
+)
+
+// What a node is.
+const (
+	_ = iota
+	opUnknown
+	opParameter
+	opFree
+	opConstant
+	opFunction
+	opClosure
+	opMethod
+	opVariable
+	opNew
+	opField
+	opElement
+	opKey
+	opMerge
+	opConcat
+	opDerive
+	opCall
+	opInvoke
+	opCallValue
+	opResult
+	opReturn
+	opStore
+	opPut
+	opAssign
+)
+
+// The class of a node's type.
+const (
+	classNone = iota
+	classText
+	classPointer
+	classValue
+	classList
+	classFunction
+	classError
+	classContext
+	classResults
+)
+
+// What an operation does.
+const (
+	doesGo = iota
+	doesMakeChannel
+	doesSend
+	doesReceive
+	doesClose
+	doesSelect
+	doesPanic
+)
 
 // The role of a reference. The last three have no identifier of their own.
 const (

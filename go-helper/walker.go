@@ -77,15 +77,18 @@ func (w *walker) visit(node ast.Node, stack []ast.Node) bool {
 	}
 	w.assignments(node, stack)
 	w.comparisons(node)
+	w.operation(node)
 	return true
 }
 
-func (w *walker) text(s string) int {
-	index, ok := w.strings[s]
+func (w *walker) text(s string) int { return intern(w.strings, &w.out.Strings, s) }
+
+func intern(indexes map[string]int, table *[]string, s string) int {
+	index, ok := indexes[s]
 	if !ok {
-		index = len(w.out.Strings)
-		w.strings[s] = index
-		w.out.Strings = append(w.out.Strings, s)
+		index = len(*table)
+		indexes[s] = index
+		*table = append(*table, s)
 	}
 	return index
 }
@@ -174,7 +177,7 @@ func (w *walker) objectOf(e ast.Expr) types.Object {
 }
 
 // uninstantiated strips parentheses and the type arguments of a generic function.
-func (w *walker) uninstantiated(e ast.Expr) ast.Expr {
+func (c *checked) uninstantiated(e ast.Expr) ast.Expr {
 	e = ast.Unparen(e)
 	var generic ast.Expr
 	switch e := e.(type) {
@@ -186,7 +189,7 @@ func (w *walker) uninstantiated(e ast.Expr) ast.Expr {
 		return e
 	}
 	if id := nameOf(generic); id != nil {
-		if _, ok := w.info.Uses[id].(*types.Func); ok {
+		if _, ok := c.info.Uses[id].(*types.Func); ok {
 			return ast.Unparen(generic)
 		}
 	}

@@ -25,6 +25,7 @@ pub mod question;
 pub mod reach;
 pub mod refactor;
 pub mod search;
+pub mod services;
 pub mod sources;
 mod symbol;
 pub mod untested;

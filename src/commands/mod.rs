@@ -5,6 +5,7 @@ mod govern;
 mod indexing;
 mod navigate;
 mod quality;
+mod services;
 mod setup;
 mod shared;
 
@@ -137,6 +138,7 @@ const fn action<A: Action>(group: &'static str, name: &'static str) -> Entry {
 const INDEX: &str = "Index";
 const NAVIGATE: &str = "Navigate";
 const CHANGE: &str = "Change";
+const SERVICES: &str = "Services";
 const GOVERN: &str = "Govern";
 const AGENTS: &str = "Agents";
 /// The one command that is a transport, which the command line starts.
@@ -201,6 +203,16 @@ pub const TABLE: &[Entry] = &[
     query::<quality::Fixtures>(QUALITY, "fixtures"),
     query::<quality::Orphans>(QUALITY, "orphans"),
     query::<quality::Complexity>(QUALITY, "complexity"),
+    query::<services::Routes>(SERVICES, "routes"),
+    query::<services::Endpoint>(SERVICES, "endpoint"),
+    query::<services::Sql>(SERVICES, "sql"),
+    query::<services::Schema>(SERVICES, "schema"),
+    query::<services::Envs>(SERVICES, "envs"),
+    query::<services::Errors>(SERVICES, "errors"),
+    query::<services::ErrorFlow>(SERVICES, "errorflow"),
+    query::<services::Concurrency>(SERVICES, "concurrency"),
+    query::<services::HttpCalls>(SERVICES, "httpcalls"),
+    query::<services::Flow>(SERVICES, "flow"),
     action::<govern::Validate>(GOVERN, "validate"),
     query::<govern::Boundaries>(GOVERN, "boundaries").with(Access::Write),
     query::<govern::Check>(GOVERN, "check"),

@@ -4,7 +4,7 @@ use super::ledger::{Ledger, Provenance, Structure};
 use super::variant::{Scope, Variant};
 use super::{Error, Index};
 use crate::model::{Problem, Target, join, may_import};
-use crate::oracle::{self, CYCLE, Oracle, Plan, Previous, Unit, UnitKind};
+use crate::oracle::{self, CYCLE, Gather, Oracle, Plan, Previous, Unit, UnitKind};
 use crate::repo::Scan;
 use crate::store::Graph;
 use crate::syntax;
@@ -43,7 +43,8 @@ impl Index<'_> {
     /// `graph` is of this tree or one like it.
     pub(super) fn errors(&self, graph: &Graph, target: &Target, scope: &Scope) -> Result<Errors, Error> {
         let toolchain = self.toolchain().as_ref().map_err(|cause| Error::NoChecker(cause.clone()))?;
-        let (oracle, mut scan) = (Oracle { facts: false, ..self.oracle(toolchain, target) }, self.files().clone());
+        let (oracle, mut scan) =
+            (Oracle { gather: Gather::Errors, ..self.oracle(toolchain, target) }, self.files().clone());
         let mut plan = self.plan_of(graph, &mut scan, &oracle, scope)?;
         check_importing_dependencies(&mut plan, &scan);
         let Ledger { units, .. } = graph.meta(Ledger::NAME)?;

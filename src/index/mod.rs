@@ -16,6 +16,7 @@ mod resident;
 mod revision;
 mod rules;
 mod staleness;
+mod summaries;
 mod survey;
 mod trial;
 mod variant;
@@ -30,7 +31,7 @@ use refresh::{Refresh, Refreshed};
 
 use crate::cache::Cache;
 use crate::model::{Attempt, Degraded, Freshness, GraphState, Outcome, Precision, Progress, Settings, Source, Target};
-use crate::oracle::{Interrupted, Limits, Oracle, Spare, Stage, Toolchain};
+use crate::oracle::{Gather, Interrupted, Limits, Oracle, Spare, Stage, Toolchain};
 use crate::repo::{Environment, Modules, Root, Scan, Trust, git};
 use crate::store::{self, Folder, Graph};
 
@@ -39,6 +40,7 @@ pub use exposure::Exposure;
 pub use resident::Resident;
 pub use revision::Revision;
 pub use staleness::{Difference, DifferenceKind, Origin};
+pub use summaries::Summarizer;
 pub use survey::{Survey, Surveyed};
 pub use trial::{NewError, Place, Trial, Verdict};
 pub use variant::Scope;
@@ -191,7 +193,7 @@ impl<'a> Index<'a> {
             spare: self.spare.as_deref(),
             progress: *progress,
             stage: stage.as_deref(),
-            facts: true,
+            gather: Gather::Facts,
         }
     }
 

@@ -103,6 +103,8 @@ pub fn merged(facts: Option<&FileFacts>, syntax_uses: Uses, syntax_types: Types)
         shape: shape(row.shape),
     });
     uses.taken.extend(taken.filter(|row| added.contains(&row.function)));
+    let operated: FxHashSet<_> = uses.operations.iter().map(|row| row.pos()).collect();
+    uses.operations.extend(syntax_uses.operations.into_iter().filter(|row| !operated.contains(&row.pos())));
     uses.strings.extend(syntax_uses.strings);
     uses.shapes.extend(syntax_uses.shapes);
 

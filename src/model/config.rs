@@ -1,6 +1,6 @@
 //! The sections of gosight.toml that analyses read.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with `layers`")]
@@ -26,4 +26,17 @@ pub struct Layer {
 /// Go programs write an empty list as null.
 pub fn list<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SinkKind {
+    SqlQuery,
+    ProcessExecution,
+    Filesystem,
+    OutboundHttp,
+}
+
+impl SinkKind {
+    pub const ALL: [Self; 4] = [Self::SqlQuery, Self::ProcessExecution, Self::Filesystem, Self::OutboundHttp];
 }

@@ -271,6 +271,29 @@ impl Hold {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize_repr, Deserialize_repr)]
+#[repr(u8)]
+pub enum Does {
+    Go,
+    MakeChannel,
+    Send,
+    /// Ranging over a channel too.
+    Receive,
+    Close,
+    Select,
+    Panic,
+}
+
+/// What the language itself does with goroutines, channels and panics.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Operation {
+    pub line: u32,
+    pub column: u32,
+    pub does: Does,
+    /// The constant or format that a panic is given.
+    pub text: Text,
+}
+
 macro_rules! positioned {
     ($($row:ty),*) => {$(
         impl $row {
@@ -280,7 +303,7 @@ macro_rules! positioned {
         }
     )*};
 }
-positioned!(Ref, Call, Closure, Handoff, Tie, Hold);
+positioned!(Ref, Call, Closure, Handoff, Tie, Hold, Operation);
 
 /// Rows do not say which declaration they are in: the outline does, by position.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -299,6 +322,7 @@ pub struct Uses {
     pub origins: Vec<Origin>,
     pub ties: Vec<Tie>,
     pub holds: Vec<Hold>,
+    pub operations: Vec<Operation>,
 }
 
 impl Index<Text> for Uses {
@@ -346,6 +370,7 @@ impl Uses {
             && self.flows.iter().all(|row| text(row.slot) && value(row.kind, row.value))
             && self.origins.iter().all(|row| value(row.kind, row.value))
             && self.ties.iter().all(|row| text(row.wanted) && text(row.own))
+            && self.operations.iter().all(|row| text(row.text))
             && self.holds.iter().all(|row| text(row.field))
     }
 }

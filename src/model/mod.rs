@@ -11,6 +11,7 @@ mod ids;
 mod outline;
 mod posting;
 mod state;
+mod summary;
 pub mod type_tree;
 mod verdict;
 
@@ -24,4 +25,5 @@ pub use ids::*;
 pub use outline::*;
 pub use posting::Posting;
 pub use state::*;
+pub use summary::*;
 pub use verdict::*;

@@ -39,6 +39,8 @@ pub enum Posting<'a> {
     Ties(&'a str),
     /// Declares a variable with embedded files.
     Embeds,
+    /// Has an [`Operation`](super::Operation).
+    Operates,
 }
 
 impl Posting<'_> {
@@ -87,6 +89,9 @@ impl Posting<'_> {
             if uses.shape(taken.shape).is_some() {
                 post(Posting::Selects(uses[taken.function].identifier()));
             }
+        }
+        if !uses.operations.is_empty() {
+            post(Posting::Operates);
         }
         uses.conversions.iter().for_each(|row| post(Posting::Converts(&uses[row.ty])));
         uses.ties.iter().for_each(|row| post(Posting::Ties(uses[row.wanted].identifier())));

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::cgo::Translation;
 use super::protocol::{Api, FileRole, JobFile, Reply};
-use super::{Interrupted, Oracle, Plan, Unit, UnitKind};
+use super::{Gather, Interrupted, Oracle, Plan, Unit, UnitKind};
 use crate::model::codec::{self, FORMAT_VERSION, Packed};
-use crate::model::{Decl, Digest, Kind, Outline, PackageId, Problem, Target, identifier, join};
+use crate::model::{Decl, Digest, Kind, Outline, PackageId, Problem, Summary, Target, identifier, join};
 use crate::repo::{Entry, EntryKind, Scan};
 use crate::syntax;
 
@@ -27,6 +27,8 @@ pub struct Checked {
     pub files: Vec<FileFacts>,
     /// A dependency's [`Outline`] and [`Types`](crate::model::Types).
     pub api: Option<(Packed, Packed)>,
+    /// Each [`Summary`] with its file's base name.
+    pub summaries: Vec<(String, Packed)>,
 }
 
 impl Checked {
@@ -111,14 +113,16 @@ impl<'a> Jobs<'a> {
         if unit.pinned { &[] } else { self.scan.entries_in(&unit.folder) }
     }
 
-    fn roles(&self, unit: &'a Unit) -> impl Iterator<Item = (&'a str, FileRole)> + use<'a> {
-        let (entries, facts) = (self.entries(unit), self.oracle.facts);
+    fn roles(&self, at: usize) -> impl Iterator<Item = (&'a str, FileRole)> + use<'a> {
+        let unit = &self.plan.units[at];
+        let (entries, gather) = (self.entries(unit), self.oracle.gather);
         unit.files.iter().map(move |name| {
             let role = match entry(entries, name) {
                 _ if !unit.gives_uses() => FileRole::Outline,
                 Some(entry) if entry.ignored => FileRole::Check,
-                _ if facts => FileRole::Facts,
-                _ => FileRole::Check,
+                _ if matches!(gather, Gather::Errors) => FileRole::Check,
+                _ if gather.summarizes(at) => FileRole::Summary,
+                _ => FileRole::Facts,
             };
             (name.as_str(), role)
         })
@@ -129,7 +133,8 @@ impl<'a> Jobs<'a> {
         unit.imported || unit.kind == UnitKind::Package && unit.name != "main"
     }
 
-    pub fn inputs(&self, unit: &'a Unit, results: &[UnitResult]) -> Inputs<'a> {
+    pub fn inputs(&self, at: usize, results: &[UnitResult]) -> Inputs<'a> {
+        let unit = &self.plan.units[at];
         let (entries, cgo) = (self.entries(unit), !unit.cgo_files.is_empty());
         let import = |at: usize| Some((&self.plan.units[at].id, results[at].export?));
         let basis = Basis {
@@ -141,7 +146,7 @@ impl<'a> Jobs<'a> {
             export: Self::exports(unit),
             go_version: &unit.go_version,
             pinned_at: unit.pinned.then_some(&unit.folder),
-            files: self.roles(unit).collect(),
+            files: self.roles(at).collect(),
             imports: unit
                 .imports
                 .iter()
@@ -163,7 +168,8 @@ impl<'a> Jobs<'a> {
         Inputs { basis, contents: sources.chain(c_files).map(Entry::digest).collect() }
     }
 
-    pub fn files(&self, unit: &'a Unit, translation: Option<&Translation>, outline_only: bool) -> Vec<JobFile> {
+    pub fn files(&self, at: usize, translation: Option<&Translation>, outline_only: bool) -> Vec<JobFile> {
+        let unit = &self.plan.units[at];
         let path = |name: &str| self.oracle.readable(&join(&unit.folder, name));
         let tested = match unit.kind {
             UnitKind::Tests { plain } => &self.plan.units[plain].files[..],
@@ -181,7 +187,7 @@ impl<'a> Jobs<'a> {
         tested
             .iter()
             .map(|name| (name.as_str(), FileRole::Outline))
-            .chain(self.roles(unit))
+            .chain(self.roles(at))
             .map(file)
             .chain(glue)
             .collect()
@@ -190,11 +196,13 @@ impl<'a> Jobs<'a> {
     /// Fails if the helper read other bytes than the key was made from.
     pub fn checked(&self, unit: &Unit, reply: Reply) -> Result<Checked, Interrupted> {
         let entries = self.entries(unit);
-        let mut files = Vec::new();
+        let (mut files, mut summaries) = (Vec::new(), Vec::new());
         for file in reply.files {
             if entry(entries, &file.name).and_then(Entry::digest).is_some_and(|digest| digest != file.digest) {
                 return Err(Interrupted::SourceChanged(join(&unit.folder, &file.name)));
             }
+            summaries
+                .extend(file.summary.filter(Summary::is_well_formed).map(|it| (file.name.clone(), codec::pack(&it))));
             if let (Some(uses), Some(types)) = (file.uses, file.types) {
                 files.push(FileFacts {
                     name: file.name,
@@ -210,6 +218,7 @@ impl<'a> Jobs<'a> {
             problems: reply.problems,
             files,
             api: reply.api.map(pack_api),
+            summaries,
         })
     }
 }

@@ -14,10 +14,13 @@ mod protocol;
 mod schedule;
 mod spare;
 mod stage;
+mod summaries;
 mod toolchain;
 
 use std::path::PathBuf;
 use std::time::Duration;
+
+use rustc_hash::FxHashSet;
 
 use crate::cache::Cache;
 use crate::model::{Progress, Target};
@@ -30,6 +33,7 @@ pub use plan::{CYCLE, Import, Plan, Unit, UnitKind};
 pub use schedule::{Interrupted, Previous, Run, check};
 pub use spare::Spare;
 pub use stage::Stage;
+pub use summaries::summaries;
 pub use toolchain::Toolchain;
 
 /// How long one package, or one run of `go`, may take.
@@ -55,8 +59,21 @@ pub struct Oracle<'a> {
     pub progress: &'a dyn Progress,
     /// Holds the root's overlay.
     pub stage: Option<&'a Stage>,
-    /// Whether to gather facts, or errors alone.
-    pub facts: bool,
+    pub gather: Gather<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Gather<'a> {
+    Facts,
+    Errors,
+    /// In place of the facts of these units.
+    Summaries(&'a FxHashSet<usize>),
+}
+
+impl Gather<'_> {
+    fn summarizes(self, unit: usize) -> bool {
+        matches!(self, Self::Summaries(units) if units.contains(&unit))
+    }
 }
 
 impl Oracle<'_> {

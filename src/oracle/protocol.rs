@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{ApiChange, Digest, Kind, PackageId, Problem, Types, Uses};
+use crate::model::{ApiChange, Digest, Kind, PackageId, Problem, Summary, Types, Uses};
 
 pub const VERSION: u32 = 3;
 
@@ -36,6 +36,7 @@ pub struct Job<'a> {
 #[serde(rename_all = "snake_case")]
 pub enum FileRole {
     Facts,
+    Summary,
     Check,
     Outline,
 }
@@ -79,6 +80,7 @@ pub struct FileReply {
     pub unparsed: bool,
     pub uses: Option<Uses>,
     pub types: Option<Types>,
+    pub summary: Option<Summary>,
 }
 
 #[derive(Deserialize)]

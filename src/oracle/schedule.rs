@@ -191,7 +191,7 @@ impl<'a> Scheduler<'a> {
             self.run.results[at] = self.previous.results[at].clone();
             return self.release(at);
         }
-        let inputs = self.jobs.inputs(unit, &self.run.results);
+        let inputs = self.jobs.inputs(at, &self.run.results);
         let blank = inputs.blank_result();
         if let Some(&same) = self.by_inputs.get(&blank.inputs) {
             self.run.results[at] = same.clone();
@@ -289,12 +289,11 @@ impl<'a> Scheduler<'a> {
         self.helper.as_ref().map(drop).map_err(String::clone)
     }
 
-    /// The result of the same unit in the last graph, if only its files differ.
+    /// The result of the same unit in the last graph, if only its files differ, or only what is gathered.
     fn predecessor(&self, at: usize) -> Option<&'a UnitResult> {
-        self.by_basis
-            .get(&self.run.results[at].basis)
-            .copied()
-            .filter(|_| self.jobs.plan.units[at].cgo_files.is_empty())
+        let summarized = self.previous.results.get(at).filter(|_| self.jobs.oracle.gather.summarizes(at));
+        let before = summarized.or_else(|| self.by_basis.get(&self.run.results[at].basis).copied());
+        before.filter(|_| self.jobs.plan.units[at].cgo_files.is_empty())
     }
 
     fn send(&mut self, at: usize) -> Result<(), String> {
@@ -323,7 +322,7 @@ impl<'a> Scheduler<'a> {
             path: &unit.id,
             go_version: &unit.go_version,
             arch: &jobs.oracle.target.goarch,
-            files: jobs.files(unit, translation.as_ref(), outline_only),
+            files: jobs.files(at, translation.as_ref(), outline_only),
             imports: unit
                 .imports
                 .iter()

@@ -13,6 +13,7 @@ mod parse;
 mod repair;
 mod resolve;
 mod source;
+mod summary;
 
 use rustc_hash::FxHashMap;
 
@@ -25,7 +26,8 @@ pub use names::{Qualifier, bare, faces, is_use, local_before, names, names_own_t
 pub use outline::{Outlined, outline};
 pub use parameters::parameters;
 pub use resolve::{PackageInput, Resolved, Universe, resolve};
-pub use source::line;
+pub use source::{line, line_with};
+pub use summary::summary;
 
 /// Trees nested deeper than this are not looked into.
 const MAX_DEPTH: usize = 500;

@@ -112,10 +112,15 @@ impl<'a> Source<'a> {
 
 /// One line of a text, trimmed and cut to a length that can be shown.
 pub fn line(text: &[u8], line: u32) -> String {
+    line_with(text, line, str::to_owned)
+}
+
+/// As [`line`], edited before it is cut.
+pub fn line_with(text: &[u8], line: u32, edit: fn(&str) -> String) -> String {
     let rest = &text[Source::offset_in(text, Pos { line, column: 1 })..];
     let line = String::from_utf8_lossy(rest.split(|&byte| byte == b'\n').next().unwrap_or_default());
-    let line = line.trim_start_matches('\u{feff}').trim();
-    line.char_indices().nth(MAX_LINE).map_or_else(|| line.to_owned(), |(end, _)| format!("{}…", &line[..end]))
+    let line = edit(line.trim_start_matches('\u{feff}').trim());
+    line.char_indices().nth(MAX_LINE).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
 }
 
 /// `None` for a directive.

@@ -7,7 +7,8 @@ use super::api::{self, Drift};
 use crate::analysis::{Symbol, blind, impact, reach, untested};
 use crate::commands::Failure;
 use crate::commands::navigate::{Distance, impact_rows};
-use crate::commands::shared::{Reader, Row, Selected};
+use crate::commands::services::Touched;
+use crate::commands::shared::{Bound, Reader, Row, Selected};
 use crate::model::{BlindSpot, folder_of};
 
 pub struct Assessment<'g> {
@@ -20,11 +21,13 @@ pub struct Assessment<'g> {
     pub offered: Vec<Symbol<'g>>,
     /// The changed functions outside tests and generated files, each with whether any test reaches it.
     pub functions: Vec<(Symbol<'g>, bool)>,
+    pub touched: Touched,
+    pub notes: Vec<String>,
     pub blind_spots: Vec<BlindSpot>,
 }
 
 impl<'g> Assessment<'g> {
-    pub fn new(reader: &Reader<'g>, selected: &Selected<'g>) -> Result<Self, Failure> {
+    pub fn new(reader: &Reader<'g>, selected: &Selected<'g>, bound: &Bound) -> Result<Self, Failure> {
         let (graph, changes) = (reader.graph, &selected.changes);
         let (network, impacted) =
             rayon::join(|| reach::network(graph, |_| false), || impact::of_changes(changes, u32::MAX));
@@ -36,7 +39,10 @@ impl<'g> Assessment<'g> {
         let (present, tested) = (changes.present(), untested::tested(&network));
         let is_written = |symbol: &&Symbol| symbol.file.is_some_and(|file| !graph.file(file).generated);
         let functions = present.iter().filter(|symbol| untested::is_runnable(graph, symbol)).filter(is_written);
+        let (touched, notes) = Touched::by(reader, &present, &impacted, bound)?;
         Ok(Self {
+            touched,
+            notes,
             dependents: impact_rows(graph, impacted),
             tests,
             api,

@@ -8,6 +8,7 @@ use super::changes::{self, Difference};
 use super::risk::Score;
 use crate::analysis::Symbol;
 use crate::commands::navigate::Distance;
+use crate::commands::services::Touched;
 use crate::commands::shared::{Answer, Bound, Extra, Reader, Row, Section, Selection, Text, counted};
 use crate::commands::{Failure, Query};
 
@@ -50,6 +51,8 @@ struct Findings {
     complexity: Section<Complexity>,
     untested: Section,
     tests: Section<Nearness>,
+    #[serde(flatten)]
+    touched: Touched,
     risk: Score,
 }
 
@@ -59,6 +62,7 @@ fn write(findings: &Findings, text: &mut Text) {
     findings.complexity.write("more complex", text);
     findings.untested.write("changed functions that no test reaches", text);
     findings.dependents.write("dependents outside tests", text);
+    findings.touched.write(text);
     findings.tests.write("tests to run", text);
 }
 
@@ -66,7 +70,7 @@ impl Query for Review {
     fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
         let (older, bound) = (self.selection.older(reader)?, &self.bound);
         let selected = self.selection.select(reader, older.as_ref())?;
-        let (all, mut found) = (&selected.changes, Assessment::new(reader, &selected)?);
+        let (all, mut found) = (&selected.changes, Assessment::new(reader, &selected, bound)?);
         let risk = Score::of(reader, &selected, &found);
         let headline = format!(
             "{}; {}, {}, risk {} ({})",
@@ -101,9 +105,10 @@ impl Query for Review {
             api: bound.section(found.api),
             complexity: bound.section(complexity),
             tests: bound.section(found.tests),
+            touched: found.touched,
             risk,
         };
-        Ok(Answer::new(findings, write)
+        Ok(Answer { notes: found.notes, ..Answer::new(findings, write) }
             .headline(headline)
             .about(&selected.query, selected.name)
             .blind(found.blind_spots))

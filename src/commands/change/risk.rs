@@ -2,7 +2,8 @@ use clap::Args;
 use serde::Serialize;
 
 use super::assessment::Assessment;
-use crate::commands::shared::{Answer, Reader, Selected, Selection, Text, counted};
+use crate::commands::services::Touched;
+use crate::commands::shared::{Answer, Bound, Reader, Selected, Selection, Text, counted};
 use crate::commands::{Failure, Query};
 use crate::model::{BlindKind, Precision};
 
@@ -13,6 +14,16 @@ use crate::model::{BlindKind, Precision};
 pub struct Risk {
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    bound: Bound,
+}
+
+#[derive(Serialize)]
+struct Scored {
+    #[serde(flatten)]
+    score: Score,
+    #[serde(flatten)]
+    touched: Touched,
 }
 
 #[derive(Serialize)]
@@ -96,14 +107,16 @@ impl Query for Risk {
     fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
         let older = self.selection.older(reader)?;
         let selected = self.selection.select(reader, older.as_ref())?;
-        let found = Assessment::new(reader, &selected)?;
+        let found = Assessment::new(reader, &selected, &self.bound)?;
         let score = Score::of(reader, &selected, &found);
         let headline = format!("{} of 100, {}", score.score, score.level);
-        let write = |score: &Score, text: &mut Text| {
+        let write = |Scored { score, touched }: &Scored, text: &mut Text| {
             text.table(score.factors.iter().map(|each| {
                 vec![each.name.to_owned(), format!("{:2} of {}", each.points, each.max), each.detail.clone()]
-            }))
+            }));
+            touched.write(text);
         };
-        Ok(Answer::new(score, write).headline(headline).about(&selected.query, selected.name).blind(found.blind_spots))
+        let answer = Answer { notes: found.notes, ..Answer::new(Scored { score, touched: found.touched }, write) };
+        Ok(answer.headline(headline).about(&selected.query, selected.name).blind(found.blind_spots))
     }
 }

@@ -13,12 +13,13 @@ const COMPLEXITY: Named = ("complexity", "A function with too many branches");
 const ARITY: Named = ("arity", "A function with too many parameters");
 const BREAKING_API: Named = ("breaking_api", "A change that breaks the clients of an exported API");
 const UNTESTED_EXPORTS: Named = ("untested_exports", "A changed exported function that no test reaches");
+const UNTESTED_ROUTES: Named = ("untested_routes", "A new or changed route whose handler no test reaches");
 const NEW_ORPHANS: Named = ("new_orphans", "A function that nothing reaches any more");
 const NEW_GLOBALS: Named = ("new_globals", "A new package-level variable");
 
 /// Apply the rules of gosight.toml: layers, saved bindings, complexity, arity, and what a change brings
 ///
-/// With --since or --uncommitted it reports only what the change brought, and adds breaking API, changed exports without a test, new dead code and new globals. Exits 0 if no finding is an error, 1 if one is, and 2 if it cannot tell.
+/// With --since or --uncommitted it reports only what the change brought, and adds breaking API, changed exports and routes without a test, new dead code and new globals. Exits 0 if no finding is an error, 1 if one is, and 2 if it cannot tell.
 #[derive(Args)]
 pub struct Check {
     #[command(flatten)]
@@ -70,6 +71,7 @@ impl Query for Check {
         };
         trial.apply(BREAKING_API, levels.breaking_api, || changes::breaking_api(reader, older))?;
         trial.apply(UNTESTED_EXPORTS, levels.untested_exports, || changes::untested_exports(reader, older))?;
+        trial.apply(UNTESTED_ROUTES, levels.untested_routes, || changes::untested_routes(reader, older, &config))?;
         trial.apply(NEW_ORPHANS, levels.new_orphans, || since(trees, changes::dead_code))?;
         trial.apply(NEW_GLOBALS, levels.new_globals, || since(trees, changes::globals))?;
         trial.conclude(&self.output, older.name.clone())

@@ -76,7 +76,7 @@ impl<'a> Trial<'a> {
         self.rows.sort_by(|a, b| {
             (a.extra.level, &a.file, a.line, a.column).cmp(&(b.extra.level, &b.file, b.line, b.column))
         });
-        let mut list = List::new(self.reader, &output.list, self.rows)?;
+        let mut list = List::new(self.reader, &output.list, self.rows)?.masked();
         let judge = |&((check, _), has_doubts): &(Named, bool)| {
             let own = || list.rows.iter().filter(|row| row.extra.check == check);
             let outcome = match own().any(|row| row.extra.level == Some(Level::Error)) {

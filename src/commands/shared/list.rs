@@ -151,6 +151,7 @@ pub struct List<'a, X> {
     pub rows: Vec<Row<X>>,
     pub headline: String,
     ends: Option<Ends<'a, X>>,
+    edit_source: fn(&str) -> String,
 }
 
 impl<'a, X: Extra> List<'a, X> {
@@ -167,13 +168,18 @@ impl<'a, X: Extra> List<'a, X> {
     /// For a command that has applied the filters in its own way.
     pub fn unfiltered(reader: &'a Reader<'a>, args: &'a ListArgs, rows: Vec<Row<X>>) -> Self {
         let headline = totals(&rows);
-        Self { reader, args, rows, headline, ends: None }
+        Self { reader, args, rows, headline, ends: None, edit_source: str::to_owned }
     }
 
     /// Exact first, then outside tests, then by place.
     pub fn sorted(reader: &'a Reader<'a>, args: &'a ListArgs, mut rows: Vec<Row<X>>) -> Result<Self, Failure> {
         rows.sort_by(|a, b| a.order().cmp(&b.order()));
         Self::new(reader, args, rows)
+    }
+
+    /// Hides the credentials of URLs in its source lines.
+    pub fn masked(self) -> Self {
+        Self { edit_source: crate::analysis::services::masked, ..self }
     }
 
     /// Gives the total as a number of things.
@@ -203,7 +209,7 @@ impl<'a, X: Extra> List<'a, X> {
         let (range, page) = self.args.paging.page(self.reader.binding, self.rows.len())?;
         let mut rows: Vec<_> = self.rows.drain(range).collect();
         if self.args.with_source || shows_source && !self.reader.json {
-            self.reader.add_source_lines(&mut rows);
+            self.reader.add_source_lines(&mut rows, self.edit_source);
         }
         let mermaid = self.ends.map(|ends| {
             let mut diagram = Diagram::default();

@@ -263,14 +263,14 @@ impl<'g> Reader<'g> {
         self.index.root.read(&file.path).ok().filter(|bytes| Digest::of_bytes(bytes) == file.content)
     }
 
-    pub(super) fn add_source_lines<X>(&self, rows: &mut [Row<X>]) {
+    pub(super) fn add_source_lines<X>(&self, rows: &mut [Row<X>], edit: fn(&str) -> String) {
         let mut files = FxHashMap::default();
         for row in rows.iter_mut().filter(|row| row.source.is_none()) {
             let Some(Some(text)) = row.file_id.map(|file| &*files.entry(file).or_insert_with(|| self.read(file)))
             else {
                 continue;
             };
-            row.source = Some(syntax::line(text, row.line));
+            row.source = Some(syntax::line_with(text, row.line, edit));
         }
     }
 }

@@ -90,8 +90,13 @@ impl File {
                 None => said.clone(),
             },
             _ => {
-                let plain =
-                    [("u32", "a whole number"), ("f64", "a number"), ("a sequence", "a list"), ("field", "key")];
+                let plain = [
+                    ("u32", "a whole number"),
+                    ("u8", "a whole number below 256"),
+                    ("f64", "a number"),
+                    ("a sequence", "a list"),
+                    ("field", "key"),
+                ];
                 let said = plain.iter().fold(said.clone(), |said, (ours, theirs)| said.replace(ours, theirs));
                 let shown: String = self.line(line).chars().take(80).collect();
                 if shown.is_empty() { said } else { format!("{said}, in `{shown}`") }

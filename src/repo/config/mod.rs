@@ -2,6 +2,7 @@
 
 mod bindings;
 mod file;
+mod services;
 
 use serde::Deserialize;
 use toml::Spanned;
@@ -11,8 +12,10 @@ use crate::model::{Boundaries, Level, join};
 
 pub use bindings::SavedBinding;
 pub use file::{Fault, File, nearest};
+pub use services::{Flow, Method, Wrappers};
 
 pub const NAME: &str = "gosight.toml";
+const GOGRAPH_FLOW: &str = ".gograph/flow.json";
 const GOGRAPH_GATE: &str = ".gograph.yml";
 const GOGRAPH_BOUNDARIES: [&str; 2] = ["gograph/boundaries.json", ".gograph/boundaries.json"];
 
@@ -25,6 +28,7 @@ pub struct Checks {
     pub arity: Level,
     pub breaking_api: Level,
     pub untested_exports: Level,
+    pub untested_routes: Level,
     pub new_orphans: Level,
     pub new_globals: Level,
     pub max_complexity: u32,
@@ -40,6 +44,7 @@ impl Default for Checks {
             arity: Level::Warn,
             breaking_api: Level::Warn,
             untested_exports: Level::Warn,
+            untested_routes: Level::Warn,
             new_orphans: Level::Warn,
             new_globals: Level::Warn,
             max_complexity: 20,
@@ -75,6 +80,8 @@ struct Sections {
     check: Checks,
     bindings: Vec<Spanned<bindings::Written>>,
     gate: Option<Limits>,
+    wrappers: Wrappers,
+    flow: Option<Flow>,
 }
 
 pub struct Config<'r> {
@@ -89,6 +96,10 @@ impl<'r> Config<'r> {
         let file = File::read(root, NAME)?;
         let sections = file.as_ref().map(File::toml).transpose()?.unwrap_or_default();
         Ok(Self { root, file: file.unwrap_or_default(), sections })
+    }
+
+    pub fn none(root: &'r Root) -> Self {
+        Self { root, file: File::default(), sections: Sections::default() }
     }
 
     /// A gosight.toml in one of these folders or at the git top, if the root has none.
@@ -120,6 +131,14 @@ impl<'r> Config<'r> {
         self.section(&self.sections.gate, &[GOGRAPH_GATE], |file| {
             file.yaml::<Option<_>>().map(Option::unwrap_or_default)
         })
+    }
+
+    pub fn flow(&self) -> Result<Option<(Flow, File)>, Fault> {
+        self.section(&self.sections.flow, &[GOGRAPH_FLOW], File::json)
+    }
+
+    pub fn wrappers(&self) -> &Wrappers {
+        &self.sections.wrappers
     }
 
     pub fn checks(&self) -> &Checks {

@@ -3,7 +3,7 @@ use tree_sitter::Node;
 use super::ty::Ty;
 use super::walker::{Class, Operand, Walker};
 use crate::model::type_tree::node as tree;
-use crate::model::{Call, CallKind, Pos, Role, Rule, ShapeNumber, Text, Usage, Write};
+use crate::model::{Call, CallKind, Does, Pos, Role, Rule, ShapeNumber, Text, Usage, Write};
 use crate::syntax::parse::Walk;
 
 impl Walker<'_> {
@@ -21,7 +21,17 @@ impl Walker<'_> {
         match callee.class {
             Class::Type => Operand::value(callee.ty),
             Class::Builtin => {
-                self.builtin(self.text(function).trim_matches(['(', ')']), args.into_iter().next().unwrap_or_default())
+                let (name, first) =
+                    (self.text(function).trim_matches(['(', ')']), args.into_iter().next().unwrap_or_default());
+                match name {
+                    "close" => self.operate(node, Does::Close),
+                    "panic" => self.operate(node, Does::Panic),
+                    "make" if matches!(self.universe.underlying(&first.ty), Ty::Chan(..)) => {
+                        self.operate(node, Does::MakeChannel)
+                    }
+                    _ => {}
+                }
+                self.builtin(name, first)
             }
             _ => {
                 let parenthesis = arguments.or(function.next_sibling()).unwrap_or(node);

@@ -10,7 +10,7 @@ use super::members::MemberKind;
 use super::scope::{Object, Universe};
 use super::ty::{Signature, Ty};
 use super::walker::{Class, Operand, Walker};
-use crate::model::{Closure, Role, Rule, ShapeNumber, SymbolId, Taken, Text, Usage, Write};
+use crate::model::{Closure, Does, Role, Rule, ShapeNumber, SymbolId, Taken, Text, Usage, Write};
 use crate::syntax::parse::Walk;
 
 /// With the blank identifier, and cgo's package.
@@ -268,7 +268,10 @@ impl Walker<'_> {
                 self.write(&operand, Write::Address);
                 Operand::value(operand.ty.pointer())
             }
-            "<-" => Operand::value(self.key_and_element(&operand.ty).0),
+            "<-" => {
+                self.operate(node, Does::Receive);
+                Operand::value(self.key_and_element(&operand.ty).0)
+            }
             _ => Operand::value(operand.ty),
         }
     }

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::lower::Local;
 use super::ty::Ty;
 use super::walker::{Class, Walker};
-use crate::model::{Role, Rule, Usage, Write};
+use crate::model::{Does, Role, Rule, Usage, Write};
 use crate::syntax::parse::{Walk, specs};
 
 impl Walker<'_> {
@@ -120,6 +120,12 @@ impl Walker<'_> {
 
     fn dispatch_statement(&mut self, node: Node) {
         match node.kind() {
+            "go_statement" => self.operate(node, Does::Go),
+            "select_statement" => self.operate(node, Does::Select),
+            "send_statement" => self.operate(node, Does::Send),
+            _ => {}
+        }
+        match node.kind() {
             "block"
             | "if_statement"
             | "for_statement"
@@ -163,6 +169,9 @@ impl Walker<'_> {
         if matches!(over.class, Class::Function(_)) || matches!(self.universe.underlying(&over.ty), Ty::Func(_)) {
             let keyword = clause.field("right").and_then(|right| right.prev_sibling()).unwrap_or(clause);
             self.record(&over, self.pos(keyword), Usage::Used, 1);
+        }
+        if let (Ty::Chan(..), Some(channel)) = (self.universe.underlying(&over.ty), clause.field("right")) {
+            self.operate(channel, Does::Receive);
         }
         let (key, element) = self.key_and_element(&over.ty);
         self.assign(clause, vec![key, element], Write::Assign);

@@ -6,7 +6,7 @@ use tree_sitter::Node;
 use super::lower::Lower;
 use super::scope::Universe;
 use super::ty::Ty;
-use crate::model::{MethodSet, Pos, Ref, Role, Rule, ShapeNumber, Taken, Text, Types, Uses, Write};
+use crate::model::{Does, MethodSet, Operation, Pos, Ref, Role, Rule, ShapeNumber, Taken, Text, Types, Uses, Write};
 use crate::syntax::MAX_DEPTH;
 use crate::syntax::parse::Walk;
 
@@ -146,6 +146,11 @@ impl<'a> Walker<'a> {
         let result = walk(self);
         self.lower.locals.truncate(outer);
         result
+    }
+
+    pub fn operate(&mut self, node: Node, does: Does) {
+        let Pos { line, column } = self.pos(node);
+        self.out.uses.operations.push(Operation { line, column, does, text: Text(0) });
     }
 
     pub fn set_role(&mut self, operand: &Operand, role: Role) {

@@ -8,6 +8,7 @@ use crate::commands::Failure;
 use crate::commands::change::affected::{self, GoTest, Nearness};
 use crate::commands::change::assessment::Assessment;
 use crate::commands::navigate::{Bundle, Detail, Distance};
+use crate::commands::services::Touched;
 use crate::commands::shared::{Answer, Bound, Reader, Row, Section, Text, counted};
 
 /// A command for each of more packages is no longer a plan.
@@ -24,6 +25,8 @@ struct Overview {
     commands: Vec<GoTest>,
     /// The symbols that other modules can name.
     exported: Section,
+    #[serde(flatten)]
+    touched: Touched,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     context: Vec<Bundle>,
 }
@@ -32,6 +35,7 @@ fn write(overview: &Overview, text: &mut Text) {
     overview.symbols.write("to change", text);
     overview.read.write("to read first", text);
     overview.dependents.write("dependents outside tests", text);
+    overview.touched.write(text);
     overview.tests.write("tests to run", text);
     if overview.exported.total > 0 {
         overview.exported.write("exported API", text);
@@ -42,7 +46,7 @@ fn write(overview: &Overview, text: &mut Text) {
 pub fn answer(reader: &Reader, plan: &Plan) -> Result<Answer, Failure> {
     let (graph, older, bound) = (reader.graph, plan.selection.older(reader)?, Bound::from(&plan.list.paging));
     let selected = plan.selection.select(reader, older.as_ref())?;
-    let (symbols, mut found) = (selected.changes.present(), Assessment::new(reader, &selected)?);
+    let (symbols, mut found) = (selected.changes.present(), Assessment::new(reader, &selected, &bound)?);
     let rows = |symbols: &[Symbol]| {
         bound.section(
             symbols
@@ -71,7 +75,9 @@ pub fn answer(reader: &Reader, plan: &Plan) -> Result<Answer, Failure> {
         dependents: bound.section(found.dependents),
         tests: bound.section(found.tests),
         exported: rows(&found.offered),
+        touched: found.touched,
         context: Bundle::of_each(reader, graph, &tops[..bound.of(tops.len())], &bound, Detail::Source)?,
     };
-    Ok(Answer::new(overview, write).headline(headline).about(&selected.query, selected.name).blind(found.blind_spots))
+    let answer = Answer { notes: found.notes, ..Answer::new(overview, write) };
+    Ok(answer.headline(headline).about(&selected.query, selected.name).blind(found.blind_spots))
 }

@@ -3,12 +3,15 @@
 use rustc_hash::FxHashSet;
 
 use super::{Tree, finding};
+use crate::analysis::services::routes;
 use crate::analysis::{Symbol, blind, orphans, reach, sources, untested};
 use crate::commands::Failure;
 use crate::commands::change::api_drift;
 use crate::commands::govern::findings::{Finding, Found};
+use crate::commands::services::ask_of;
 use crate::commands::shared::{Older, Reader, Row, qualified};
 use crate::model::{Kind, Rule};
+use crate::repo::config::Config;
 
 pub fn breaking_api(reader: &Reader, older: &Older) -> Result<Found, Failure> {
     let ((rows, spots), complete) = api_drift(reader, older)?;
@@ -25,10 +28,7 @@ pub fn breaking_api(reader: &Reader, older: &Older) -> Result<Found, Failure> {
 }
 
 /// Those of some declarations that no test reaches, and what keeps that from being known.
-pub fn untested_among<'g>(
-    reader: &Reader<'g>,
-    mut symbols: Vec<Symbol<'g>>,
-) -> Result<(Vec<Symbol<'g>>, Found), Failure> {
+fn untested_among<'g>(reader: &Reader<'g>, mut symbols: Vec<Symbol<'g>>) -> Result<(Vec<Symbol<'g>>, Found), Failure> {
     let graph = reader.graph;
     let doubts = if symbols.is_empty() { Vec::new() } else { sources::imprecise(graph) };
     if symbols.is_empty() || !doubts.is_empty() {
@@ -59,6 +59,37 @@ pub fn untested_exports(reader: &Reader, older: &Older) -> Result<Found, Failure
         let message = format!("{} is exported and has changed, and no test reaches it", reader.name(symbol));
         finding(Row::declaration(graph, symbol), message)
     }));
+    found.doubts.extend(changes.blind_spots.iter().filter(|_| !changes.complete).cloned());
+    Ok(found)
+}
+
+pub fn untested_routes(reader: &Reader, older: &Older, config: &Config) -> Result<Found, Failure> {
+    let (graph, changes) = (reader.graph, older.changes(reader)?);
+    let routes_of =
+        |index, graph| Ok::<_, Failure>(ask_of((index, graph, true), config, |program| Ok(routes::all(program)))?.0);
+    let changed: FxHashSet<_> = changes.present().into_iter().map(|symbol| symbol.id).collect();
+    let mut now = if changed.is_empty() { Vec::new() } else { routes_of(reader.index, graph)? };
+    let before = if now.is_empty() { Vec::new() } else { routes_of(older.index(), changes.old)? };
+    now.retain(|route| {
+        let is_same = |old: &routes::Route| {
+            (&old.method, &old.path, &old.handler.id) == (&route.method, &route.path, &route.handler.id)
+        };
+        let is_edited = route.handler.id.as_ref().is_some_and(|id| changed.contains(id));
+        !graph.file(route.place.file).test && (is_edited || !before.iter().any(is_same))
+    });
+    let handlers = now.iter().filter_map(|route| route.handler.id.as_ref()).map(|id| Symbol::by_id(graph, id));
+    let handlers =
+        handlers.collect::<Result<Vec<_>, _>>()?.into_iter().filter(|handler| handler.file.is_some()).collect();
+    let (untested, mut found) = untested_among(reader, handlers)?;
+    for route in now {
+        let Some(handler) = untested.iter().find(|handler| Some(&handler.id) == route.handler.id.as_ref()) else {
+            continue;
+        };
+        let (name, row) =
+            (format!("{} {}", route.method, route.path), Row::at(graph, handler, route.place.file, route.place.pos));
+        let message = format!("{name} is new or has changed, and no test reaches {}", reader.name(handler));
+        found.rows.push(row.by(route.place.rule).with(Finding::new(name, message)));
+    }
     found.doubts.extend(changes.blind_spots.iter().filter(|_| !changes.complete).cloned());
     Ok(found)
 }

@@ -1,0 +1,67 @@
+//! The HTTP requests that the repository makes.
+
+use super::libraries::{Methods, Role};
+use super::masked;
+use super::program::{Program, Spot};
+use super::routes::methods_of;
+use super::sites::Place;
+use super::values::{Choices, HOLE, Reach, Values};
+use crate::model::Op;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Request {
+    pub place: Place,
+    /// Its credentials are masked.
+    pub url: String,
+    pub method: String,
+}
+
+pub fn makes_request(role: Role) -> bool {
+    matches!(role, Role::Request { .. } | Role::Sends)
+}
+
+/// For each thing that a value of `*http.Request` may be, whether the repository makes it, or a response holds it.
+pub(super) fn are_outbound(program: &Program, request: Spot) -> Vec<bool> {
+    let mut values = Values::new(program, request);
+    let is_outbound = |spot: Spot| match program.call_behind(spot) {
+        Some((call, _)) => program.role(call, |role| makes_request(role).then_some(())).is_some(),
+        None => program.op(spot) == Op::Field && **program.text(spot) == *"net/http::Response.Request",
+    };
+    values
+        .origins(values.root, Choices::default(), Reach::ALL)
+        .iter()
+        .map(|origin| is_outbound(origin.at.spot))
+        .collect()
+}
+
+pub fn all(program: &Program) -> Vec<Request> {
+    let (sites, mut found) = (program.sites(makes_request), Vec::new());
+    program.require(sites.iter().map(|site| site.place.file));
+    for site in &sites {
+        let Some(mut values) = program.spot_of(site).map(|spot| Values::new(program, spot)) else { continue };
+        let Role::Request { methods, url } = site.known.role else {
+            // A request is listed where it is made. One that is sent and never made still shows.
+            let is_unlisted = !are_outbound(program, program.operand(values.root.spot, 1)).contains(&true);
+            found.extend(is_unlisted.then(|| Request {
+                place: site.place,
+                url: HOLE.to_owned(),
+                method: HOLE.to_owned(),
+            }));
+            continue;
+        };
+        for (url, choices) in values.texts(values.argument(values.root, url), Choices::default(), Reach::PLACING) {
+            for (names, choices) in methods_of(&mut values, site, methods, choices) {
+                let place = if url == HOLE { site.place } else { values.place(site.place, &choices) };
+                let method = names
+                    .first()
+                    .map_or(HOLE, |name| if name.is_empty() && methods != Methods::Named { "GET" } else { name });
+                found.push(Request { place, url: masked(&url), method: method.to_owned() });
+            }
+        }
+    }
+    found.sort();
+    found.dedup_by(|a, b| {
+        (a.place.file, a.place.pos, &a.url, &a.method) == (b.place.file, b.place.pos, &b.url, &b.method)
+    });
+    found
+}

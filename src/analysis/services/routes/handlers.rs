@@ -1,0 +1,214 @@
+//! What finally serves a route: a function, a literal or another router.
+//!
+//! A call that is given a handler is taken for middleware, and one that is given
+//! none for a factory. A factory that is given a second handler is thus misread.
+
+use super::routers::{self, Router};
+use crate::analysis::implements;
+use crate::analysis::services::libraries::{Handler, Role};
+use crate::analysis::services::program::{BodyId, Spot};
+use crate::analysis::services::sites::Site;
+use crate::analysis::services::values::{At, Choices, Found, Origin, Reach, Values};
+use crate::model::{Class, FileId, Op, Pos, SymbolId};
+
+const MAX_DEPTH: usize = 12;
+const SERVE: &str = "ServeHTTP";
+const HANDLER_TYPES: [&str; 3] = ["Handler", "HandlerFunc", "Router"];
+const REACH: Reach = Reach { enters: false, past_types: false, ..Reach::PLACING };
+
+#[derive(Clone)]
+pub enum Target {
+    Function(SymbolId),
+    Literal(FileId, Pos),
+    Router(Router),
+    Unknown,
+}
+
+#[derive(Clone)]
+pub struct Served {
+    pub target: Target,
+    pub middleware: Vec<SymbolId>,
+    pub strip: String,
+    /// Its body, if it is the repository's.
+    body: Option<BodyId>,
+}
+
+type Ways = Vec<(Served, Choices)>;
+
+fn just(target: Target, body: Option<BodyId>, choices: Choices) -> Ways {
+    vec![(Served { target, middleware: Vec::new(), strip: String::new(), body }, choices)]
+}
+
+fn wrapped(mut ways: Ways, outer: &[SymbolId]) -> Ways {
+    ways.iter_mut().for_each(|(served, _)| _ = served.middleware.splice(..0, outer.iter().cloned()));
+    ways
+}
+
+pub fn of_call(values: &mut Values, site: &Site, handler: Handler, choices: Choices) -> Ways {
+    let call = values.root;
+    let from = match handler {
+        Handler::Files(_) => return just(Target::Function(site.callee.clone()), None, choices),
+        Handler::At(from) | Handler::LastFrom(from) => from,
+    };
+    let mut found = Vec::new();
+    for (mut given, choices) in values.arguments(call, from, choices, REACH) {
+        let last =
+            if matches!(handler, Handler::At(_)) && !given.is_empty() { Some(given.remove(0)) } else { given.pop() };
+        let middleware: Vec<_> = given.into_iter().filter_map(|at| name_of(values, at, &choices)).collect();
+        let ways = last.map(|last| of_value(values, last, choices.clone(), 0));
+        found.extend(wrapped(ways.unwrap_or_else(|| just(Target::Unknown, None, choices)), &middleware));
+    }
+    found
+}
+
+/// A middleware by the function that it is, or that makes it.
+fn name_of(values: &mut Values, at: At, choices: &Choices) -> Option<SymbolId> {
+    let origin = values.origins(at, choices.clone(), Reach { places: false, ..REACH }).pop()?;
+    let spot = values.program.call_behind(origin.at.spot).map_or(origin.at.spot, |(call, _)| call);
+    match values.program.op(spot) {
+        Op::CallValue => name_of(values, values.operand(origin.at.to(spot), 0), choices),
+        _ => Some(values.program.text(spot).clone()).filter(|id| id.contains("::")),
+    }
+}
+
+/// There is always at least one.
+fn of_value(values: &mut Values, at: At, choices: Choices, depth: usize) -> Ways {
+    let origins = if depth < MAX_DEPTH { values.origins(at, choices.clone(), REACH) } else { Vec::new() };
+    let found: Ways = origins
+        .into_iter()
+        .filter(|it| it.found != Found::Zero)
+        .flat_map(|it| of_origin(values, it, depth + 1))
+        .collect();
+    // A loop over middleware leads back to where it started, until the depth runs out.
+    let is_known = |(served, _): &(Served, Choices)| !matches!(served.target, Target::Unknown);
+    match found.iter().any(is_known) && values.node(at).op == Op::Merge {
+        true => found.into_iter().filter(is_known).collect(),
+        false if found.is_empty() => just(Target::Unknown, None, choices),
+        false => found,
+    }
+}
+
+fn of_origin(values: &mut Values, origin: Origin, depth: usize) -> Ways {
+    if let Some(routers) = routers::of_origin(values, &origin, 0) {
+        return routers.into_iter().flat_map(|(router, choices)| just(Target::Router(router), None, choices)).collect();
+    }
+    let (program, Origin { at, found, choices }) = (values.program, origin);
+    let (id, body) = (program.text(at.spot), program.body_behind(at.spot));
+    match program.op(at.spot) {
+        _ if found == Found::Handed => just(Target::Unknown, None, choices),
+        Op::Method if id.identifier() == SERVE && body.is_none() => {
+            of_value(values, values.operand(at, 0), choices, depth)
+        }
+        Op::Function | Op::Method => just(Target::Function(id.clone()), body, choices),
+        Op::Closure => captured(values, at, &choices, depth)
+            .unwrap_or_else(|| just(Target::Literal(at.spot.body.file, values.node(at).pos()), body, choices)),
+        _ => match (values.concrete_type(at).filter(|ty| program.is_own(ty)), program.call_behind(at.spot)) {
+            (Some(ty), _) => of_type(values, at, ty, choices, depth),
+            (_, Some((call, _))) => of_result(values, at, at.to(call), choices, depth),
+            _ if program.op(at.spot) == Op::Variable => just(Target::Function(id.clone()), None, choices),
+            _ => just(Target::Unknown, None, choices),
+        },
+    }
+}
+
+fn has_handler_type(values: &Values, spot: Spot) -> bool {
+    let ty = values.program.ty(spot);
+    HANDLER_TYPES.contains(&ty.name()) && !values.program.is_own(ty)
+}
+
+/// What some values serve, if that has a router's or a handler's parameters, or else a context for its first.
+fn handlers_among(values: &mut Values, given: Vec<(At, bool)>, choices: &Choices, depth: usize) -> Option<Ways> {
+    let program = values.program;
+    let parameters = |body: BodyId| program.spots(body).take(program.body(body).parameters as usize).skip(1);
+    let takes_request = |body| {
+        parameters(body)
+            .any(|it| program.known(program.ty(it)).iter().any(|known| known.role == Role::HandlerParameter))
+    };
+    let takes_context = |body| parameters(body).next().is_some_and(|first| program.node(first).class == Class::Context);
+    let all: Vec<_> =
+        given.into_iter().map(|(at, is_typed)| (of_value(values, at, choices.clone(), depth), is_typed)).collect();
+    let is_handler = |(served, _): &(Served, Choices)| {
+        matches!(served.target, Target::Router(_)) || served.body.is_some_and(takes_request)
+    };
+    let is_adapted = |(served, _): &(Served, Choices)| served.body.is_some_and(takes_context);
+    let best = all.iter().find(|(ways, is_typed)| *is_typed || ways.iter().any(is_handler));
+    best.or_else(|| all.iter().find(|(ways, _)| ways.iter().any(is_adapted))).map(|(ways, _)| ways.clone())
+}
+
+/// The handler that a wrapper's literal was given as a parameter.
+fn captured(values: &mut Values, closure: At, choices: &Choices, depth: usize) -> Option<Ways> {
+    let program = values.program;
+    let is_given = |spot: Spot| {
+        let values = program.assignments(spot).into_iter().map(|assign| program.operand(assign, 1)).chain([spot]);
+        values.into_iter().any(|value| program.op(value) == Op::Parameter)
+    };
+    let bindings = program.operands(closure.spot).filter(|&it| is_given(it));
+    let functions = bindings.filter(|&it| program.node(it).class == Class::Function || has_handler_type(values, it));
+    let given = functions.map(|it| (closure.to(it), false)).collect();
+    handlers_among(values, given, choices, depth)
+}
+
+fn of_result(values: &mut Values, result: At, call: At, choices: Choices, depth: usize) -> Ways {
+    let program = values.program;
+    if program.role(call.spot, |role| (role == Role::Strip).then_some(())).is_some() {
+        let mut found = Vec::new();
+        for (prefix, choices) in values.texts(values.argument(call, 0), choices, Reach::ALL) {
+            let mut inner = of_value(values, values.argument(call, 1), choices, depth);
+            inner.iter_mut().for_each(|(served, _)| served.strip.insert_str(0, prefix.trim_end_matches('/')));
+            found.extend(inner);
+        }
+        return found;
+    }
+    // A server that has ServeHTTP is no handler to a factory that takes it by its own type.
+    let callee = (program.op(call.spot) == Op::Call).then(|| program.body_of(program.text(call.spot))).flatten();
+    let declared =
+        |number, given| callee.and_then(|body| program.parameter_for(call.spot, number, body)).unwrap_or(given);
+    let given = program.operands(call.spot).enumerate().skip(1).filter_map(|(number, given)| {
+        let (parameter, class) = (declared(number, given), program.node(declared(number, given)).class);
+        let is_typed = has_handler_type(values, parameter) && class != Class::List;
+        let may_be = matches!(class, Class::Function | Class::Untyped)
+            || callee.is_none() && matches!(class, Class::Pointer | Class::Value);
+        (given.node != 0 && (is_typed || may_be)).then_some((call.to(given), is_typed))
+    });
+    if let Some(inner) = handlers_among(values, given.collect(), &choices, depth) {
+        return wrapped(inner, name_of(values, call, &choices).as_slice());
+    }
+    let returned = values.returned(result, &choices).into_iter().filter(|(at, _)| at.spot.node != 0);
+    let found: Ways = returned
+        .collect::<Vec<_>>()
+        .into_iter()
+        .flat_map(|(at, choices)| of_value(values, at, choices, depth))
+        .collect();
+    match name_of(values, call, &choices) {
+        Some(id) if found.is_empty() => just(Target::Function(id), None, choices),
+        _ if found.is_empty() => just(Target::Unknown, None, choices),
+        _ => found,
+    }
+}
+
+/// A value's `ServeHTTP`, or the router in one of its fields that this only passes on to.
+fn of_type(values: &mut Values, at: At, ty: &SymbolId, choices: Choices, depth: usize) -> Ways {
+    let (program, symbol) = (values.program, values.program.symbol(ty));
+    let sets = program.ok(implements::sets_of(program.graph, &symbol)).unwrap_or_default();
+    let method = sets.iter().find_map(|set| set.method(SERVE)).map(|method| method.declared.clone());
+    let body = method.as_ref().and_then(|method| program.body_of(method));
+    let inner: Vec<Spot> = match body {
+        Some(body) => {
+            let calls =
+                program.spots(body).filter(|&it| program.op(it).is_call() && program.text(it).identifier() == SERVE);
+            calls.map(|call| program.operand(call, 0)).filter(|&it| program.op(it) == Op::Field).collect()
+        }
+        None => {
+            let members = program.ok(symbol.members(program.graph)).unwrap_or_default();
+            let embedded = members.iter().filter(|field| field.decl.is_some_and(|decl| decl.embedded));
+            let stores = embedded.flat_map(|field| program.naming(&field.id).to_vec());
+            let stores =
+                stores.filter(|&it| program.op(it) == Op::Store && program.may_affect(it.body.file, at.spot.body));
+            stores.map(|store| program.operand(store, 1)).collect()
+        }
+    };
+    let inner: Vec<_> = inner.into_iter().map(|spot| values.aside(spot, at)).collect();
+    let mut found: Ways = inner.into_iter().flat_map(|at| of_value(values, at, choices.clone(), depth)).collect();
+    found.retain(|(served, _)| body.is_none() || matches!(served.target, Target::Router(_)));
+    if found.is_empty() { just(method.map_or(Target::Unknown, Target::Function), body, choices) } else { found }
+}

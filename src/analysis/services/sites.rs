@@ -1,0 +1,197 @@
+//! The calls of libraries' functions, from the graph's facts.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
+use super::libraries::{Catalogue, Known, Role, WRAPPER};
+use super::program::{Program, Spot};
+use crate::analysis::{blind, implements};
+use crate::model::{
+    Arg, ArgKind, BlindSpot, Call, CallKind, FileId, FileRole, Op, Package, Pos, Posting, Role as RefRole, Rule,
+    SymbolId, Uses,
+};
+
+/// Where a row is, and why it is believed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Place {
+    pub file: FileId,
+    pub pos: Pos,
+    pub rule: Rule,
+}
+
+impl Place {
+    pub fn weakened(self, rule: Rule) -> Self {
+        Self { rule: if rule.is_exact() { self.rule } else { self.rule.max(rule) }, ..self }
+    }
+}
+
+#[derive(Clone)]
+pub struct Site<'g> {
+    pub place: Place,
+    pub callee: SymbolId,
+    pub known: Known,
+    /// Empty where the type checker gave none.
+    arguments: &'g [Arg],
+    uses: &'g Uses,
+}
+
+impl<'g> Site<'g> {
+    /// An argument that the compiler folds.
+    pub fn constant(&self, argument: u8) -> Option<&'g str> {
+        let given = self.arguments.iter().filter(|arg| arg.kind != ArgKind::Receiver).nth(argument.into())?;
+        (given.kind == ArgKind::Constant).then(|| &*self.uses[given.value])
+    }
+}
+
+impl<'g> Program<'g> {
+    /// Nothing in a package that does not check is exact.
+    pub fn place(&self, file: FileId, pos: Pos, rule: Rule) -> Place {
+        Place { file, pos, rule }.weakened(if self.graph.file(file).proved {
+            Rule::Static
+        } else {
+            Rule::SyntaxPackage
+        })
+    }
+
+    pub(super) fn place_of(&self, spot: Spot) -> Place {
+        let rule = if self.is_typed(spot.body.file) { Rule::Static } else { Rule::SyntaxPackage };
+        self.place(spot.body.file, self.node(spot).pos(), rule)
+    }
+
+    pub(super) fn spot_of(&self, site: &Site) -> Option<Spot> {
+        self.call_at(site.place.file, site.place.pos)
+    }
+
+    fn libraries(&self) -> Vec<&'g Package> {
+        self.graph.catalog.packages.iter().filter(|package| Catalogue::is_library(&package.id)).collect()
+    }
+
+    /// What a function, field or type of this id does.
+    pub(super) fn known(&self, id: &SymbolId) -> Rc<[Known]> {
+        self.links.roles.get(id, || self.catalogue.of(id))
+    }
+
+    /// What the function that a node calls does, or the field that it reads.
+    pub(super) fn roles(&self, spot: Spot) -> Rc<[Known]> {
+        let (op, id) = (self.op(spot), self.text(spot));
+        let known = self.known(id);
+        match op {
+            Op::Call | Op::Invoke | Op::Field
+                if !known.is_empty() || self.catalogue.named(id.identifier()).is_empty() =>
+            {
+                known
+            }
+            Op::Call | Op::Field if id.contains("::") => known,
+            Op::Call | Op::Field => self.links.guesses.get(&spot, || self.guess(spot)),
+            Op::Invoke => self.links.guesses.get(&spot, || {
+                let (uses, pos) = (self.ok(self.graph.uses(spot.body.file)), self.node(spot).pos());
+                let call = uses.and_then(|uses| Some((uses, uses.calls.iter().find(|call| call.pos() == pos)?)));
+                call.map(|(uses, call)| self.behind_interface(uses, call)).unwrap_or_default()
+            }),
+            _ => [].into(),
+        }
+    }
+
+    pub(super) fn role<T>(&self, spot: Spot, pick: impl Fn(Role) -> Option<T>) -> Option<T> {
+        self.roles(spot).iter().find_map(|known| pick(known.role))
+    }
+
+    /// The library's method that a call through another interface stands for, as with sqlc's `DBTX`. A type of the
+    /// library must satisfy the interface, and either be put in it somewhere or be named in its signatures.
+    fn behind_interface(&self, uses: &Uses, call: &Call) -> Vec<Known> {
+        if !call.concrete.is_empty() {
+            return self.known(&uses[call.concrete]).to_vec();
+        }
+        let (Some(shape), name) = (uses.shape(call.shape), uses[call.target].identifier()) else { return Vec::new() };
+        let holders = self.ok(implements::sets_at(self.graph, [Posting::HasMethod(name)])).unwrap_or_default();
+        let served = holders.into_iter().filter(|(_, set)| !set.interface).find_map(|(_, set)| {
+            let declared = &set.method(name)?.declared;
+            let known = Some(self.known(declared)).filter(|known| !known.is_empty())?;
+            implements::fit(set, shape)?;
+            let names_library =
+                shape.methods.iter().any(|method| method.signature.contains(&format!("{}::", declared.package())));
+            let converting =
+                self.lookup([Posting::Converts(&set.id)]).into_iter().filter_map(|it| self.ok(self.graph.uses(it)));
+            let mut conversions = converting
+                .flat_map(|uses| uses.conversions.iter().map(move |row| (&uses[row.ty], &uses[row.interface])));
+            (names_library || conversions.any(|(ty, to)| *ty == set.id && !to.is_empty() && *to == shape.id))
+                .then_some(known)
+        });
+        served.map(|known| known.to_vec()).unwrap_or_default()
+    }
+
+    /// Every call of a function whose role is wanted, in order of place.
+    pub(super) fn sites(&self, wanted: impl Fn(Role) -> bool) -> Vec<Site<'g>> {
+        let libraries = self.libraries();
+        let is_present = |known: &Known| libraries.iter().any(|package| known.library.has(&package.id));
+        let entries: Vec<_> =
+            self.catalogue.entries().filter(|(_, known)| wanted(known.role) && is_present(known)).collect();
+        let mut ids: FxHashSet<_> = entries.iter().flat_map(|(name, known)| known.ids(name, &libraries)).collect();
+        ids.extend(self.catalogue.wrappers.iter().filter(|(_, role)| wanted(*role)).map(|(id, _)| id.clone()));
+        let names: FxHashSet<_> =
+            entries.iter().filter(|(_, known)| !known.types.is_empty()).map(|(name, _)| *name).collect();
+        let files = self
+            .lookup(ids.iter().map(|id| Posting::Refers(id)).chain(names.iter().map(|name| Posting::Selects(name))));
+        let files = self.ok(self.graph.each(files, crate::store::Graph::uses)).unwrap_or_default();
+        self.require(files.iter().map(|(file, _)| *file).filter(|&file| !self.graph.file(file).proved));
+
+        let mut sites = Vec::new();
+        for (file, uses) in files {
+            let mut add = |place: Place, callee: &SymbolId, known: &[Known], arguments| {
+                let known = known.iter().find(|known| wanted(known.role));
+                sites.extend(known.map(|&known| Site { place, callee: callee.clone(), known, arguments, uses }));
+            };
+            for call in uses.calls.iter().filter(|call| call.kind != CallKind::Value) {
+                let (callee, place) = (&uses[call.target], |rule| self.place(file, call.pos(), rule));
+                if ids.contains(callee) {
+                    add(place(call.rule), callee, &self.known(callee), uses.args_of(call));
+                } else if call.rule == Rule::SyntaxName && names.contains(&**callee) {
+                    self.call_at(file, call.pos())
+                        .into_iter()
+                        .for_each(|it| add(place(Rule::SyntaxReceiver), callee, &self.roles(it), &[]));
+                } else if call.kind == CallKind::Interface && names.contains(callee.identifier()) {
+                    let rule = if call.concrete.is_empty() { Rule::Interface } else { Rule::Devirtualized };
+                    add(place(rule), callee, &self.behind_interface(uses, call), uses.args_of(call));
+                }
+            }
+            let taken = uses.refs.iter().filter(|row| row.role == RefRole::Value).map(|row| &uses[row.target]);
+            for callee in taken.filter(|id| ids.contains(*id)).collect::<FxHashSet<_>>() {
+                let values = self.naming(callee).iter().copied().filter(|spot| spot.body.file == file).collect();
+                let callers = self.calls_of_values(values).into_iter();
+                for caller in callers.filter(|it| !it.is_handed() && self.may_affect(file, it.call.body)) {
+                    add(self.place_of(caller.call).weakened(caller.rule), callee, &self.known(callee), &[]);
+                }
+            }
+        }
+        sites.retain(|site| !self.is_in_wrapper(site, &wanted));
+        sites.sort_by_key(|site| site.place);
+        sites.dedup_by_key(|site| (site.place.file, site.place.pos));
+        sites
+    }
+
+    /// What a declared wrapper does inside is listed at its callers.
+    fn is_in_wrapper(&self, site: &Site, wanted: impl Fn(Role) -> bool) -> bool {
+        !self.catalogue.wrappers.is_empty() && {
+            let known = self.known(&self.around(site.place.file, site.place.pos).id);
+            known.iter().any(|known| std::ptr::eq(known.library, &WRAPPER) && wanted(known.role))
+        }
+    }
+
+    /// The files that were not checked, and that may call a function whose role is wanted.
+    pub fn unseen(&self, wanted: impl Fn(Role) -> bool) -> Vec<BlindSpot> {
+        let graph = self.graph;
+        let entries: Vec<_> = self.catalogue.entries().filter(|(_, known)| wanted(known.role)).collect();
+        let unread = graph.files().filter(|(_, file)| matches!(file.role, FileRole::Excluded | FileRole::TypesOnly));
+        let unread = self.ok(graph.each(unread.map(|(id, _)| id).collect(), crate::store::Graph::mentions));
+        let mentions = unread.into_iter().flatten().filter_map(|(file, mentions)| {
+            let imports = || mentions.0.iter().filter_map(|(name, _)| name.strip_prefix('"')?.strip_suffix('"'));
+            let mentioned = |&(name, known): &(&str, &Known)| {
+                let line = mentions.line_of(&format!(".{name}"))?;
+                imports().any(|path| known.library.has(path)).then(|| (file, line, name.to_owned()))
+            };
+            entries.iter().filter_map(mentioned).min()
+        });
+        [blind::all_degraded(graph), blind::distinct(graph, mentions)].concat()
+    }
+}

@@ -1,0 +1,279 @@
+//! Where data that is not trusted reaches SQL text, a command, a file's path or a URL.
+//!
+//! Numbers, booleans, errors and contexts carry nothing. A dependency's function
+//! passes what it is given to its results that are text, lists or structs, and to
+//! pointers only if it is called on the data or is of the standard library's text packages.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::libraries::{Role, SourceKind};
+use super::program::{Program, Spot};
+use super::requests::are_outbound;
+use super::sites::Place;
+use super::spread::{Passing, Path, Policy, Spread, State, StateId};
+use super::values::{Choices, HOLE, Reach, Values};
+use crate::model::{Class, FileRole, Op, Rule, SinkKind, SymbolId, base_name};
+
+const TEXT_PACKAGES: [&str; 17] = [
+    "archive",
+    "bufio",
+    "bytes",
+    "cmp",
+    "compress",
+    "container",
+    "encoding",
+    "fmt",
+    "io",
+    "maps",
+    "mime",
+    "net/url",
+    "path",
+    "regexp",
+    "slices",
+    "strings",
+    "text",
+];
+const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ash", "cmd", "cmd.exe", "powershell", "pwsh"];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    High,
+    Medium,
+    Low,
+}
+
+pub struct Step {
+    pub place: Place,
+    pub what: String,
+}
+
+pub struct Flow {
+    pub place: Place,
+    pub source: SourceKind,
+    pub sink: SinkKind,
+    pub severity: Severity,
+    /// From the source to the sink.
+    pub steps: Vec<Step>,
+}
+
+/// The kinds of sink that each function's results are trusted for.
+pub struct Taint(pub FxHashMap<SymbolId, Vec<SinkKind>>);
+
+pub fn is_source_or_sink(role: Role) -> bool {
+    matches!(role, Role::Source(_) | Role::Decodes(..)) || (1..4).any(|operand| sink_of(role, operand).is_some())
+}
+
+fn sink_of(role: Role, operand: usize) -> Option<SinkKind> {
+    let (kind, first, last) = match role {
+        Role::Sql { text, .. } | Role::Clause(text) => (SinkKind::SqlQuery, text, text),
+        Role::Request { url, .. } => (SinkKind::OutboundHttp, url, url),
+        Role::Sink(kind, first, last) => (kind, first, last),
+        _ => return None,
+    };
+    (usize::from(first) + 1..=usize::from(last) + 1).contains(&operand).then_some(kind)
+}
+
+fn bit(kind: SinkKind) -> u8 {
+    1 << kind as u8
+}
+
+impl Policy for Taint {
+    fn admits(&self, class: Class) -> bool {
+        !matches!(class, Class::None | Class::Error | Class::Context | Class::Results)
+    }
+
+    fn clears(&self, function: &SymbolId) -> u8 {
+        let cleared = self.0.get(function).into_iter().flatten().fold(0, |bits, &kind| bits | bit(kind));
+        // The bits of no kind go with any, so that a value which is safe for all is dropped.
+        if cleared == 0 { 0 } else { cleared | u8::MAX << SinkKind::ALL.len() }
+    }
+
+    fn passing(&self, program: &Program, call: Spot, operand: usize, path: Path) -> Option<Passing> {
+        let (roles, id, op) = (program.roles(call), program.text(call), program.op(call));
+        let is_on_data = operand == 0 && (op == Op::CallValue || path.is_whole() && !program.is_own(id));
+        if roles.is_empty() && !is_on_data && !program.targets(call).is_empty() {
+            return None;
+        }
+        let number = |operand: super::libraries::Operand| operand.map_or(0, |argument| usize::from(argument) + 1);
+        let results = program.results(call);
+        let mut passing = Passing::default();
+        for role in roles.iter().map(|known| known.role) {
+            match role {
+                Role::Fills(into) if number(into) != operand => {
+                    passing.fills = Some(program.operand(call, number(into)))
+                }
+                Role::Same(same) => {
+                    passing
+                        .results
+                        .extend(results.first().filter(|(_, own)| *own == 0 && number(same) == operand).map(|it| it.0));
+                    return Some(passing);
+                }
+                Role::Fills(_) | Role::Folds(_) | Role::Source(_) | Role::Decodes(..) => {}
+                _ => return Some(passing),
+            }
+        }
+        let is_of_text = TEXT_PACKAGES.iter().any(|package| crate::model::below(id.package(), package).is_some());
+        let takes = |&result: &Spot| match program.node(result).class {
+            _ if is_of_text || is_on_data => true,
+            Class::Pointer | Class::Function => false,
+            _ => path.is_content() && (id.contains("::") || op == Op::CallValue),
+        };
+        passing.results.extend(results.into_iter().map(|(result, _)| result).filter(takes));
+        // Ranging over a function gives its values to the loop's body.
+        for body in program
+            .operands(call)
+            .skip(1)
+            .filter(|_| is_on_data && op == Op::CallValue)
+            .filter_map(|it| program.body_behind(it))
+        {
+            passing.results.extend(program.spots(body).take(program.body(body).parameters as usize));
+        }
+        Some(passing)
+    }
+}
+
+/// The nodes of each kind of source, with whether they are written into, and the call or field that is the source.
+fn sources(program: &Program) -> BTreeMap<SourceKind, Vec<(Spot, bool, Spot)>> {
+    let graph = program.graph;
+    let files: Vec<_> =
+        graph.files().filter(|(_, file)| file.role == FileRole::Source && !file.test).map(|(id, _)| id).collect();
+    program.require(files.iter().copied());
+    let spots = files.into_iter().flat_map(|file| program.bodies(file)).flat_map(|body| program.spots(body));
+    let mut found: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for spot in spots.filter(|&spot| matches!(program.op(spot), Op::Call | Op::Invoke | Op::Field)) {
+        for known in program.roles(spot).iter() {
+            match known.role {
+                Role::Source(_) if known.is_of("Request") && is_of_a_client(program, spot) => {}
+                Role::Source(kind) => found
+                    .entry(kind)
+                    .or_default()
+                    .extend(program.results(spot).into_iter().map(|(it, _)| (it, false, spot))),
+                Role::Decodes(kind, into) => {
+                    found.entry(kind).or_default().push((program.operand(spot, usize::from(into) + 1), true, spot))
+                }
+                _ => {}
+            }
+        }
+    }
+    found
+}
+
+/// Whether the request that is read is one that the repository sends.
+fn is_of_a_client(program: &Program, read: Spot) -> bool {
+    let outbound = are_outbound(program, program.operand(read, 0));
+    program.function(read.body).identifier() == "RoundTrip" || !outbound.is_empty() && !outbound.contains(&false)
+}
+
+/// Whether constants fix the program and it is no shell, or fix the URL's host.
+fn is_confined(program: &Program, call: Spot, sink: SinkKind) -> bool {
+    let Some(first) = (1..4).find(|&operand| program.role(call, |role| sink_of(role, operand)).is_some()) else {
+        return false;
+    };
+    let mut values = Values::new(program, call);
+    let texts = values.texts(values.operand(values.root, first), Choices::default(), Reach::ALL);
+    texts.iter().all(|(text, _)| match sink {
+        SinkKind::ProcessExecution => !text.contains(HOLE) && !SHELLS.contains(&base_name(text)),
+        SinkKind::OutboundHttp => text
+            .split(HOLE)
+            .next()
+            .and_then(|start| start.split_once("://"))
+            .is_some_and(|(_, rest)| rest.contains(['/', '?'])),
+        _ => false,
+    })
+}
+
+fn severity(program: &Program, call: Spot, source: SourceKind, sink: SinkKind) -> Severity {
+    let lowered = match source {
+        SourceKind::HttpRequest => 0,
+        SourceKind::DecodedJson => 1,
+        SourceKind::Environment => 1 + usize::from(matches!(sink, SinkKind::Filesystem | SinkKind::OutboundHttp)),
+    };
+    [Severity::High, Severity::Medium, Severity::Low][(lowered + usize::from(is_confined(program, call, sink))).min(2)]
+}
+
+/// What happens at the node that leads to a state, if a reader would care.
+pub(super) fn describe(program: &Program, state: &State, is_start: bool) -> Option<Step> {
+    let (by, into) = (state.through?, state.fact.spot);
+    let name = |spot: Spot| Some(program.text(spot).short()).filter(|name| !name.is_empty());
+    let what = match program.op(by) {
+        _ if is_start => format!("comes from {}", name(by)?),
+        Op::Return => "is returned".to_owned(),
+        Op::Store => format!("is stored in {}", name(by)?),
+        Op::Concat => "is joined to other text".to_owned(),
+        Op::Assign if program.op(program.operand(by, 0)) == Op::Variable => format!("is stored in {}", name(into)?),
+        Op::Put if program.node(into).class == Class::Pointer => "is put in a map or a channel".to_owned(),
+        Op::Closure => "is captured".to_owned(),
+        op if op.is_call() && by.body != into.body => {
+            format!(
+                "is passed to {}",
+                Some(program.function(into.body).short())
+                    .filter(|it| !it.is_empty())
+                    .unwrap_or("a function literal".to_owned())
+            )
+        }
+        op if op.is_call() => format!("goes through {}", name(by).unwrap_or("a function value".to_owned())),
+        _ => return None,
+    };
+    (program.node(by).line > 0).then(|| Step { place: program.place_of(by), what })
+}
+
+fn steps(program: &Program, spread: &Spread, last: StateId, sink: Spot) -> Vec<Step> {
+    let way = spread.way_to(last).into_iter().enumerate();
+    let mut steps: Vec<_> = way.filter_map(|(at, state)| describe(program, state, at == 0)).collect();
+    let end = Step { place: program.place_of(sink), what: format!("reaches {}", program.text(sink).short()) };
+    steps.dedup_by_key(|step| (step.place.file, step.place.pos.line));
+    let is_alone = steps.len() == 1;
+    steps.pop_if(|step| !is_alone && (step.place.file, step.place.pos.line) == (end.place.file, end.place.pos.line));
+    steps.into_iter().chain([end]).collect()
+}
+
+/// The flows in the product's code, one for each sink and kind of source, and whether the search was cut short.
+pub fn flows(program: &Program, taint: &Taint, wanted: impl Fn(SourceKind) -> bool) -> (Vec<Flow>, bool) {
+    let (mut flows, mut is_cut_short) = (Vec::new(), false);
+    for (source, starts) in sources(program).into_iter().filter(|(kind, _)| wanted(*kind)) {
+        let spread = Spread::run(program, taint, &starts);
+        is_cut_short |= spread.is_cut_short();
+        let mut hits = BTreeMap::new();
+        for (id, State { fact, rule, .. }) in
+            (0..).zip(&spread.states).filter(|(_, state)| state.fact.path.is_content())
+        {
+            let class = program.node(fact.spot).class;
+            for (call, operand) in program.users(fact.spot).filter(|(user, _)| program.op(*user).is_call()) {
+                // A struct or a map in a clause is bound, as are the conditions after the first.
+                let is_text = matches!(class, Class::Text | Class::Untyped) && fact.path.is_whole()
+                    || class == Class::List
+                        && program.operand(call, operand) == fact.spot
+                        && is_first_text(program, fact.spot, &spread, id);
+                let sink = program
+                    .role(call, |role| sink_of(role, operand).filter(|_| is_text || !matches!(role, Role::Clause(_))));
+                if let Some(sink) = sink.filter(|&sink| fact.kinds & bit(sink) != 0) {
+                    let best = hits.entry((program.place_of(call), sink)).or_insert((*rule, id, call));
+                    *best = (*rule, id, call).min(*best);
+                }
+            }
+        }
+        for ((place, sink), (rule, id, call)) in hits {
+            let is_dynamic = program.op(call) == Op::Invoke && program.known(program.text(call)).is_empty();
+            let place = place.weakened(rule).weakened(if is_dynamic { Rule::Interface } else { Rule::Static });
+            flows.push(Flow {
+                place,
+                source,
+                sink,
+                severity: severity(program, call, source, sink),
+                steps: steps(program, &spread, id, call),
+            });
+        }
+    }
+    (flows, is_cut_short)
+}
+
+/// Whether a state of a list of arguments is of the first of them, and that is a string.
+fn is_first_text(program: &Program, list: Spot, spread: &Spread, id: StateId) -> bool {
+    let put =
+        spread.states[id as usize].through.filter(|&put| program.op(put) == Op::Put && program.operand(put, 0) == list);
+    put.is_some_and(|put| program.node(put).number == 1 && program.node(program.operand(put, 1)).class == Class::Text)
+}

@@ -1,0 +1,211 @@
+//! The strings that a value may be, with a hole for each part that is not known.
+
+use super::{At, Choices, Found, Origin, Reach, Values};
+use crate::analysis::services::libraries::{Fold, Role};
+use crate::model::Op;
+
+pub const HOLE: &str = "{?}";
+/// Past this many ways to make one string, its further parts are holes.
+const MAX_WAYS: usize = 64;
+const MAX_LENGTH: usize = 1 << 20;
+const MAX_FOLDING: usize = 100;
+
+type Ways<T = String> = Vec<(T, Choices)>;
+
+impl Values<'_, '_> {
+    /// There is always at least one.
+    pub fn texts(&mut self, at: At, choices: Choices, reach: Reach) -> Ways {
+        let mut origins = self.origins(at, choices.clone(), reach);
+        let before = origins.len();
+        origins.retain(|origin| !self.folding.contains(&origin.at));
+        // A loop adds to it any number of times.
+        let more = if origins.len() < before { HOLE } else { "" };
+        let mut ways: Ways = Vec::new();
+        for (text, choices) in origins.into_iter().flat_map(|origin| self.text_of(origin, reach)).collect::<Vec<_>>() {
+            let text = joined([text.as_str(), more]);
+            if !ways.iter().any(|(known, other)| {
+                *known == text && other.callers == choices.callers && other.elements == choices.elements
+            }) {
+                ways.push((text, choices));
+            }
+        }
+        if ways.is_empty() { vec![(HOLE.to_owned(), choices)] } else { ways }
+    }
+
+    pub fn text_of(&mut self, Origin { at, found, mut choices }: Origin, reach: Reach) -> Ways {
+        let (program, text) = (self.program, self.program.text(at.spot));
+        let call = program.call_behind(at.spot).filter(|(_, number)| *number == 0).map(|(call, _)| at.to(call));
+        let fold = call.and_then(|call| {
+            program.role(call.spot, |role| if let Role::Folds(fold) = role { Some(fold) } else { None })
+        });
+        let ways = match (found, self.node(at).op, call.zip(fold)) {
+            (Found::Zero, ..) => return vec![(String::new(), choices)],
+            (Found::Made, Op::Constant, _) => return vec![(text.to_string(), choices)],
+            (Found::Made, Op::Variable, _) => {
+                let method = text.strip_prefix("net/http::Method").map(str::to_uppercase);
+                return vec![(method.unwrap_or_else(|| HOLE.to_owned()), choices)];
+            }
+            _ if self.folding.len() > MAX_FOLDING => None,
+            (Found::Made, Op::Concat, _) => {
+                // The compiler has folded every sum of constants.
+                choices.is_computed |= program.is_typed(at.spot.body.file);
+                self.folding.push(at);
+                let parts = self.each(&self.summands(at), choices.clone(), reach);
+                Some(
+                    parts
+                        .into_iter()
+                        .map(|(parts, choices)| (joined(parts.iter().map(String::as_str)), choices))
+                        .collect(),
+                )
+            }
+            (Found::Made, _, Some((call, fold))) => {
+                choices.is_computed = true;
+                self.folding.push(at);
+                Some(self.folded(call, fold, choices.clone(), reach))
+            }
+            _ => None,
+        };
+        self.folding.pop_if(|last| *last == at && ways.is_some());
+        ways.unwrap_or_else(|| vec![(HOLE.to_owned(), choices)])
+    }
+
+    /// A long sum nests to the left, and is walked without recursion.
+    fn summands(&self, mut sum: At) -> Vec<At> {
+        let mut parts = Vec::new();
+        while self.node(sum).op == Op::Concat && self.operand(sum, 0).spot.node < sum.spot.node {
+            parts.extend(self.program.operands(sum.spot).skip(1).rev().map(|part| sum.to(part)));
+            sum = self.operand(sum, 0);
+        }
+        parts.into_iter().chain([sum]).rev().collect()
+    }
+
+    /// Each way to take a string for every one of some values.
+    pub fn each(&mut self, values: &[At], choices: Choices, reach: Reach) -> Ways<Vec<String>> {
+        let mut ways = vec![(Vec::new(), choices)];
+        for &value in values {
+            let mut longer = Vec::new();
+            let room = MAX_WAYS / ways.len();
+            for (mut texts, choices) in ways {
+                let mut more = self.texts(value, choices.clone(), reach);
+                if more.len() > room.max(1) && room < MAX_WAYS {
+                    more = vec![(HOLE.to_owned(), choices)];
+                }
+                let last = more.pop();
+                longer.extend(more.into_iter().map(|(text, choices)| ([&texts[..], &[text]].concat(), choices)));
+                if let Some((text, choices)) = last {
+                    texts.push(text);
+                    longer.push((texts, choices));
+                }
+            }
+            ways = longer;
+        }
+        ways
+    }
+
+    fn folded(&mut self, call: At, fold: Fold, choices: Choices, reach: Reach) -> Ways {
+        let lists = match fold {
+            Fold::Written => return self.written(self.operand(call, 0), choices, reach),
+            Fold::Join => {
+                let mut lists = self.lists(self.argument(call, 0), choices, reach);
+                lists.iter_mut().for_each(|(list, _)| list.push(self.argument(call, 1)));
+                // Which of its elements were appended is known only when it runs.
+                if self.node(self.argument(call, 0)).op != Op::New {
+                    return lists.into_iter().map(|(_, choices)| (HOLE.to_owned(), choices)).take(1).collect();
+                }
+                lists
+            }
+            _ => self.arguments(call, 0, choices, reach),
+        };
+        let name = self.program.text(call.spot).identifier();
+        let ways: Vec<_> = lists.into_iter().flat_map(|(list, choices)| self.each(&list, choices, reach)).collect();
+        ways.into_iter()
+            .map(|(texts, choices)| (apply(fold, name, &texts).unwrap_or_else(|| HOLE.to_owned()), choices))
+            .collect()
+    }
+
+    /// A builder's first write, which branches seldom leave out, and then a hole.
+    fn written(&mut self, builder: At, choices: Choices, reach: Reach) -> Ways {
+        let program = self.program;
+        let writes = program.users(builder.spot).map(|(user, _)| user).filter(|&user| program.op(user).is_call());
+        let first = writes
+            .filter(|&call| program.role(call, |role| matches!(role, Role::Fills(_)).then_some(())).is_some())
+            .min();
+        let ways = match first
+            .filter(|_| self.node(builder).op == Op::New)
+            .map(|call| (builder.to(call), program.text(call).identifier()))
+        {
+            Some((call, "WriteString")) => self.texts(self.argument(call, 0), choices, reach),
+            Some((call, "Fprintf")) => self
+                .texts(self.argument(call, 1), choices, reach)
+                .into_iter()
+                .map(|(text, choices)| (format(&text, &[]), choices))
+                .collect(),
+            _ => vec![(String::new(), choices)],
+        };
+        ways.into_iter().map(|(text, choices)| (joined([text.as_str(), HOLE]), choices)).collect()
+    }
+}
+
+/// Holes that meet are one.
+fn joined<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+    let mut text = String::new();
+    for part in parts {
+        let part = if text.len() + part.len() > MAX_LENGTH { HOLE } else { part };
+        text.push_str(if text.ends_with(HOLE) { part.strip_prefix(HOLE).unwrap_or(part) } else { part });
+    }
+    text
+}
+
+/// As `fmt.Sprintf`, for the verbs that print a string or a whole number as it is.
+fn format(template: &str, arguments: &[String]) -> String {
+    let (mut parts, mut rest, mut next) = (Vec::new(), template, 0);
+    while let Some((before, after)) = rest.split_once('%') {
+        let end = after.find(|c: char| c.is_ascii_alphabetic() || c == '%').map_or(after.len(), |at| at + 1);
+        let (index, verb) =
+            after[..end].strip_prefix('[').and_then(|it| it.split_once(']')).unwrap_or(("", &after[..end]));
+        next = index.parse::<usize>().map_or(next, |index| index.saturating_sub(1));
+        let value = arguments.get(next).filter(|_| ["s", "v", "d"].contains(&verb));
+        parts.extend([before, if verb == "%" { "%" } else { value.map_or(HOLE, String::as_str) }]);
+        (rest, next) = (&after[end..], next + usize::from(verb != "%"));
+    }
+    joined(parts.into_iter().chain([rest]))
+}
+
+fn apply(fold: Fold, name: &str, texts: &[String]) -> Option<String> {
+    let (first, rest) = texts.split_first()?;
+    let is_in = |c: char| rest.first().is_some_and(|set| set.contains(c));
+    Some(match (fold, name, rest) {
+        (Fold::Format, ..) => format(first, rest),
+        (Fold::Join, ..) => texts.split_last().map(|(separator, parts)| parts.join(separator))?,
+        (Fold::Path, ..) => {
+            let parts = texts.iter().map(|text| text.trim_matches('/')).filter(|part| !part.is_empty());
+            let is_rooted = texts.iter().find(|text| !text.is_empty()).is_some_and(|text| text.starts_with('/'));
+            format!("{}{}", if is_rooted { "/" } else { "" }, parts.collect::<Vec<_>>().join("/"))
+        }
+        _ if rest.iter().any(|text| text.contains(HOLE)) => return None,
+        (_, "ToUpper", _) => first.to_uppercase(),
+        (_, "ToLower", _) => first.to_lowercase(),
+        (_, "TrimSpace", _) => first.trim().to_owned(),
+        (_, "TrimPrefix", [prefix]) => first.strip_prefix(prefix).unwrap_or(first).to_owned(),
+        (_, "TrimSuffix", [suffix]) => first.strip_suffix(suffix).unwrap_or(first).to_owned(),
+        _ if first.contains(HOLE) && rest.first().is_some_and(|old| old.contains(['{', '?', '}'])) => return None,
+        (_, "Trim", _) => first.trim_matches(is_in).to_owned(),
+        (_, "TrimLeft", _) => first.trim_start_matches(is_in).to_owned(),
+        (_, "TrimRight", _) => first.trim_end_matches(is_in).to_owned(),
+        (_, "ReplaceAll", [old, new]) if first.len().saturating_mul(new.len()) < MAX_LENGTH => first.replace(old, new),
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formats_what_is_known_and_leaves_holes() {
+        let arguments = ["users".to_owned(), "7".to_owned()];
+        assert_eq!(format("%s LIKE '%%a' LIMIT %d", &arguments), "users LIKE '%a' LIMIT 7");
+        assert_eq!(format("%[2]d %[1]s %v", &arguments), "7 users 7");
+        assert_eq!(format("%q%05d %s é%", &arguments), "{?} {?} é{?}");
+    }
+}

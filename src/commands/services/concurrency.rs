@@ -1,0 +1,54 @@
+use clap::Args;
+use serde::Serialize;
+
+use super::{ask, row_at};
+use crate::analysis::services::concurrency::{self, KINDS};
+use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Reader};
+use crate::commands::{Failure, Query};
+use crate::model::SymbolId;
+
+/// List the goroutines, channel operations, selects and locks
+#[derive(Args)]
+pub struct Concurrency {
+    /// A function, type, file or package; by default the whole repository
+    symbol: Option<String>,
+    /// Keep these operations
+    #[arg(long, value_parser = KINDS)]
+    operation: Vec<String>,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+struct Operation {
+    operation: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    callee: Option<SymbolId>,
+}
+
+impl Extra for Operation {
+    fn notes(&self) -> Vec<String> {
+        vec![self.operation.to_owned()]
+    }
+}
+
+impl Query for Concurrency {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (within, name) = self.symbol.as_ref().map(|query| reader.expand(query)).transpose()?.unzip();
+        let within =
+            within.map(|symbols| symbols.into_iter().map(|it| it.id.to_string()).collect::<rustc_hash::FxHashSet<_>>());
+        ask(reader, |program| {
+            let mut found = concurrency::all(program);
+            found.retain(|(_, operation, _)| {
+                self.operation.is_empty() || self.operation.iter().any(|it| it == operation)
+            });
+            let rows = found
+                .into_iter()
+                .map(|(place, operation, callee)| row_at(program, place).with(Operation { operation, callee }));
+            let rows = rows.filter(|row| within.as_ref().is_none_or(|ids| ids.contains(&row.stable_id))).collect();
+            let answer = List::sorted(reader, &self.list, rows)?.masked().answer(Layout::Sites)?;
+            let answer = answer.about(self.symbol.as_deref().unwrap_or_default(), name.unwrap_or_default());
+            Ok(answer.blind(program.unseen(concurrency::synchronizes)).blind(concurrency::unseen(program)))
+        })
+    }
+}

@@ -1,0 +1,177 @@
+use clap::Args;
+use serde::Serialize;
+
+use super::ask;
+use super::envs::{self, Read};
+use super::httpcalls::{self, Outbound};
+use super::routes::{self, Served};
+use super::sql::{self as sql_rows, Described};
+use crate::analysis::services::reach::Reach;
+use crate::analysis::services::routes::{self as all_routes, Route};
+use crate::analysis::services::{Place, Program, requests, settings, sql};
+use crate::commands::shared::{Answer, Bound, Extra, Reader, Row, Section, Text, counted};
+use crate::commands::{Failure, Query};
+use crate::model::SymbolId;
+
+const MAX_SUGGESTIONS: usize = 8;
+
+/// Show what is behind one route: its handler, call chain, SQL, settings and outbound calls
+#[derive(Args)]
+pub struct Endpoint {
+    /// `METHOD /path` or `/path`, as it is registered or as a client asks for it, or a handler
+    #[arg(required = true)]
+    route: Vec<String>,
+    #[command(flatten)]
+    bound: Bound,
+}
+
+#[derive(Serialize)]
+struct Link {
+    depth: u32,
+    /// What calls it or names it.
+    through: Option<SymbolId>,
+}
+
+impl Extra for Link {
+    fn notes(&self) -> Vec<String> {
+        self.through.iter().map(|id| format!("from {}", id.short())).collect()
+    }
+}
+
+#[derive(Serialize)]
+struct Behind {
+    routes: Section<Served>,
+    calls: Section<Link>,
+    sql: Section<Described>,
+    settings: Section<Read>,
+    httpcalls: Section<Outbound>,
+}
+
+fn write(behind: &Behind, text: &mut Text) {
+    routes::write(&behind.routes.rows, text);
+    behind.calls.write("call chain", text);
+    behind.sql.write("SQL", text);
+    behind.settings.write("settings", text);
+    behind.httpcalls.write("outbound calls", text);
+}
+
+/// How well a pattern fits a path: by how many of its names, if by all but its parameters.
+fn fit(pattern: &str, path: &str) -> Option<usize> {
+    let (mut asked, mut fixed) = (path.split('/'), 0);
+    for name in pattern.split('/').map(|name| if name == "{$}" { "" } else { name }) {
+        match asked.next() {
+            _ if name.starts_with('*') || name.ends_with("...}") => return Some(fixed),
+            Some(given) if name.ends_with('*') && given.starts_with(name.trim_end_matches('*')) => return Some(fixed),
+            Some(given) if name.starts_with(['{', ':']) && !given.is_empty() => {}
+            Some(given) if given == name => fixed += 1,
+            _ => return None,
+        }
+    }
+    asked.next().is_none().then_some(fixed + 1)
+}
+
+impl Endpoint {
+    /// The routes that are meant, which all have one handler.
+    fn find<'r>(&self, reader: &Reader, program: &Program, all: &'r [Route]) -> Result<Vec<&'r Route>, Failure> {
+        let query = self.route.join(" ");
+        let (method, path) =
+            query.split_once(' ').map_or((None, &*query), |(method, path)| (Some(method.to_uppercase()), path.trim()));
+        let handler =
+            (method.is_none() && !query.starts_with(['/', '{'])).then(|| reader.symbol(&query)).transpose()?;
+        let rank = |route: &Route| {
+            let by_path = match &handler {
+                Some(handler) => (route.handler.id.as_ref() == Some(&handler.id)).then_some(0)?,
+                None if route.path == path => usize::MAX,
+                // A pattern of net/http that ends in a slash holds all below it.
+                None if route.framework == "net/http" && route.path.ends_with('/') => {
+                    fit(&format!("{}*", route.path), path)?
+                }
+                None => fit(&route.path, path.split('?').next()?)?,
+            };
+            let is_named = method.as_ref().is_some_and(|method| *method == route.method);
+            (method.is_none() || is_named || route.method == all_routes::ANY)
+                .then(|| (!reader.graph.file(route.place.file).test, by_path, is_named))
+        };
+        let best = all.iter().filter_map(rank).max();
+        let found: Vec<_> = all.iter().filter(|route| best.is_some() && rank(route) == best).collect();
+        let row = |route: &Route| Row {
+            stable_id: format!("{} {}", route.method, route.path),
+            ..super::row_at(program, route.place)
+        };
+        if found.is_empty() {
+            let mut near: Vec<_> = all.iter().collect();
+            near.sort_by_key(|route| strsim::levenshtein(&route.path, path));
+            let suggestions = near.into_iter().take(MAX_SUGGESTIONS).map(row).collect();
+            return Err(Failure::NotFound {
+                query,
+                suggestions,
+                blind_spots: program.unseen(all_routes::is_registration),
+            });
+        }
+        let (first, differs) =
+            (found[0], |a: &Route, b: &Route| (&a.handler.id, a.handler.literal) != (&b.handler.id, b.handler.literal));
+        // Where even the method and the path are the same, nothing could be asked to tell them apart.
+        match found
+            .iter()
+            .any(|route| differs(route, first) && (&route.method, &route.path) != (&first.method, &first.path))
+        {
+            true => Err(Failure::Ambiguous { query, candidates: found.into_iter().map(row).collect() }),
+            false => Ok(found),
+        }
+    }
+}
+
+impl Query for Endpoint {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        ask(reader, |program| {
+            let (all, bound) = (all_routes::all(program), &self.bound);
+            let found = self.find(reader, program, &all)?;
+            let reach = Reach::from(program, found.iter().flat_map(|route| route.handler.starts(program)).collect());
+            let link = |reached: &crate::analysis::services::reach::Reached| {
+                let through = reached.parent.map(|at| reach.order[at].symbol.id.clone());
+                let row =
+                    Row { label: reader.name(&reached.symbol), ..Row::declaration(reader.graph, &reached.symbol) };
+                let rule = row.rule.max(reached.rule);
+                row.by(rule).with(Link { depth: reached.depth, through })
+            };
+            fn reached<T, X>(
+                within: (&Program, &Reach),
+                all: Vec<T>,
+                place: fn(&T) -> Place,
+                row: fn(&Program, &T) -> Row<X>,
+            ) -> Vec<Row<X>> {
+                let mut found = within.1.holding_each(within.0, &all, place);
+                found.sort_by_key(|(at, _)| *at);
+                found
+                    .into_iter()
+                    .map(|(at, it)| row(within.0, it).by(place(it).weakened(within.1.order[at].rule).rule))
+                    .collect()
+            }
+            let within = (program, &reach);
+            let behind = Behind {
+                routes: Bound::new(0).section(found.iter().map(|route| routes::row(program, route)).collect()),
+                calls: bound.section(reach.order.iter().filter(|it| it.symbol.kind.is_callable()).map(link).collect()),
+                sql: bound.section(reached(within, sql::all(program), |it| it.place, sql_rows::row)),
+                settings: bound.section(reached(within, settings::all(program), |it| it.place, envs::row)),
+                httpcalls: bound.section(reached(within, requests::all(program), |it| it.place, httpcalls::row)),
+            };
+            let counts = [
+                (behind.calls.total, "function"),
+                (behind.sql.total, "statement"),
+                (behind.settings.total, "setting"),
+                (behind.httpcalls.total, "outbound call"),
+            ];
+            let headline = counts.map(|(count, noun)| counted(count, noun)).join(", ");
+            let is_unknown = found.iter().any(|route| route.handler.id.is_none());
+            let answer = Answer::new(behind, write)
+                .headline(headline)
+                .about(&self.route.join(" "), format!("{} {}", found[0].method, found[0].path));
+            let answer =
+                answer.note(is_unknown.then(|| "its handler is not known, so nothing behind it is listed".to_owned()));
+            let unfollowed = (reach.unfollowed > 0)
+                .then(|| format!("{} with too many targets to follow", counted(reach.unfollowed, "dynamic call")));
+            let files = reach.order.iter().filter_map(|reached| reached.symbol.file);
+            Ok(answer.note(unfollowed).blind(crate::analysis::blind::degraded_among(reader.graph, files)))
+        })
+    }
+}

@@ -1,0 +1,65 @@
+use clap::Args;
+use serde::Serialize;
+
+use super::{ask, row_at};
+use crate::analysis::services::settings::{self, Setting};
+use crate::analysis::services::{HOLE, Program};
+use crate::commands::shared::{Answer, Extra, List, ListArgs, Reader, Row, Text, counted};
+use crate::commands::{Failure, Query};
+
+/// List the settings that the code reads: through os, viper, `env:` tags and its own wrappers
+///
+/// It gives keys, and never reads a value. A part of a key that is not constant is `{?}`.
+#[derive(Args)]
+pub struct Envs {
+    /// Keep the reads of this key, in any case
+    key: Option<String>,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+pub struct Read {
+    pub key: String,
+    library: &'static str,
+    dynamic: bool,
+}
+
+impl Extra for Read {
+    fn detail(&self) -> &str {
+        &self.key
+    }
+}
+
+pub fn row(program: &Program, Setting { place, key, library }: &Setting) -> Row<Read> {
+    row_at(program, *place).with(Read { key: key.clone(), library, dynamic: key.contains(HOLE) })
+}
+
+pub fn write(rows: &[Row<Read>], text: &mut Text) {
+    let remark = |row: &Row<Read>| if row.is_exact() { String::new() } else { "[possible]".to_owned() };
+    text.table(rows.iter().map(|row| vec![row.extra.key.clone(), row.label.clone(), row.place(), remark(row)]));
+}
+
+/// Whether a key with holes could be another.
+fn may_be(key: &str, wanted: &str) -> bool {
+    key.split_once(HOLE)
+        .zip(key.rsplit_once(HOLE))
+        .is_some_and(|((start, _), (_, end))| wanted.starts_with(start) && wanted.ends_with(end))
+}
+
+impl Query for Envs {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        ask(reader, |program| {
+            let (all, wanted) = (settings::all(program), self.key.as_deref().unwrap_or_default());
+            let kept = all.iter().filter(|setting| self.key.is_none() || setting.key.eq_ignore_ascii_case(wanted));
+            let mut rows: Vec<_> = kept.map(|setting| row(program, setting)).collect();
+            rows.sort_by(|a, b| (a.test, &a.extra.key, a.order()).cmp(&(b.test, &b.extra.key, b.order())));
+            let unknown = all.iter().filter(|setting| self.key.is_some() && may_be(&setting.key, wanted)).count();
+            let note = (unknown > 0).then(|| {
+                format!("the key of {} is known only at run time, and may be this one", counted(unknown, "more read"))
+            });
+            let answer = List::new(reader, &self.list, rows)?.masked().answer_as(false, write)?;
+            Ok(answer.about(wanted, wanted.to_owned()).note(note).blind(program.unseen(settings::reads_setting)))
+        })
+    }
+}

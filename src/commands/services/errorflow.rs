@@ -1,0 +1,128 @@
+use clap::Args;
+use serde::Serialize;
+
+use super::{ask, row_at};
+use crate::analysis::services::error_flow::{self, Handling};
+use crate::analysis::services::routes::{self, Route};
+use crate::analysis::services::{Place, Program, errors, masked, reach};
+use crate::analysis::{blind, lookup};
+use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Reader, Row, Text, counted, name_of, qualified};
+use crate::commands::{Failure, Query};
+use crate::model::{Kind, SymbolId};
+
+/// Follow an error from where it is made, through wraps and returns, to the entry points
+#[derive(Args)]
+#[command(visible_alias = "trace")]
+pub struct ErrorFlow {
+    /// A sentinel, an error type, words of a message, or a line of a log
+    #[arg(required = true)]
+    term: Vec<String>,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+struct Stop {
+    role: Handling,
+    depth: u32,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    message: String,
+    /// The function that it comes from, or is given to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    other: Option<SymbolId>,
+    /// The routes that this code serves, `main`, or `uncalled`.
+    entry_points: Vec<String>,
+}
+
+impl Extra for Stop {
+    fn notes(&self) -> Vec<String> {
+        let entries = self.entry_points.iter().map(|entry| format!("entry point: {entry}"));
+        [name_of(&self.role)].into_iter().chain(entries).collect()
+    }
+}
+
+fn entry_points(program: &Program, routes: &[Route], place: Place) -> Vec<String> {
+    let owner = program.around(place.file, place.pos);
+    let serves = |route: &&Route| {
+        route.handler.id.as_ref() == Some(&owner.id)
+            && reach::span_of(program, &(owner.clone(), route.handler.literal))
+                .is_some_and(|span| span.contains(&place.pos))
+    };
+    let mut entries: Vec<_> =
+        routes.iter().filter(serves).map(|route| format!("{} {}", route.method, route.path)).collect();
+    entries.dedup();
+    if entries.is_empty()
+        && owner.kind.is_callable()
+        && !owner.is_test_code(program.graph)
+        && error_flow::is_uncalled(program, &owner.id)
+    {
+        entries.push(if owner.id.name() == "main" { "main" } else { "uncalled" }.to_owned());
+    }
+    entries
+}
+
+fn write(rows: &[Row<Stop>], text: &mut Text) {
+    for level in rows.chunk_by(|a, b| (a.test, a.extra.depth) == (b.test, b.extra.depth)) {
+        text.heading(&format!(
+            "after {}{}",
+            counted(level[0].extra.depth as usize, "return"),
+            if level[0].test { ", in tests" } else { "" }
+        ));
+        text.rows(level, Layout::Ranked);
+    }
+}
+
+impl Query for ErrorFlow {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let (graph, term) = (reader.graph, self.term.join(" "));
+        ask(reader, |program| {
+            let all = errors::all(program);
+            let mut named = if term.contains(' ') { Vec::new() } else { lookup::symbols(graph, &reader.here, &term)? };
+            let is_made = |id: &SymbolId, made: &errors::Made| {
+                made.by.as_ref() == Some(id) || program.around(made.place.file, made.place.pos).id == *id
+            };
+            named.retain(|symbol| match symbol.kind {
+                Kind::Variable => {
+                    symbol.id.identifier().to_lowercase().contains("err") || !all.iter().any(|made| made.matches(&term))
+                }
+                kind => kind.is_type() && all.iter().any(|made| made.by.as_ref() == Some(&symbol.id)),
+            });
+            if named.len() > 1 {
+                return Err(Failure::Ambiguous {
+                    query: term.clone(),
+                    candidates: named.iter().map(|it| Row::declaration(graph, it)).collect(),
+                });
+            }
+            let origins: Vec<_> = all
+                .iter()
+                .filter(|made| named.first().map_or_else(|| made.matches(&term), |it| is_made(&it.id, made)))
+                .collect();
+            if origins.is_empty() && named.is_empty() {
+                return reader.no_symbol(&term);
+            }
+            let (stops, routes) = (error_flow::stops(program, &origins, &named, &all), routes::all(program));
+            let mut rows: Vec<_> = (stops.into_iter())
+                .map(|stop| {
+                    let (row, entry_points) = (row_at(program, stop.place), entry_points(program, &routes, stop.place));
+                    let label = qualified(graph, &row.stable_id.as_str().into());
+                    Row { label, ..row }.with(Stop {
+                        role: stop.handling,
+                        depth: stop.depth,
+                        message: masked(&stop.message),
+                        other: stop.other,
+                        entry_points,
+                    })
+                })
+                .collect();
+            rows.sort_by_key(|row| row.test);
+            let mut list = List::new(reader, &self.list, rows)?.masked();
+            let entries: rustc_hash::FxHashSet<_> =
+                list.rows.iter().flat_map(|row| row.extra.entry_points.iter().map(|it| (it, &row.stable_id))).collect();
+            list.headline = format!("{}, {}", counted(list.rows.len(), "place"), counted(entries.len(), "entry point"));
+            let answer = list
+                .answer_as(true, write)?
+                .about(&term, named.first().map_or_else(|| term.clone(), |it| reader.name(it)));
+            Ok(answer.blind(blind::all_degraded(graph)).blind(blind::of_users(graph, &named)?))
+        })
+    }
+}

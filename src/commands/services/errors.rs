@@ -1,0 +1,46 @@
+use clap::Args;
+use serde::Serialize;
+
+use super::{ask, row_at};
+use crate::analysis::services::errors::{self, Made, Making};
+use crate::analysis::services::masked;
+use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Reader, name_of};
+use crate::commands::{Failure, Query};
+use crate::model::SymbolId;
+
+/// List the places where errors and panics are made, with their messages
+#[derive(Args)]
+pub struct Errors {
+    /// Keep those whose message holds these words, or could be part of this line of a log
+    term: Vec<String>,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+struct Error {
+    how: Making,
+    message: String,
+    /// The function that makes it, or its type.
+    made_by: Option<SymbolId>,
+}
+
+impl Extra for Error {
+    fn notes(&self) -> Vec<String> {
+        vec![name_of(&self.how)]
+    }
+}
+
+impl Query for Errors {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        ask(reader, |program| {
+            let term = self.term.join(" ");
+            let row = |Made { place, how, message, by }| {
+                row_at(program, place).with(Error { how, message: masked(&message), made_by: by })
+            };
+            let rows = errors::all(program).into_iter().filter(|made| made.matches(&term)).map(row).collect();
+            let answer = List::sorted(reader, &self.list, rows)?.masked().answer(Layout::Sites)?;
+            Ok(answer.about(&term, term.clone()).blind(program.unseen(errors::makes_error)))
+        })
+    }
+}

@@ -1,0 +1,171 @@
+use clap::Args;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::program::named;
+use super::{ask, row_at};
+use crate::analysis::services::libraries::SourceKind;
+use crate::analysis::services::taint::{self, Severity, Taint};
+use crate::analysis::services::{Program, masked};
+use crate::commands::shared::{
+    Annotation, Answer, Extra, FormatArg, List, ListArgs, Reader, Remarked, Report, Row, Text, counted, name_of,
+};
+use crate::commands::{Failure, Query};
+use crate::model::{Level, SinkKind};
+use crate::repo::config::Config;
+use crate::syntax;
+
+const SINKS: [(&str, &str); 4] = [
+    ("sql_query", "Data that is not trusted becomes SQL text"),
+    ("process_execution", "Data that is not trusted becomes a command or its arguments"),
+    ("filesystem", "Data that is not trusted becomes a file's path"),
+    ("outbound_http", "Data that is not trusted becomes the URL of a request"),
+];
+
+/// List the places where request data, decoded JSON or the environment reaches SQL text, a command, a path or a URL
+///
+/// It follows values across functions and packages, outside tests. Sanitizers are set in gosight.toml, or else in gograph's flow.json.
+#[derive(Args)]
+pub struct Flow {
+    /// Keep the flows from this kind of source
+    #[arg(long, value_parser = ["http_request", "decoded_json", "environment"])]
+    source: Vec<String>,
+    /// Keep the flows to this kind of sink
+    #[arg(long, value_parser = SINKS.map(|(kind, _)| kind))]
+    sink: Vec<String>,
+    /// Keep the flows of this severity or more
+    #[arg(long, value_parser = ["high", "medium", "low"])]
+    severity: Option<String>,
+    #[command(flatten)]
+    format: FormatArg,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+struct Tainted {
+    source_kind: SourceKind,
+    sink_kind: SinkKind,
+    severity: Severity,
+    steps: Vec<Step>,
+}
+
+#[derive(Serialize)]
+struct Step {
+    stable_id: String,
+    file: String,
+    line: u32,
+    column: u32,
+    what: String,
+    source: String,
+}
+
+impl Extra for Tainted {}
+
+impl Tainted {
+    fn title(&self) -> String {
+        format!("{} reaches {}", name_of(&self.source_kind), name_of(&self.sink_kind))
+    }
+}
+
+fn write(rows: &[Row<Tainted>], text: &mut Text) {
+    for row in rows {
+        let possible = if row.is_exact() { "" } else { ", possible" };
+        text.heading(&format!(
+            "{}  {}: {}  [{}{possible}]",
+            row.place(),
+            row.label,
+            row.extra.title(),
+            name_of(&row.extra.severity)
+        ));
+        text.table(
+            row.extra
+                .steps
+                .iter()
+                .map(|step| vec![format!("{}:{}", step.file, step.line), step.what.clone(), step.source.clone()]),
+        );
+    }
+}
+
+fn annotation(row: &Row<Tainted>) -> Annotation {
+    let step = |step: &Step| Remarked {
+        file: step.file.clone(),
+        line: step.line,
+        column: step.column,
+        message: format!("it {}", step.what),
+    };
+    Annotation {
+        rule: name_of(&row.extra.sink_kind),
+        level: if row.extra.severity == Severity::High { Level::Error } else { Level::Warn },
+        at: Remarked { file: row.file.clone(), line: row.line, column: row.column, message: row.extra.title() },
+        key: format!("{} {}", row.stable_id, row.extra.title()),
+        steps: row.extra.steps.iter().map(step).collect(),
+    }
+}
+
+fn sanitizers(reader: &Reader, notes: &mut Vec<String>) -> Result<Taint, Failure> {
+    let mut trusted: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    if let Some((flow, file)) = Config::read(&reader.index.root)?.flow()? {
+        for sanitizer in flow.sanitizers {
+            let kinds = if sanitizer.r#for.is_empty() { SinkKind::ALL.to_vec() } else { sanitizer.r#for };
+            if let Some(function) = named(reader.graph, &file, &sanitizer.function, notes)? {
+                trusted.entry(function.id).or_default().extend(kinds);
+            }
+        }
+    }
+    Ok(Taint(trusted))
+}
+
+fn rows(reader: &Reader, program: &Program, flows: Vec<taint::Flow>) -> Vec<Row<Tainted>> {
+    let mut files = FxHashMap::default();
+    let mut step = |taint::Step { place, what }| {
+        let (Row { stable_id, file, line, column, .. }, text) =
+            (row_at(program, place), files.entry(place.file).or_insert_with(|| reader.read(place.file)));
+        let source = text.as_ref().map(|text| syntax::line_with(text, line, masked)).unwrap_or_default();
+        Step { stable_id, file, line, column, what, source }
+    };
+    let row = |taint::Flow { place, source, sink, severity, steps }| {
+        let steps = steps.into_iter().map(&mut step).collect();
+        row_at(program, place).with(Tainted { source_kind: source, sink_kind: sink, severity, steps })
+    };
+    let mut rows: Vec<_> = flows.into_iter().map(row).collect();
+    rows.sort_by(|a, b| {
+        (a.extra.severity, a.order(), a.extra.source_kind).cmp(&(b.extra.severity, b.order(), b.extra.source_kind))
+    });
+    rows
+}
+
+impl Query for Flow {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let mut notes = Vec::new();
+        let taint = sanitizers(reader, &mut notes)?;
+        ask(reader, |program| {
+            let is_among = |wanted: &[String], name: String| wanted.is_empty() || wanted.contains(&name);
+            let (mut flows, is_cut_short) =
+                taint::flows(program, &taint, |kind| is_among(&self.source, name_of(&kind)));
+            let least = [Severity::High, Severity::Medium]
+                .into_iter()
+                .find(|it| Some(name_of(it)) == self.severity)
+                .unwrap_or(Severity::Low);
+            flows.retain(|flow| is_among(&self.sink, name_of(&flow.sink)) && flow.severity <= least);
+            notes.extend(is_cut_short.then(|| "the search was cut short, so there may be more".to_owned()));
+            let mut list = List::new(reader, &self.list, rows(reader, program, flows))?.masked();
+            let high = list.rows.iter().filter(|row| row.extra.severity == Severity::High).count();
+            list.headline = format!("{}, {high} of high severity", counted(list.rows.len(), "flow"));
+            let mut blind_spots = program.unseen(taint::is_source_or_sink);
+            blind_spots.retain(|spot| !spot.file.ends_with("_test.go"));
+            let report = Report {
+                annotations: list.rows.iter().map(annotation).collect(),
+                rules: SINKS.map(|(kind, about)| (kind.to_owned(), about)).to_vec(),
+                is_whole: !is_cut_short && crate::analysis::sources::imprecise(reader.graph).is_empty(),
+                blind_spots: blind_spots.clone(),
+                notes: notes.clone(),
+                headline: list.headline.clone(),
+            };
+            match report.answer(reader, self.format.format) {
+                Some(answer) => Ok(answer),
+                None => Ok(Answer { notes, ..list.answer_as(false, write)? }.blind(blind_spots)),
+            }
+        })
+    }
+}

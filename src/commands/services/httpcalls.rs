@@ -1,0 +1,56 @@
+use clap::Args;
+use serde::Serialize;
+
+use super::{ask, row_at};
+use crate::analysis::services::requests::{self, Request};
+use crate::analysis::services::{HOLE, Program};
+use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Reader, Row};
+use crate::commands::{Failure, Query};
+
+/// List the outbound HTTP requests, with their methods and URLs
+///
+/// A part that is not constant is `{?}`, and credentials are masked.
+#[derive(Args)]
+pub struct HttpCalls {
+    /// Keep the requests whose URL holds this
+    term: Option<String>,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+pub struct Outbound {
+    method: String,
+    url: String,
+    dynamic: bool,
+    #[serde(skip)]
+    shown: String,
+}
+
+impl Extra for Outbound {
+    fn detail(&self) -> &str {
+        &self.shown
+    }
+}
+
+pub fn row(program: &Program, Request { place, url, method }: &Request) -> Row<Outbound> {
+    let shown = format!("{method} {url}");
+    row_at(program, *place).with(Outbound {
+        method: method.clone(),
+        url: url.clone(),
+        dynamic: shown.contains(HOLE),
+        shown,
+    })
+}
+
+impl Query for HttpCalls {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        ask(reader, |program| {
+            let (all, term) = (requests::all(program), self.term.as_deref().unwrap_or_default());
+            let rows =
+                all.iter().filter(|request| request.url.contains(term)).map(|request| row(program, request)).collect();
+            let answer = List::sorted(reader, &self.list, rows)?.masked().answer(Layout::Declarations)?;
+            Ok(answer.about(term, term.to_owned()).blind(program.unseen(requests::makes_request)))
+        })
+    }
+}

@@ -1,0 +1,81 @@
+use clap::Args;
+use serde::Serialize;
+
+use super::sql::unknown_note;
+use super::{ask, row_at};
+use crate::analysis::services::sql::{self, Access, Mapping};
+use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Reader, Row, Text, counted, name_of};
+use crate::commands::{Failure, Query};
+use crate::model::Rule;
+use crate::repo::config::nearest;
+
+const STRUCT: &str = "struct";
+
+/// List the structs that are mapped to a table, and the functions that read and write it
+#[derive(Args)]
+pub struct Schema {
+    /// A table, with or without its schema
+    table: String,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+struct Part {
+    /// `struct`, or the access of a statement.
+    role: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mapped_by: Option<Mapping>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    verb: String,
+}
+
+impl Extra for Part {
+    fn detail(&self) -> &str {
+        match self.mapped_by {
+            Some(Mapping::TableName) => "by its TableName method",
+            Some(Mapping::Statement) => "by a statement",
+            Some(Mapping::Name) => "by its name",
+            None => &self.verb,
+        }
+    }
+}
+
+fn write(rows: &[Row<Part>], text: &mut Text) {
+    for group in rows.chunk_by(|a, b| a.extra.role == b.extra.role) {
+        text.heading(&group[0].extra.role);
+        text.rows(group, Layout::Ranked);
+    }
+}
+
+impl Query for Schema {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        ask(reader, |program| {
+            let (on_it, others): (Vec<_>, Vec<_>) =
+                sql::all(program).into_iter().partition(|it| it.effect.on(&self.table).is_some());
+            let mut rows = Vec::new();
+            for (ty, mapping) in sql::mapped_to(program, &self.table, &on_it) {
+                let row = Row { label: reader.name(&ty), ..Row::declaration(reader.graph, &ty) };
+                let row = if mapping == Mapping::Name { row.by(Rule::Reference) } else { row };
+                rows.push(row.with(Part { role: STRUCT.to_owned(), mapped_by: Some(mapping), verb: String::new() }));
+            }
+            for access in [Access::Read, Access::Write, Access::Ddl] {
+                let statements = on_it.iter().filter(|statement| statement.effect.on(&self.table) == Some(access));
+                let part = |verb: &String| Part { role: name_of(&access), mapped_by: None, verb: verb.clone() };
+                rows.extend(
+                    statements.map(|statement| row_at(program, statement.place).with(part(&statement.effect.verb))),
+                );
+            }
+            let tables = others.iter().flat_map(|statement| &statement.effect.tables).map(|(table, _)| table.as_str());
+            let near = nearest(&self.table, tables)
+                .filter(|_| rows.is_empty())
+                .map(|near| format!("the nearest table is {near}"));
+            let mut list = List::new(reader, &self.list, rows)?.masked();
+            let structs = list.rows.iter().filter(|row| row.extra.role == STRUCT).count();
+            list.headline =
+                format!("{}, {}", counted(structs, STRUCT), counted(list.rows.len() - structs, "statement"));
+            let answer = list.answer_as(false, write)?.about(&self.table, self.table.clone());
+            Ok(answer.note(near).note(unknown_note(others.iter())).blind(program.unseen(sql::runs_sql)))
+        })
+    }
+}

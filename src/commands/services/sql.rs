@@ -1,0 +1,139 @@
+use clap::Args;
+use serde::Serialize;
+
+use super::{ask, row_at};
+use crate::analysis::services::sql::{self, Access, Statement};
+use crate::analysis::services::{Program, masked};
+use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Reader, Row, counted, name_of};
+use crate::commands::{Failure, Query};
+use crate::model::SymbolId;
+
+const MAX_SHOWN: usize = 140;
+
+/// List the SQL statements, with their verbs and tables
+///
+/// For database/sql, pgx, sqlx and gorm. Constants are folded, and a part that is made at run time is `{?}`.
+#[derive(Args)]
+pub struct Sql {
+    /// Keep the statements on this table
+    #[arg(long)]
+    table: Vec<String>,
+    /// Keep the statements with this verb
+    #[arg(long)]
+    verb: Vec<String>,
+    /// Keep the statements with this access
+    #[arg(long, value_parser = ["read", "write", "ddl"])]
+    access: Vec<String>,
+    /// Keep the statements in this function
+    #[arg(long, value_name = "SYMBOL")]
+    function: Option<String>,
+    /// Keep the statements in the module of this path or folder
+    #[arg(long)]
+    module: Option<String>,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+pub struct Described {
+    /// Empty if the library builds the statement.
+    query: String,
+    verb: String,
+    access: Option<Access>,
+    tables: Vec<String>,
+    dynamic: bool,
+    /// If not, the verb and the tables are told from its words.
+    parsed: bool,
+    library: &'static str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    models: Vec<SymbolId>,
+    #[serde(skip)]
+    shown: String,
+}
+
+impl Extra for Described {
+    fn notes(&self) -> Vec<String> {
+        let access = self.access.map(|access| [name_of(&access), self.tables.join(" ")].join(" ").trim().to_owned());
+        let form = if self.dynamic { Some("dynamic") } else { (!self.parsed).then_some("not parsed") };
+        access.into_iter().chain(form.map(str::to_owned)).collect()
+    }
+
+    fn detail(&self) -> &str {
+        &self.shown
+    }
+}
+
+pub fn row(program: &Program, statement: &Statement) -> Row<Described> {
+    let (query, effect) = (masked(&statement.text), &statement.effect);
+    let lines = query.lines().filter(|line| !line.trim_start().starts_with("--"));
+    let line = lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
+    let shown = match line.char_indices().nth(MAX_SHOWN) {
+        _ if query.is_empty() => format!("{} built by {}", effect.verb, statement.library),
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    };
+    row_at(program, statement.place).with(Described {
+        query,
+        verb: effect.verb.clone(),
+        access: effect.access,
+        tables: effect.tables.iter().map(|(table, _)| table.clone()).collect(),
+        dynamic: statement.is_dynamic,
+        parsed: effect.is_parsed,
+        library: statement.library,
+        models: statement.models.clone(),
+        shown,
+    })
+}
+
+/// Says how many statements may be on any table.
+pub fn unknown_note<'a>(statements: impl Iterator<Item = &'a Statement>) -> Option<String> {
+    let unknown = statements.filter(|statement| statement.effect.has_unknown_table).count();
+    (unknown > 0).then(|| {
+        format!(
+            "the table of {} is known only at run time; `gosight sql` lists them",
+            counted(unknown, "more statement")
+        )
+    })
+}
+
+impl Sql {
+    fn module(&self, reader: &Reader, name: &str) -> Result<u32, Failure> {
+        let (modules, folder) = (&reader.graph.catalog.modules, crate::analysis::lookup::from_here(&reader.here, name));
+        let at = modules.iter().position(|module| module.path == name || module.folder == folder).ok_or_else(|| {
+            let paths: Vec<_> = modules.iter().map(|module| module.path.as_str()).collect();
+            Failure::other(
+                "unknown_module",
+                format!("there is no module `{name}`"),
+                format!("the modules are {}", paths.join(", ")),
+            )
+        })?;
+        Ok(at as u32)
+    }
+}
+
+impl Query for Sql {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let function = self.function.as_ref().map(|name| reader.symbol(name)).transpose()?;
+        let module = self.module.as_ref().map(|name| self.module(reader, name)).transpose()?;
+        ask(reader, |program| {
+            let mut statements = sql::all(program);
+            statements.retain(|Statement { place, .. }| {
+                function.as_ref().is_none_or(|function| program.around(place.file, place.pos).id == function.id)
+                    && (module.is_none()
+                        || reader.graph.package_of(place.file).and_then(|package| package.module) == module)
+            });
+            let any =
+                |wanted: &[String], fits: &dyn Fn(&str) -> bool| wanted.is_empty() || wanted.iter().any(|it| fits(it));
+            let (kept, dropped): (Vec<_>, Vec<_>) = statements.iter().partition(|Statement { effect, .. }| {
+                any(&self.table, &|table| effect.on(table).is_some())
+                    && any(&self.verb, &|verb| effect.verb.eq_ignore_ascii_case(verb))
+                    && any(&self.access, &|access| effect.access.is_some_and(|own| name_of(&own) == access))
+            });
+            let note =
+                unknown_note(dropped.into_iter().filter(|it| !self.table.is_empty() || it.effect.verb.is_empty()));
+            let rows = kept.into_iter().map(|statement| row(program, statement)).collect();
+            let answer = List::sorted(reader, &self.list, rows)?.masked().answer(Layout::Declarations)?;
+            Ok(answer.note(note).blind(program.unseen(sql::runs_sql)))
+        })
+    }
+}

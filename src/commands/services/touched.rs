@@ -1,0 +1,142 @@
+//! The routes, tables and settings that a change reaches.
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::envs::{self, Read};
+use super::routes::{self, Served};
+use super::{ask_of, row_at};
+use crate::analysis::Symbol;
+use crate::analysis::impact::Impacted;
+use crate::analysis::services::reach::{self, Reach};
+use crate::analysis::services::routes::Route;
+use crate::analysis::services::sql::Access;
+use crate::analysis::services::{self, Place, Program, settings, sql};
+use crate::commands::Failure;
+use crate::commands::shared::{Bound, Extra, Reader, Row, Section, Text, name_of};
+use crate::model::{Kind, SymbolId};
+use crate::repo::config::Config;
+
+#[derive(Serialize)]
+pub struct Table {
+    table: String,
+    access: Access,
+}
+
+impl Extra for Table {}
+
+#[derive(Serialize)]
+pub struct Touched {
+    /// Those that it registers, or whose handler or middleware depends on it.
+    routes: Section<Served>,
+    /// Those that it uses, by itself or through what it calls; each once for each access.
+    tables: Section<Table>,
+    settings: Section<Read>,
+}
+
+/// The declarations that have changed, those whose text a changed constant is part of, and all that depend on either.
+struct Change<'a> {
+    changed: FxHashSet<&'a SymbolId>,
+    folding: FxHashSet<&'a SymbolId>,
+    dependents: FxHashSet<&'a SymbolId>,
+}
+
+impl Change<'_> {
+    fn holds(&self, program: &Program, place: Place) -> bool {
+        let owner = program.around(place.file, place.pos).id;
+        self.changed.contains(&owner) || self.folding.contains(&owner)
+    }
+
+    fn reaches(&self, program: &Program, route: &Route) -> bool {
+        let is_affected = |id: &SymbolId| self.changed.contains(id) || self.dependents.contains(id);
+        let starts = route.handler.starts(program);
+        self.holds(program, route.place)
+            || starts.into_iter().any(|start| match start.1 {
+                // The declaration around a literal depends on more than the literal does.
+                Some(_) => {
+                    self.changed.contains(&start.0.id) || reach::named_by(program, &start).iter().any(is_affected)
+                }
+                None => is_affected(&start.0.id),
+            })
+    }
+}
+
+fn find(program: &Program, symbols: &[Symbol], change: &Change, bound: &Bound) -> Touched {
+    let is_product = |place: &Place| !program.graph.file(place.file).test;
+    let all = services::routes::all(program);
+    let mut served: Vec<_> = all
+        .iter()
+        .filter(|route| is_product(&route.place) && change.reaches(program, route))
+        .map(|route| routes::row(program, route))
+        .collect();
+    routes::sort(&mut served);
+
+    let (mut statements, mut reads) = (sql::all(program), settings::all(program));
+    let starts =
+        symbols.iter().filter(|it| !it.is_test_code(program.graph) && !(statements.is_empty() && reads.is_empty()));
+    let reach = Reach::from(program, starts.map(|symbol| (program.symbol(&symbol.id), None)).collect());
+    let is_reached =
+        |place: Place| is_product(&place) && (reach.holding(program, place).is_some() || change.holds(program, place));
+    statements.retain(|statement| is_reached(statement.place));
+    reads.retain(|setting| is_reached(setting.place));
+    let mut tables: Vec<_> = statements
+        .iter()
+        .flat_map(|it| it.effect.tables.iter().map(|(table, access)| (table, *access, it.place)))
+        .collect();
+    tables.sort();
+    tables.dedup_by_key(|(table, access, _)| (*table, *access));
+    reads.sort_by(|a, b| a.key.cmp(&b.key));
+    reads.dedup_by(|a, b| a.key == b.key);
+    let table =
+        |(table, access, place): (&String, _, _)| row_at(program, place).with(Table { table: table.clone(), access });
+    Touched {
+        routes: bound.section(served),
+        tables: bound.section(tables.into_iter().map(table).collect()),
+        settings: bound.section(reads.iter().map(|setting| envs::row(program, setting)).collect()),
+    }
+}
+
+impl Touched {
+    /// With the notes on the settings. A fault in those must not stop a review.
+    pub fn by(
+        reader: &Reader,
+        symbols: &[Symbol],
+        impacted: &[Impacted],
+        bound: &Bound,
+    ) -> Result<(Self, Vec<String>), Failure> {
+        let is_folded =
+            |id: &SymbolId| symbols.iter().any(|it| it.id == *id && matches!(it.kind, Kind::Constant | Kind::Variable));
+        let mut folding: FxHashSet<_> =
+            impacted.iter().filter(|it| is_folded(&it.through)).map(|it| &it.symbol.id).collect();
+        let constants: FxHashSet<_> =
+            impacted.iter().filter(|it| it.symbol.kind == Kind::Constant).map(|it| &it.symbol.id).collect();
+        folding.extend(impacted.iter().filter(|it| constants.contains(&it.through)).map(|it| &it.symbol.id));
+        let changed = symbols.iter().map(|symbol| &symbol.id).collect();
+        let change = Change { changed, folding, dependents: impacted.iter().map(|it| &it.symbol.id).collect() };
+        let (root, tree) = (&reader.index.root, (reader.index, reader.graph, reader.is_current()));
+        let ask = |config: &Config| ask_of(tree, config, |program| Ok(find(program, symbols, &change, bound)));
+        match Config::read(root).map_err(Failure::from).and_then(|config| ask(&config)) {
+            Err(fault) if fault.advice().0 == "config_invalid" => {
+                Ok((ask(&Config::none(root))?.0, vec![format!("no wrapper is applied: {fault}")]))
+            }
+            outcome => outcome,
+        }
+    }
+
+    pub fn write(&self, text: &mut Text) {
+        if self.routes.total > 0 {
+            self.routes.write_title("routes", text);
+            routes::write(&self.routes.rows, text);
+        }
+        if self.tables.total > 0 {
+            self.tables.write_title("tables", text);
+            text.table(self.tables.rows.iter().map(|row| {
+                vec![row.extra.table.clone(), name_of(&row.extra.access), row.label.clone(), Row::place(row)]
+            }));
+        }
+        if self.settings.total > 0 {
+            self.settings.write_title("settings", text);
+            envs::write(&self.settings.rows, text);
+        }
+    }
+}
