@@ -10,6 +10,8 @@
 //	go run -C benches . selection [flags] REPO affected against real coverage
 //	go run -C benches . change-speed [flags] REPO
 //	                                           time of plan --change and rehearse
+//	go run -C benches . service-speed [flags] REPO
+//	                                           time of flow, routes and the like
 //	go run -C benches . mcp-speed [flags] REPO the MCP server's latency beside gopls's
 //	go run -C benches . mcp-questions -questions FILE [flags] REPO
 //	                                           calls and bytes beside rg and gopls
@@ -50,6 +52,8 @@ const usage = `usage: go run -C benches . SUBCOMMAND [flags] [REPO]
   selection REPO the tests that affected selects, against those that execute the edited function
   change-speed REPO
                  time of plan --change and rehearse beside the stock pipeline
+  service-speed REPO
+                 time of flow and the other service commands beside the stock pipeline
   mcp-speed REPO the MCP server's latency, warm and after an edit, beside gopls's
   mcp-questions -questions FILE REPO
                  the calls and bytes that questions take with gosight, rg and gopls
@@ -65,6 +69,7 @@ var subcommands = map[string]func(context.Context, []string) error{
 	"rules":         runRules,
 	"mutate":        runMutate,
 	"change-speed":  runChangeSpeed,
+	"service-speed": runServiceSpeed,
 	"mcp-speed":     runMCPSpeed,
 	"mcp-questions": runMCPQuestions,
 	"mcp-soak":      runMCPSoak,

@@ -242,6 +242,8 @@ func (l *lowering) part(v ssa.Value) int {
 	case *ssa.MakeInterface:
 		if c, ok := v.X.(*ssa.Const); ok && c.Value != nil {
 			return l.constant(c)
+		} else if ok && classOf(c.Type()) == classValue {
+			return l.add(opNew, c.Type(), v.Pos(), "")
 		} else if node := l.lent(v.X); node != 0 {
 			return node
 		}

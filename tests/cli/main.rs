@@ -15,4 +15,5 @@ mod output;
 mod property;
 mod repo;
 mod schema;
+mod services;
 mod setup;

@@ -8,6 +8,7 @@ use super::libraries::Role;
 use super::program::{Program, Spot};
 use super::sites::Place;
 use super::spread::{Passing, Path, Policy, Spread};
+use super::values::HOLE;
 use crate::analysis::Symbol;
 use crate::model::{Class, Kind, Op, Rule, SymbolId};
 
@@ -16,6 +17,8 @@ use crate::model::{Class, Kind, Op, Rule, SymbolId};
 pub enum Handling {
     Makes,
     Wraps,
+    /// It puts its text in a new error, in which `errors.Is` will not find it.
+    Quotes,
     Returns,
     Checks,
     /// It gives it to a dependency, such as a logger.
@@ -73,11 +76,10 @@ pub fn stops(program: &Program, origins: &[&Made], sentinels: &[Symbol], all: &[
     starts
         .extend(sentinels.iter().filter(|it| it.kind == Kind::Variable).flat_map(|it| program.naming(&it.id).to_vec()));
     let spread = Spread::run(program, &Errors, &starts.into_iter().map(|spot| (spot, false, spot)).collect::<Vec<_>>());
+    let made_at =
+        |place| all.binary_search_by_key(&place_key(place), |made| place_key(made.place)).ok().map(|at| &all[at]);
     let stop = |place, handling, depth, other: Option<&SymbolId>| Stop {
-        message: all
-            .binary_search_by_key(&(place_key(place)), |made| place_key(made.place))
-            .map(|at| all[at].message.clone())
-            .unwrap_or_default(),
+        message: made_at(place).map(|made| made.message.clone()).unwrap_or_default(),
         other: other.filter(|id| !id.is_empty()).cloned(),
         place,
         handling,
@@ -104,7 +106,10 @@ pub fn stops(program: &Program, origins: &[&Made], sentinels: &[Symbol], all: &[
                 Op::Return => add(user, Handling::Returns, None),
                 op if op.is_call() && program.targets(user).is_empty() => {
                     let handling = program.role(user, |role| match role {
-                        Role::Error { .. } => Some(Handling::Wraps),
+                        Role::Error { .. } => Some(match made_at(program.place_of(user)) {
+                            Some(Made { how: Making::New, message, .. }) if !message.contains(HOLE) => Handling::Quotes,
+                            _ => Handling::Wraps,
+                        }),
                         _ => (role == Role::Checks).then_some(Handling::Checks),
                     });
                     add(user, handling.unwrap_or(Handling::Reports), Some(program.text(user)));

@@ -3,7 +3,7 @@
 //! The receiver's written type, or the function that made it, must be the library's.
 //! Where nothing tells, the package must import the library and the arguments must look the part.
 
-use super::libraries::{Known, Role};
+use super::libraries::{Catalogue, Known, Role};
 use super::program::{Program, Spot};
 use super::sql::starts_like_sql;
 use crate::model::{Op, SymbolId};
@@ -16,6 +16,11 @@ enum Hint {
     From(SymbolId),
 }
 
+/// A prepared statement has the methods of a database, but they take no text.
+fn is_prepared(maker: &SymbolId) -> bool {
+    maker.identifier().starts_with("Prepare")
+}
+
 impl Program<'_> {
     /// The first symbol that is named after a field or a variable on its line.
     fn written_after(&self, id: &SymbolId) -> Option<Hint> {
@@ -26,6 +31,14 @@ impl Program<'_> {
         Some(if row.role == crate::model::Role::Call { Hint::From } else { Hint::Type }(uses[row.target].clone()))
     }
 
+    /// The first type of a library that a struct embeds.
+    fn embedded_in(&self, ty: &SymbolId) -> Option<SymbolId> {
+        let members = self.ok(self.symbol(ty).members(self.graph))?;
+        let embedded = members.iter().filter(|field| field.decl.is_some_and(|decl| decl.embedded));
+        let mut written = embedded.filter_map(|field| self.written_after(&field.id));
+        written.find_map(|(Hint::Type(id) | Hint::From(id))| Catalogue::is_library(id.package()).then_some(id))
+    }
+
     fn hint(&self, mut spot: Spot) -> Option<Hint> {
         let mut is_derived = false;
         for _ in 0..MAX_STEPS {
@@ -34,6 +47,7 @@ impl Program<'_> {
                 _ if !ty.is_empty() => Hint::Type(ty.clone()),
                 Op::Field | Op::Variable if self.is_own(id) => self.written_after(id)?,
                 Op::Call if self.is_own(id) => return None,
+                Op::Call if is_prepared(id) => return Some(Hint::From(id.clone())),
                 Op::Call | Op::Field | Op::Variable if id.contains("::") => Hint::From(id.clone()),
                 Op::Free => {
                     spot = self.binding_of(spot)?;
@@ -50,6 +64,9 @@ impl Program<'_> {
             };
             return match hint {
                 // Syntax found no such member on it, so it comes of something that it embeds.
+                Hint::Type(id) if self.is_own(&id) => {
+                    self.embedded_in(&id).map(if is_derived { Hint::From } else { Hint::Type })
+                }
                 Hint::Type(id) | Hint::From(id) if self.is_own(&id) => None,
                 Hint::Type(id) if is_derived => Some(Hint::From(id)),
                 hint => Some(hint),
@@ -64,7 +81,12 @@ impl Program<'_> {
         for _ in 0..MAX_STEPS {
             spot = match self.op(spot) {
                 Op::Constant => return self.text(spot),
-                Op::Concat => self.operand(spot, 0),
+                Op::Concat | Op::Merge => self.operand(spot, 0),
+                Op::Variable | Op::New => {
+                    let mut assigned = self.aliases(spot).into_iter().flat_map(|alias| self.assignments(alias));
+                    let Some(first) = assigned.next() else { break };
+                    self.operand(first, 1)
+                }
                 Op::Call => self.operand(spot, 1),
                 _ => break,
             };
@@ -80,10 +102,14 @@ impl Program<'_> {
         let is_it = |known: &&Known| {
             let is_of_library = match &hint {
                 Some(Hint::Type(ty)) if known.library.has(ty.package()) && known.is_of(ty.name()) => return true,
+                Some(Hint::Type(ty)) if known.library.has(ty.package()) && matches!(known.role, Role::Sql { .. }) => {
+                    false
+                }
+                Some(Hint::From(id)) if is_prepared(id) => false,
                 Some(Hint::Type(id) | Hint::From(id)) if known.library.has(id.package()) => true,
                 None if imported.iter().any(|package| known.library.has(package)) => false,
-                // A dependency's type may embed another's, as sqlx's does.
-                Some(_) if matches!(known.role, Role::Sql { .. }) => false,
+                // A dependency's type may embed another's, as sqlx's does, and sqlc has an interface of its own.
+                _ if matches!(known.role, Role::Sql { .. }) => false,
                 _ => return false,
             };
             match known.role {
@@ -101,7 +127,7 @@ impl Program<'_> {
             }
         };
         self.catalogue
-            .named(self.text(spot))
+            .named(self.text(spot).identifier())
             .iter()
             .filter(|known| !known.types.is_empty())
             .filter(is_it)

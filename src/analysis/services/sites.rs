@@ -82,8 +82,11 @@ impl<'g> Program<'g> {
             {
                 known
             }
-            Op::Call | Op::Field if id.contains("::") => known,
+            Op::Call | Op::Field | Op::Store if id.contains("::") => known,
             Op::Call | Op::Field => self.links.guesses.get(&spot, || self.guess(spot)),
+            Op::Invoke if !self.is_typed(spot.body.file) => self.links.guesses.get(&spot, || {
+                self.guess(spot).into_iter().filter(|known| matches!(known.role, Role::Sql { .. })).collect()
+            }),
             Op::Invoke => self.links.guesses.get(&spot, || {
                 let (uses, pos) = (self.ok(self.graph.uses(spot.body.file)), self.node(spot).pos());
                 let call = uses.and_then(|uses| Some((uses, uses.calls.iter().find(|call| call.pos() == pos)?)));
@@ -146,7 +149,7 @@ impl<'g> Program<'g> {
                 let (callee, place) = (&uses[call.target], |rule| self.place(file, call.pos(), rule));
                 if ids.contains(callee) {
                     add(place(call.rule), callee, &self.known(callee), uses.args_of(call));
-                } else if call.rule == Rule::SyntaxName && names.contains(&**callee) {
+                } else if !self.graph.file(file).proved && names.contains(callee.identifier()) {
                     self.call_at(file, call.pos())
                         .into_iter()
                         .for_each(|it| add(place(Rule::SyntaxReceiver), callee, &self.roles(it), &[]));

@@ -72,8 +72,8 @@ pub struct State {
     pub fact: Fact,
     context: Context,
     from: Option<StateId>,
-    /// For one that comes out of a callee, the state that went in.
-    went_in: Option<StateId>,
+    /// For one that comes out of a callee, the state that went in, and its call.
+    went_in: Option<(StateId, Spot)>,
     /// The call, store or return that led to it.
     pub through: Option<Spot>,
     pub rule: Rule,
@@ -156,12 +156,14 @@ impl<'p, 'g> Spread<'p, 'g> {
     }
 
     /// The states that lead to one, from its start.
-    pub fn way_to(&self, last: StateId) -> Vec<&State> {
+    pub fn way_to(&self, last: StateId) -> Vec<State> {
         let (mut way, mut calls, mut next) = (Vec::new(), Vec::new(), Some(last));
         while let Some(state) = next.map(|id| &self.states[id as usize]).filter(|_| way.len() < MAX_STATES >> 8) {
-            way.push(state);
             calls.extend(state.went_in);
-            next = if state.context == Context::Entry { calls.pop().or(state.from) } else { state.from };
+            // An entry is shared by all the calls that give the same fact.
+            let own = calls.pop_if(|_| state.context == Context::Entry);
+            way.push(State { through: own.map(|(_, call)| call).or(state.through), ..*state });
+            next = own.map(|(id, _)| id).or(state.from);
         }
         way.reverse();
         way
@@ -385,6 +387,7 @@ impl<'p, 'g> Spread<'p, 'g> {
             state.fact.kinds = fact.kinds & !cleared;
             let context = if went_in.is_some() { state.context } else { Context::Free };
             let rule = weaker(weaker(state.rule, inside), rule);
+            let went_in = went_in.map(|before| (before, call));
             self.add(State { context, from: Some(id), went_in, through: Some(through), rule, ..state });
         }
     }

@@ -36,6 +36,7 @@ const TEXT_PACKAGES: [&str; 17] = [
     "strings",
     "text",
 ];
+const URL_ESCAPES: [&str; 3] = ["net/url::QueryEscape", "net/url::PathEscape", "net/url::(Values).Encode"];
 const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ash", "cmd", "cmd.exe", "powershell", "pwsh"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -87,7 +88,8 @@ impl Policy for Taint {
     }
 
     fn clears(&self, function: &SymbolId) -> u8 {
-        let cleared = self.0.get(function).into_iter().flatten().fold(0, |bits, &kind| bits | bit(kind));
+        let escaped = URL_ESCAPES.contains(&&**function).then_some(&SinkKind::OutboundHttp);
+        let cleared = self.0.get(function).into_iter().flatten().chain(escaped).fold(0, |bits, &kind| bits | bit(kind));
         // The bits of no kind go with any, so that a value which is safe for all is dropped.
         if cleared == 0 { 0 } else { cleared | u8::MAX << SinkKind::ALL.len() }
     }
@@ -223,7 +225,7 @@ pub(super) fn describe(program: &Program, state: &State, is_start: bool) -> Opti
 
 fn steps(program: &Program, spread: &Spread, last: StateId, sink: Spot) -> Vec<Step> {
     let way = spread.way_to(last).into_iter().enumerate();
-    let mut steps: Vec<_> = way.filter_map(|(at, state)| describe(program, state, at == 0)).collect();
+    let mut steps: Vec<_> = way.filter_map(|(at, state)| describe(program, &state, at == 0)).collect();
     let end = Step { place: program.place_of(sink), what: format!("reaches {}", program.text(sink).short()) };
     steps.dedup_by_key(|step| (step.place.file, step.place.pos.line));
     let is_alone = steps.len() == 1;
@@ -242,7 +244,8 @@ pub fn flows(program: &Program, taint: &Taint, wanted: impl Fn(SourceKind) -> bo
             (0..).zip(&spread.states).filter(|(_, state)| state.fact.path.is_content())
         {
             let class = program.node(fact.spot).class;
-            for (call, operand) in program.users(fact.spot).filter(|(user, _)| program.op(*user).is_call()) {
+            let may_be_sink = |op: Op| op.is_call() || op == Op::Store;
+            for (call, operand) in program.users(fact.spot).filter(|(user, _)| may_be_sink(program.op(*user))) {
                 // A struct or a map in a clause is bound, as are the conditions after the first.
                 let is_text = matches!(class, Class::Text | Class::Untyped) && fact.path.is_whole()
                     || class == Class::List

@@ -49,13 +49,15 @@ pub struct Described {
     models: Vec<SymbolId>,
     #[serde(skip)]
     shown: String,
+    /// Each access with its tables, the statement's own first.
+    #[serde(skip)]
+    accesses: Vec<String>,
 }
 
 impl Extra for Described {
     fn notes(&self) -> Vec<String> {
-        let access = self.access.map(|access| [name_of(&access), self.tables.join(" ")].join(" ").trim().to_owned());
         let form = if self.dynamic { Some("dynamic") } else { (!self.parsed).then_some("not parsed") };
-        access.into_iter().chain(form.map(str::to_owned)).collect()
+        self.accesses.iter().cloned().chain(form.map(str::to_owned)).collect()
     }
 
     fn detail(&self) -> &str {
@@ -72,7 +74,13 @@ pub fn row(program: &Program, statement: &Statement) -> Row<Described> {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line,
     };
+    let accesses = [Access::Ddl, Access::Write, Access::Read].into_iter().filter_map(|access| {
+        let tables = effect.tables.iter().filter(|(_, own)| *own == access).map(|(table, _)| table.clone());
+        let words: Vec<_> = [name_of(&access)].into_iter().chain(tables).collect();
+        (words.len() > 1 || effect.access == Some(access)).then(|| words.join(" "))
+    });
     row_at(program, statement.place).with(Described {
+        accesses: accesses.collect(),
         query,
         verb: effect.verb.clone(),
         access: effect.access,

@@ -80,6 +80,9 @@ impl Failure {
     pub fn advice(&self) -> (&'static str, &str) {
         match self {
             Self::Ambiguous { .. } => ("ambiguous", "ask again with one of these ids"),
+            Self::NotFound { query, .. } if query.starts_with('/') || query.contains(" /") => {
+                ("not_found", "`gosight routes` lists the routes")
+            }
             Self::NotFound { .. } => ("not_found", "`gosight query WORDS` searches names and doc comments"),
             Self::Usage(_) => ("usage", "`gosight help COMMAND` lists the arguments"),
             Self::Other { code, hint, .. } => (code, hint),

@@ -28,8 +28,8 @@ impl Lowering<'_> {
             ("type_conversion_expression", _) => self.eval_field(node, "operand"),
             ("unary_expression", &[channel]) if node.has_token("<-") => self.part(Op::Element, node, channel),
             ("index_expression", &[operand, index]) => {
-                self.eval(index);
-                self.part(Op::Element, node, operand)
+                let operands = [self.eval(operand), self.eval(index)];
+                self.add(Op::Element, node, "", &operands)
             }
             ("slice_expression", &[operand, ..]) => self.part(Op::Derive, node, operand),
             ("parenthesized_expression" | "literal_element" | "unary_expression" | "variadic_argument", &[inner])
@@ -154,8 +154,12 @@ impl Lowering<'_> {
             let value = self.eval(element.field("value").unwrap_or(element));
             match key {
                 Some(key) if !is_container && key.kind() == "identifier" => {
-                    let field = self.target(key).map_or(self.text(key), |id| id);
-                    self.add(Op::Store, key, field, &[object, value]);
+                    let field = match (self.target(key), self.node(object).ty) {
+                        (Some(id), _) => id.to_string(),
+                        (None, ty) if ty.is_empty() => self.text(key).to_owned(),
+                        (None, ty) => format!("{}.{}", self.out[ty], self.text(key)),
+                    };
+                    self.add(Op::Store, key, &field, &[object, value]);
                 }
                 Some(key) => {
                     let key = self.eval(key);

@@ -71,6 +71,30 @@ validate --binding-file claim.json | {"binding_file": "claim.json"}
 boundaries | {}
 check --since HEAD | {"since": "HEAD"}
 gate | {}
+routes | {}
+endpoint /items | {"route": "/items"}
+sql --access read | {"access": "read"}
+schema items | {"table": "items"}
+envs | {}
+errors | {}
+errorflow closed | {"term": "closed"}
+concurrency | {}
+httpcalls | {}
+flow | {}
+"#;
+const SERVICE: &str = r#"package web
+
+import ("database/sql"; "errors"; "net/http"; "os")
+
+var ErrClosed = errors.New("closed")
+
+func Serve(db *sql.DB) error {
+	http.HandleFunc("/items", func(w http.ResponseWriter, r *http.Request) {
+		db.Query("SELECT * FROM items WHERE id = " + r.FormValue("id"))
+		go http.Get(os.Getenv("AUDIT_URL"))
+	})
+	return ErrClosed
+}
 "#;
 const COMMAND_LINE_ONLY: [&str; 6] = ["cache", "completions", "hook-guard", "install", "mcp", "watch"];
 
@@ -89,6 +113,7 @@ fn comparable(mut answer: Value) -> Value {
 #[tokio::test]
 async fn each_command_gives_the_same_on_both_transports() {
     let repo = Repo::shop();
+    repo.write("web/web.go", SERVICE);
     repo.write("claim.json", &crate::govern::binding("symbol_exists example.com/shop::main").to_string());
     repo.shell("$GOSIGHT boundaries --create && $GOSIGHT gate init");
     repo.shell("git init -q && git add -A && git commit -qm base && $GOSIGHT view save base");

@@ -11,3 +11,6 @@ pub const LIBRARY: Library = Library::new(
         ("Row Rows", "Scan", Role::Scans),
     ],
 );
+
+pub const PQ: Library =
+    Library::new("pq", &["github.com/lib/pq"], &[("", "QuoteIdentifier QuoteLiteral", Role::Cleans)]);

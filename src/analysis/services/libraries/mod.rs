@@ -28,6 +28,7 @@ pub use role::{Fold, Handler, Join, Library, Methods, Operand, Role, SourceKind}
 const ALL: &[Library] = &[
     chi::LIBRARY,
     database_sql::LIBRARY,
+    database_sql::PQ,
     echo::LIBRARY,
     errors::LIBRARY,
     errors::STATUS,

@@ -11,6 +11,7 @@ pub const LIBRARY: Library = Library::new(
         ("", "Command", Role::Sink(ProcessExecution, 0, u8::MAX)),
         ("", "CommandContext", Role::Sink(ProcessExecution, 1, u8::MAX)),
         ("", "StartProcess Exec ForkExec", Role::Sink(ProcessExecution, 0, 1)),
+        ("Cmd", "Path Args", Role::Sink(ProcessExecution, 0, 0)),
         ("", "Open OpenFile OpenRoot Create ReadFile WriteFile ReadDir DirFS Remove RemoveAll", file(0)),
         ("", "Mkdir MkdirAll Chdir Chmod Chown Truncate", file(0)),
         ("", "Rename Link Symlink", Role::Sink(Filesystem, 0, 1)),

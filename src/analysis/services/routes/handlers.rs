@@ -47,6 +47,7 @@ fn wrapped(mut ways: Ways, outer: &[SymbolId]) -> Ways {
 pub fn of_call(values: &mut Values, site: &Site, handler: Handler, choices: Choices) -> Ways {
     let call = values.root;
     let from = match handler {
+        Handler::Files(_) if !site.callee.contains("::") => return just(Target::Unknown, None, choices),
         Handler::Files(_) => return just(Target::Function(site.callee.clone()), None, choices),
         Handler::At(from) | Handler::LastFrom(from) => from,
     };

@@ -39,7 +39,7 @@ pub struct Route {
     pub method: String,
     pub framework: &'static str,
     pub handler: Handler,
-    /// Nothing in the repository makes its router, which may have a prefix.
+    /// It may also be served under a prefix that is not known.
     pub has_open_prefix: bool,
 }
 
@@ -87,7 +87,21 @@ pub fn all(program: &Program) -> Vec<Route> {
         (a.place.file, a.place.pos, &a.path, &a.method, &a.handler.id)
             == (b.place.file, b.place.pos, &b.path, &b.method, &b.handler.id)
     });
-    routes
+    routes.chunk_by(|a, b| (a.place.file, a.place.pos) == (b.place.file, b.place.pos)).flat_map(folded).collect()
+}
+
+/// The routes of one call. One that is served both as it is and under an unknown prefix is one with an open prefix.
+fn folded(routes: &[Route]) -> Vec<Route> {
+    let is_under = |outer: &Route, inner: &Route| {
+        outer.path.strip_prefix(HOLE) == Some(&inner.path)
+            && (&outer.method, &outer.handler) == (&inner.method, &inner.handler)
+    };
+    let kept = routes.iter().filter(|outer| !routes.iter().any(|inner| is_under(outer, inner)));
+    kept.map(|route| Route {
+        has_open_prefix: route.has_open_prefix || routes.iter().any(|outer| is_under(outer, route)),
+        ..route.clone()
+    })
+    .collect()
 }
 
 /// The methods of a call, none of which means any.

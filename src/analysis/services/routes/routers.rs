@@ -154,6 +154,12 @@ fn of_value(
             Op::Field if library.has(program.text(spot).package()) => {
                 of_value(values, values.operand(origin.at, 0), library, origin.choices, depth + 1)
             }
+            // Syntax does not say that a method is of a router that the struct embeds.
+            Op::New if program.is_own(program.ty(spot)) => {
+                let is_embedded = |field: &SymbolId| program.symbol(field).decl.is_some_and(|decl| decl.embedded);
+                let held = values.set_in(origin.at, is_embedded, &origin.choices, Reach::ALL).into_iter();
+                held.flat_map(|it| of_value(values, it.at, library, it.choices, depth + 1)).collect()
+            }
             op => {
                 let is_named = matches!(op, Op::Field | Op::Variable);
                 let root =

@@ -107,18 +107,11 @@ fn written(values: &mut Values, site: &Site, argument: u8) -> Vec<Statement> {
 fn merged(mut one: Statement, other: Statement) -> Statement {
     one.effect.merge(other.effect);
     if one.text != other.text {
-        let (a, b): (Vec<_>, Vec<_>) =
-            (one.text.split_inclusive(' ').collect(), other.text.split_inclusive(' ').collect());
-        let is_same = |(a, b): &(&&str, &&str)| a.trim_end() == b.trim_end() && !a.contains(HOLE);
+        let (a, b): (Vec<_>, Vec<_>) = (one.text.split_whitespace().collect(), other.text.split_whitespace().collect());
+        let is_same = |(a, b): &(&&str, &&str)| a == b && !a.contains(HOLE);
         let start = a.iter().zip(&b).take_while(is_same).count();
         let end = a[start..].iter().rev().zip(b[start..].iter().rev()).take_while(is_same).count();
-        let parts = [a[..start].concat(), HOLE.to_owned(), a[a.len() - end..].concat()];
-        one.text = parts
-            .iter()
-            .map(|part| part.trim_matches(' '))
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join(" ");
+        one.text = [&a[..start], &[HOLE], &a[a.len() - end..]].concat().join(" ");
     }
     one
 }

@@ -94,12 +94,16 @@ pub(super) fn built(values: &mut Values, site: &Site) -> Option<Statement> {
             "COPY"
         }
         Role::Builds { verb, model } => {
+            let mut before = None;
             for (earlier, role) in chain(values) {
                 let given = values.argument(earlier, 0);
                 match role {
                     // It only reads the rows of a statement that is listed by its text.
                     Role::Sql { .. } => return None,
                     Role::Chooses(false) => models.extend(structs_in(values, given)),
+                    Role::Builds { model: Some(model), .. } => {
+                        before = before.or(Some(values.argument(earlier, model)))
+                    }
                     Role::Chooses(true) => {
                         let names = values.texts(given, Choices::default(), Reach::ALL).into_iter();
                         tables.extend(names.map(|(name, _)| name.split_whitespace().next().unwrap_or(HOLE).to_owned()));
@@ -107,8 +111,13 @@ pub(super) fn built(values: &mut Values, site: &Site) -> Option<Statement> {
                     _ => {}
                 }
             }
-            if let Some(model) = model.filter(|_| models.is_empty()) {
-                models = structs_in(values, values.argument(call, model));
+            // Only a migration takes several structs.
+            let more = if verb == "CREATE" { program.operands(call.spot).len().saturating_sub(1) } else { 1 };
+            let own = model.into_iter().flat_map(|first| (first..=u8::MAX).take(more));
+            let given: Vec<_> =
+                own.map(|it| values.argument(call, it)).chain(before.filter(|_| model.is_none())).collect();
+            if models.is_empty() {
+                models = given.into_iter().flat_map(|at| structs_in(values, at)).collect();
             }
             verb
         }

@@ -175,6 +175,9 @@ impl Effect {
         let mut relations = Relations::default();
         let _ = statements.visit(&mut relations);
         let mut effect = Self { tables: Vec::new(), is_parsed: !statements.is_empty(), ..guessed.clone() };
+        if effect.verb.is_empty() {
+            effect.verb = words(&text).first().map(|verb| verb.to_uppercase()).unwrap_or_default();
+        }
         let changed = guessed.tables.iter().filter(|(_, access)| *access != Access::Read).map(|(name, _)| name);
         for name in relations.named.iter().chain(changed).filter(|name| !relations.others.contains(name)) {
             let seen = guessed.tables.iter().find(|(own, _)| own == name).map(|(_, access)| *access);
@@ -233,6 +236,7 @@ mod tests {
             ("SELECT count(*) FROM {?} JOIN b ON {?}", "SELECT Read b:Read"),
             ("DELETE FROM a WHERE ) {?}", "DELETE Write a:Write unparsed"),
             ("PRAGMA foreign_keys = 1", "PRAGMA"),
+            ("CLOSE rows", "CLOSE"),
             ("{?}", "unparsed"),
         ] {
             let effect = Effect::of(text);

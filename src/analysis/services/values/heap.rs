@@ -6,7 +6,7 @@
 
 use super::{At, Choices, Found, Origin, Reach, Values, made};
 use crate::analysis::services::program::{Spot, is_same_member};
-use crate::model::{BodyKind, Class, Op};
+use crate::model::{BodyKind, Class, Op, Rule};
 
 impl Values<'_, '_> {
     fn is_relevant(&self, spot: Spot) -> bool {
@@ -111,10 +111,14 @@ impl Values<'_, '_> {
             found.extend(own);
         }
         let aside = Reach { places: false, ..reach };
-        found.extend(self.stored(if is_open || bases.is_empty() { stores } else { foreign }, at, &choices, aside));
-        // A decoder may set a field that has a tag.
+        let others = self.stored(if is_open || bases.is_empty() { stores } else { foreign }, at, &choices, aside);
+        // Several texts may be those of other objects.
         let is_text = self.node(at).class == Class::Text;
-        if found.is_empty() || is_text && program.symbol(id).decl.is_some_and(|decl| !decl.tag.is_empty()) {
+        let rule = if is_text && others.len() > 1 { Rule::Reference } else { Rule::Static };
+        found.extend(others.into_iter().map(|origin| Origin { choices: origin.choices.by(rule), ..origin }));
+        // A decoder may set a field that has a tag.
+        let is_tagged = || program.symbol(id).decl.is_some_and(|decl| !decl.tag.is_empty());
+        if found.is_empty() || (is_text || self.node(at).class == Class::Untyped) && is_tagged() {
             found.retain(|origin| origin.found != Found::Zero);
             found.extend(made(at, choices));
         }
@@ -153,9 +157,17 @@ impl Values<'_, '_> {
                 entries.push((self.aside(put, at), choices.clone()));
             }
         }
+        let key = |spot, number| {
+            Some(program.operand(spot, number))
+                .filter(|&key| program.op(key) == Op::Constant)
+                .map(|it| program.text(it))
+        };
+        let wanted = key(at.spot, 1);
+        entries.retain(|(entry, _)| wanted.zip(key(entry.spot, 2)).is_none_or(|(wanted, own)| wanted == own));
         for (entry, mut choices) in entries {
             let chosen = choices.elements.iter().find(|(other, _)| *other == list).map(|&(_, entry)| entry);
             match (node.number, chosen) {
+                _ if wanted.is_some() => {}
                 (0, Some(chosen)) if chosen != entry => continue,
                 (0, None) => choices.elements.push((list, entry)),
                 (number @ 1.., _) if ![0, number].contains(&self.node(entry).number) => continue,

@@ -1,7 +1,7 @@
 //! The strings that a value may be, with a hole for each part that is not known.
 
 use super::{At, Choices, Found, Origin, Reach, Values};
-use crate::analysis::services::libraries::{Fold, Role};
+use crate::analysis::services::libraries::{Catalogue, Fold, Role};
 use crate::model::Op;
 
 pub const HOLE: &str = "{?}";
@@ -42,7 +42,8 @@ impl Values<'_, '_> {
             (Found::Zero, ..) => return vec![(String::new(), choices)],
             (Found::Made, Op::Constant, _) => return vec![(text.to_string(), choices)],
             (Found::Made, Op::Variable, _) => {
-                let method = text.strip_prefix("net/http::Method").map(str::to_uppercase);
+                let method = text.name().strip_prefix("Method").filter(|_| Catalogue::is_library(text.package()));
+                let method = method.map(str::to_uppercase);
                 return vec![(method.unwrap_or_else(|| HOLE.to_owned()), choices)];
             }
             _ if self.folding.len() > MAX_FOLDING => None,
@@ -50,7 +51,10 @@ impl Values<'_, '_> {
                 // The compiler has folded every sum of constants.
                 choices.is_computed |= program.is_typed(at.spot.body.file);
                 self.folding.push(at);
-                let parts = self.each(&self.summands(at), choices.clone(), reach);
+                let summands = self.summands(at);
+                // A caller that gives only a prefix is not where the row belongs.
+                let places = reach.places && summands.last().is_some_and(|&last| self.node(last).op != Op::Constant);
+                let parts = self.each(&summands, choices.clone(), Reach { places, ..reach });
                 Some(
                     parts
                         .into_iter()
