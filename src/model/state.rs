@@ -126,6 +126,7 @@ pub enum BlindKind {
     Assembly,
     CgoExport,
     Subprocess,
+    UnknownLibrary,
 }
 
 impl BlindKind {
@@ -138,6 +139,7 @@ impl BlindKind {
             Self::Assembly => "assembly",
             Self::CgoExport => "cgo_export",
             Self::Subprocess => "subprocess",
+            Self::UnknownLibrary => "unknown_library",
         }
     }
 }

@@ -20,6 +20,7 @@ mod sites;
 mod spread;
 pub mod sql;
 pub mod taint;
+mod unseen;
 mod values;
 
 pub use credentials::masked;

@@ -6,10 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::libraries::{Catalogue, Known, Role, WRAPPER};
 use super::program::{Program, Spot};
-use crate::analysis::{blind, implements};
+use crate::analysis::implements;
 use crate::model::{
-    Arg, ArgKind, BlindSpot, Call, CallKind, FileId, FileRole, Op, Package, Pos, Posting, Role as RefRole, Rule,
-    SymbolId, Uses,
+    Arg, ArgKind, Call, CallKind, FileId, Op, Package, Pos, Posting, Role as RefRole, Rule, SymbolId, Uses,
 };
 
 /// Where a row is, and why it is believed.
@@ -179,22 +178,5 @@ impl<'g> Program<'g> {
             let known = self.known(&self.around(site.place.file, site.place.pos).id);
             known.iter().any(|known| std::ptr::eq(known.library, &WRAPPER) && wanted(known.role))
         }
-    }
-
-    /// The files that were not checked, and that may call a function whose role is wanted.
-    pub fn unseen(&self, wanted: impl Fn(Role) -> bool) -> Vec<BlindSpot> {
-        let graph = self.graph;
-        let entries: Vec<_> = self.catalogue.entries().filter(|(_, known)| wanted(known.role)).collect();
-        let unread = graph.files().filter(|(_, file)| matches!(file.role, FileRole::Excluded | FileRole::TypesOnly));
-        let unread = self.ok(graph.each(unread.map(|(id, _)| id).collect(), crate::store::Graph::mentions));
-        let mentions = unread.into_iter().flatten().filter_map(|(file, mentions)| {
-            let imports = || mentions.0.iter().filter_map(|(name, _)| name.strip_prefix('"')?.strip_suffix('"'));
-            let mentioned = |&(name, known): &(&str, &Known)| {
-                let line = mentions.line_of(&format!(".{name}"))?;
-                imports().any(|path| known.library.has(path)).then(|| (file, line, name.to_owned()))
-            };
-            entries.iter().filter_map(mentioned).min()
-        });
-        [blind::all_degraded(graph), blind::distinct(graph, mentions)].concat()
     }
 }

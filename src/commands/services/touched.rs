@@ -72,8 +72,8 @@ fn find(program: &Program, symbols: &[Symbol], change: &Change, bound: &Bound) -
     routes::sort(&mut served);
 
     let (mut statements, mut reads) = (sql::all(program), settings::all(program));
-    let starts =
-        symbols.iter().filter(|it| !it.is_test_code(program.graph) && !(statements.is_empty() && reads.is_empty()));
+    let has_any = !statements.is_empty() || !reads.is_empty();
+    let starts = symbols.iter().filter(|it| has_any && !it.is_test_code(program.graph));
     let reach = Reach::from(program, starts.map(|symbol| (program.symbol(&symbol.id), None)).collect());
     let is_reached =
         |place: Place| is_product(&place) && (reach.holding(program, place).is_some() || change.holds(program, place));

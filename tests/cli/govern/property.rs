@@ -27,7 +27,7 @@ fn program(random: &mut Rng) -> Vec<Package> {
         has_extra: random.bool(),
         implements: random.bool(),
         is_branchy: random.u8(..6) == 0,
-        calls: (0..n).filter_map(|other| random.bool().then(|| (other, random.bool()))).collect(),
+        calls: (0..n).map(|other| (random.bool(), (other, random.bool()))).filter(|it| it.0).map(|it| it.1).collect(),
     };
     (0..PACKAGES).map(package).collect()
 }

@@ -16,6 +16,7 @@ mod role;
 mod sqlx;
 mod sync;
 mod text;
+pub mod unknown;
 mod viper;
 
 use std::borrow::Cow;

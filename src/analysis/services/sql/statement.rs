@@ -94,7 +94,7 @@ fn by_words(text: &str) -> Effect {
         } else if starts && (access_of(own).is_some() || at == statement && own != "with" && is_among(OTHERS, own)) {
             verb = own.to_uppercase();
             let is_main = depth == 0 || word(statement) == "(";
-            if effect.verb.is_empty() && is_main || is_main && access_of(own) > access_of(&effect.verb) {
+            if is_main && (effect.verb.is_empty() || access_of(own) > access_of(&effect.verb)) {
                 effect.verb = verb.clone();
             }
             effect.access = effect.access.max(access_of(own));
