@@ -6,6 +6,7 @@ mod analysis;
 mod cache;
 mod cli;
 mod commands;
+mod datalog;
 mod index;
 mod mcp;
 mod model;

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::Symbol;
 use super::symbol::{ERROR, ERROR_METHOD, through_copy};
 use crate::model::type_tree::{Unifier, head, matches};
-use crate::model::{FileId, FileRole, Method, MethodSet, Posting, Precision, Rule, SymbolId};
+use crate::model::{FileId, FileRole, Kind, Method, MethodSet, Posting, Precision, Rule, SymbolId};
 use crate::store::{Graph, Result};
 
 #[derive(Clone, Copy, Debug)]
@@ -173,4 +173,23 @@ pub fn interfaces<'g>(graph: &'g Graph, ty: &Symbol, error: &'g MethodSet) -> Re
         }
     }
     Ok(distinct(pairings))
+}
+
+/// Each of the repository's types with each interface that it satisfies, and each of its methods with those that it serves.
+pub fn all(graph: &Graph) -> Result<Vec<(SymbolId, SymbolId, Rule)>> {
+    let (error, mut found) = (error_interface(), Vec::new());
+    for ty in Symbol::all(graph)?.filter(|symbol| matches!(symbol.kind, Kind::Struct | Kind::Type)) {
+        let own = sets_of(graph, &ty)?;
+        for Pairing { set, rule, .. } in interfaces(graph, &ty, &error)? {
+            found.push((ty.id.clone(), set.id.clone(), rule));
+            for wanted in &set.methods {
+                let served = own.iter().find_map(|own| own.method(&wanted.key)).filter(|method| !method.r#abstract);
+                found.extend(served.map(|method| (method.declared.clone(), wanted.declared.clone(), rule)));
+            }
+        }
+    }
+    found.retain(|(own, wanted, _)| !own.is_empty() && !wanted.is_empty());
+    found.sort();
+    found.dedup_by(|a, b| (&a.0, &a.1) == (&b.0, &b.1));
+    Ok(found)
 }

@@ -6,6 +6,7 @@ pub mod blind;
 mod bodiless;
 pub mod boundaries;
 pub mod calls;
+pub mod census;
 pub mod changes;
 pub mod data_files;
 pub mod dispatch;

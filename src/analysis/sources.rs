@@ -81,6 +81,14 @@ impl<'g> Sources<'g> {
         self.folders.get(import_path).map(String::as_str)
     }
 
+    /// Each with its package and its lines.
+    pub fn files(&self) -> impl Iterator<Item = (FileId, &'g PackageId, &'g Outline, u32)> {
+        let elsewhere: FxHashMap<_, _> = self.left_out.iter().map(|each| (each.file, each.lines)).collect();
+        self.files.iter().map(move |&(file, package, outline)| {
+            (file, package, outline, elsewhere.get(&file).copied().unwrap_or(self.graph.file(file).counts.lines))
+        })
+    }
+
     pub fn imports(&self) -> impl Iterator<Item = ImportSite<'g>> {
         self.files.iter().flat_map(|&(file, importer, outline)| {
             outline.imports.iter().map(move |import| ImportSite { file, importer, import })

@@ -49,7 +49,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         let failed = |failure| finish(&Response { command: SERVE, state: None, outcome: Err(failure) }, false);
         return served.map_or_else(failed, |()| ExitCode::SUCCESS);
     }
-    let response = entry.run(own, &Context { folder, json, progress: &bar, emit: &emit, server: None });
+    let response =
+        entry.run(own, &Context { folder, json, progress: &bar, emit: &emit, stream: Some(stream), server: None });
     bar.clear();
     finish(&response, json)
 }
@@ -61,7 +62,12 @@ fn finish(response: &Response, json: bool) -> ExitCode {
     }
 }
 
-#[expect(clippy::disallowed_methods, reason = "the one place that prints")]
+#[expect(clippy::disallowed_methods, reason = "an export is too large to be an answer")]
+fn stream() -> Box<dyn Write> {
+    Box::new(io::stdout().lock())
+}
+
+#[expect(clippy::disallowed_methods, reason = "the one place that prints answers")]
 fn print(response: &Response, json: bool) -> io::Result<()> {
     let colour = if response.outcome.is_ok() { console::colors_enabled() } else { console::colors_enabled_stderr() };
     let (main, aside) = if json { (response.json()? + "\n", String::new()) } else { response.text(colour) };

@@ -8,6 +8,7 @@ mod quality;
 mod services;
 mod setup;
 mod shared;
+mod survey;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -51,6 +52,9 @@ pub struct Server<'a> {
     pub patience: Duration,
 }
 
+/// Opens the place for what is too large to be an answer.
+pub type Stream = fn() -> Box<dyn std::io::Write>;
+
 pub struct Context<'a> {
     /// Where the search for the root starts.
     pub folder: PathBuf,
@@ -59,6 +63,8 @@ pub struct Context<'a> {
     pub progress: &'a dyn Progress,
     /// Sends an answer before the last. Returns whether anyone still listens.
     pub emit: &'a dyn Fn(&Response) -> bool,
+    /// `None` for a server, whose output is the protocol's.
+    pub stream: Option<Stream>,
     /// `None` on the command line, where standard input is the user's.
     pub server: Option<Server<'a>>,
 }
@@ -140,6 +146,7 @@ const NAVIGATE: &str = "Navigate";
 const CHANGE: &str = "Change";
 const SERVICES: &str = "Services";
 const GOVERN: &str = "Govern";
+const SURVEY: &str = "Survey";
 const AGENTS: &str = "Agents";
 /// The one command that is a transport, which the command line starts.
 pub const SERVE: &str = "mcp";
@@ -217,6 +224,18 @@ pub const TABLE: &[Entry] = &[
     query::<govern::Boundaries>(GOVERN, "boundaries").with(Access::Write),
     query::<govern::Check>(GOVERN, "check"),
     action::<govern::Gate>(GOVERN, "gate").with(Access::Write),
+    query::<survey::Summary>(SURVEY, "summary"),
+    query::<survey::Hotspot>(SURVEY, "hotspot"),
+    query::<survey::Arity>(SURVEY, "arity"),
+    query::<survey::GodObjects>(SURVEY, "godobj"),
+    query::<survey::Coupling>(SURVEY, "coupling"),
+    query::<survey::Extract>(SURVEY, "extract"),
+    action::<survey::Snapshot>(SURVEY, "snapshot").with(Access::Write),
+    query::<survey::Picture>(SURVEY, "diagram"),
+    query::<survey::Report>(SURVEY, "report").with(Access::Write),
+    query::<survey::Wiki>(SURVEY, "wiki").with(Access::Write),
+    query::<survey::Datalog>(SURVEY, "datalog"),
+    query::<survey::Export>(SURVEY, "export").with(Access::Write),
     Entry {
         name: SERVE,
         group: AGENTS,

@@ -15,13 +15,14 @@ impl Index<'_> {
             let (name, plain) = (base_name(&file.path), graph.catalog.import_path(file.folder()));
             let Some(text) = self.root.read(&file.path).ok().filter(|text| Digest::of_bytes(text) == file.content)
             else {
-                return Some(LeftOut { file: id, package: plain.into(), outline: None });
+                return Some(LeftOut { file: id, package: plain.into(), outline: None, lines: 0 });
             };
             let header = Header::parse(&text);
             let is_external = file.test && header.package.ends_with("_test");
             Platforms::any_selects(&graph.catalog.target, name, &header).then(|| LeftOut {
                 file: id,
                 package: if is_external { format!("{plain}_test") } else { plain }.into(),
+                lines: text.split_inclusive(|&byte| byte == b'\n').count() as u32,
                 outline: (!header.broken).then(|| syntax::outline(name, &text).outline),
             })
         };

@@ -177,6 +177,10 @@ impl<'a> Index<'a> {
         Index { root, cache, environment, limits, spare, folder, progress, stage, files, settings, toolchain }
     }
 
+    pub fn folder(&self) -> &Folder {
+        &self.folder
+    }
+
     pub fn modules(&self, scan: &Scan) -> Modules {
         Modules::read(&self.root, scan, self.environment.var("GOWORK").is_none_or(|value| value != "off"))
     }

@@ -69,6 +69,7 @@ impl Call {
             json,
             progress: &*self.watcher,
             emit: &|_| false,
+            stream: None,
             server: Some(Server { resident: &self.resident, patience: self.patience }),
         };
         loop {

@@ -74,6 +74,11 @@ impl SymbolId {
         (!method.contains('/')).then(|| Self::new(self.package(), receiver.trim_start_matches('*')))
     }
 
+    /// The type of a method or a field.
+    pub fn owner(&self) -> Option<Self> {
+        self.receiver().or_else(|| Some(Self::new(self.package(), self.name().rsplit_once('.')?.0)))
+    }
+
     /// `Type.Method`, as people write it.
     pub fn short(&self) -> String {
         self.name().replace(['(', ')', '*'], "")

@@ -84,6 +84,10 @@ impl Decl {
         identifier(&self.name)
     }
 
+    pub fn lines(&self) -> u32 {
+        self.last_line - self.first_line + 1
+    }
+
     pub fn is_exported(&self) -> bool {
         is_exported(self.identifier()) && !self.name.contains('/')
     }
@@ -157,6 +161,7 @@ pub struct LeftOut {
     pub package: PackageId,
     /// `None` if its imports cannot be read, or it has changed since the graph was built.
     pub outline: Option<Outline>,
+    pub lines: u32,
 }
 
 /// The identifiers of a file that the type checker did not vouch for, sorted,

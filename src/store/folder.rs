@@ -25,6 +25,12 @@ pub struct Lock {
     _held: File,
 }
 
+pub(super) const NAME_RULE: &str = "use letters, digits, `.`, `_` and `-`, and start with a letter or digit";
+
+pub(super) fn is_plain_name(name: &str) -> bool {
+    name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
+}
+
 pub(super) fn is_plain_file(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
 }

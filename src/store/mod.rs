@@ -1,4 +1,4 @@
-//! The graph in SQLite: the only code that holds SQL.
+//! The graph in SQLite, whose SQL is all here.
 //!
 //! A file's facts are a few packed blobs, and `postings` says which files bear on
 //! a question. A published database never changes: a draft is a copy, which is
@@ -7,12 +7,14 @@
 mod draft;
 mod folder;
 mod graph;
+mod measures;
 mod part;
 mod view;
 
 pub use draft::Draft;
 pub use folder::{Folder, Lock};
 pub use graph::Graph;
+pub use measures::{Measures, MeasuresError};
 pub use part::{Part, Prepared};
 pub use view::{View, ViewError, ViewHeader};
 

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::folder::{Lock, is_plain_file, replace};
+use super::folder::{Lock, NAME_RULE, is_plain_file, is_plain_name, replace};
 use super::{Folder, Graph};
 use crate::model::Digest;
 
@@ -22,7 +22,7 @@ const MAX_RATIO: usize = 256;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ViewError {
-    #[error("`{0}` is no name for a view: use letters, digits, `.`, `_` and `-`, and start with a letter or digit")]
+    #[error("`{0}` is no name for a view: {NAME_RULE}")]
     BadName(String),
     #[error("there is no view called `{0}`")]
     Missing(String),
@@ -71,9 +71,11 @@ pub struct View<'a> {
 
 impl Folder {
     pub fn view(&self, name: &str) -> Result<View<'_>> {
-        let plain =
-            name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
-        if plain { Ok(View { folder: self, name: name.to_owned() }) } else { Err(ViewError::BadName(name.to_owned())) }
+        if is_plain_name(name) {
+            Ok(View { folder: self, name: name.to_owned() })
+        } else {
+            Err(ViewError::BadName(name.to_owned()))
+        }
     }
 
     /// By name.

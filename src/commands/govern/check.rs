@@ -1,7 +1,7 @@
 use clap::Args;
 
 use super::findings::Found;
-use super::rules::{Tree, bindings, changes, layers, measures, since};
+use super::rules::{Tree, bindings, changes, datalog, layers, measures, since};
 use super::trial::{Named, Output, Trial};
 use crate::commands::shared::{Answer, Reader, Since};
 use crate::commands::{Failure, Query};
@@ -9,6 +9,7 @@ use crate::model::Level;
 use crate::repo::config::Config;
 
 const BINDINGS: Named = ("bindings", "A saved binding that does not hold");
+const DATALOG: Named = ("datalog", "A row that saved Datalog rules derive");
 const COMPLEXITY: Named = ("complexity", "A function with too many branches");
 const ARITY: Named = ("arity", "A function with too many parameters");
 const BREAKING_API: Named = ("breaking_api", "A change that breaks the clients of an exported API");
@@ -17,7 +18,7 @@ const UNTESTED_ROUTES: Named = ("untested_routes", "A new or changed route whose
 const NEW_ORPHANS: Named = ("new_orphans", "A function that nothing reaches any more");
 const NEW_GLOBALS: Named = ("new_globals", "A new package-level variable");
 
-/// Apply the rules of gosight.toml: layers, saved bindings, complexity, arity, and what a change brings
+/// Apply the rules of gosight.toml: layers, saved bindings and Datalog, complexity, arity, and what a change brings
 ///
 /// With --since or --uncommitted it reports only what the change brought, and adds breaking API, changed exports and routes without a test, new dead code and new globals. Exits 0 if no finding is an error, 1 if one is, and 2 if it cannot tell.
 #[derive(Args)]
@@ -57,6 +58,14 @@ impl Query for Check {
             let mut all = Found::default();
             for saved in &saved {
                 all.add(since(trees, |tree| bindings::broken(tree, saved, &config.file))?);
+            }
+            Ok(all)
+        })?;
+        let programs: Vec<_> = config.datalog().iter().filter(|saved| saved.level != Some(Level::Off)).collect();
+        trial.apply(DATALOG, if programs.is_empty() { Level::Off } else { levels.datalog }, || {
+            let mut all = Found::default();
+            for saved in programs {
+                all.add(since(trees, |tree| datalog::broken(tree, saved, &config))?);
             }
             Ok(all)
         })?;

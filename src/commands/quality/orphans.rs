@@ -51,7 +51,7 @@ impl Query for Orphans {
         let proved =
             graph.catalog.precision == Precision::Precise && graph.catalog.completeness == Completeness::Complete;
         let row = |(graph, symbol, test_only): &(&Graph, Symbol, bool)| {
-            let lines = symbol.decl.map_or(0, |decl| decl.last_line - decl.first_line + 1);
+            let lines = symbol.decl.map_or(0, |decl| decl.lines());
             reader
                 .row_from(graph, symbol)
                 .by(if proved { Rule::Static } else { Rule::Reference })

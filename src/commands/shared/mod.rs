@@ -1,11 +1,13 @@
 //! What the commands have in common: answers, rows, paging and their text.
 
 mod answer;
+mod destination;
 mod editable;
 mod failure;
 mod list;
 mod mermaid;
 mod reader;
+mod relations;
 mod report;
 mod response;
 mod row;
@@ -14,13 +16,15 @@ mod selection;
 mod text;
 
 pub use answer::{Answer, Checked, Judgement};
+pub use destination::{replace_file, unwritable};
 pub use editable::Editable;
 pub use failure::Failure;
 pub use list::{List, ListArgs, Paging, filters, totals};
 pub use mermaid::{Diagram, DiagramArgs};
 pub use reader::{Reader, Subject};
+pub use relations::{GIVEN, Given, left_out_note};
 pub use report::{Annotation, FormatArg, Remarked, Report};
-pub use response::Response;
+pub use response::{Response, state_line};
 pub use row::{Extra, Row, name_of, qualified};
 pub use section::{Bound, Section};
 pub use selection::{Older, Selected, Selection, Since};

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Answer, Failure, Row, name_of, qualified};
 use crate::analysis::{Symbol, blind, lookup};
-use crate::commands::Context;
+use crate::commands::{Context, Stream};
 use crate::index::{Index, Snapshot};
 use crate::model::{
     BlindKind, BlindSpot, Digest, FileId, FileRole, Freshness, GraphState, Kind, Pos, base_name, below, codec,
@@ -28,6 +28,7 @@ pub struct Reader<'g> {
     pub folder: &'g Path,
     /// The folder that the command was typed in, from the root.
     pub here: String,
+    pub stream: Option<Stream>,
 }
 
 /// What an argument that may be a symbol, a file or a package names.
@@ -56,6 +57,7 @@ impl<'g> Reader<'g> {
             state: &snapshot.state,
             folder: &context.folder,
             here,
+            stream: context.stream,
         }
     }
 

@@ -162,7 +162,7 @@ impl Response {
     }
 }
 
-fn state_line(state: &GraphState) -> String {
+pub fn state_line(state: &GraphState) -> String {
     let mut parts = vec![name_of(&state.precision)];
     if state.completeness == Completeness::Partial {
         parts.push("incomplete".to_owned());

@@ -24,6 +24,7 @@ const GOGRAPH_BOUNDARIES: [&str; 2] = ["gograph/boundaries.json", ".gograph/boun
 pub struct Checks {
     pub boundaries: Level,
     pub bindings: Level,
+    pub datalog: Level,
     pub complexity: Level,
     pub arity: Level,
     pub breaking_api: Level,
@@ -40,6 +41,7 @@ impl Default for Checks {
         Self {
             boundaries: Level::Error,
             bindings: Level::Error,
+            datalog: Level::Error,
             complexity: Level::Warn,
             arity: Level::Warn,
             breaking_api: Level::Warn,
@@ -73,12 +75,23 @@ fn fraction<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<
     }
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table, under [[datalog]]")]
+pub struct SavedRules {
+    pub name: String,
+    pub rules: Spanned<String>,
+    /// Why the rule is there, for whoever breaks it.
+    pub message: Option<String>,
+    pub level: Option<Level>,
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Sections {
     boundaries: Option<Boundaries>,
     check: Checks,
     bindings: Vec<Spanned<bindings::Written>>,
+    datalog: Vec<SavedRules>,
     gate: Option<Limits>,
     wrappers: Wrappers,
     flow: Option<Flow>,
@@ -139,6 +152,10 @@ impl<'r> Config<'r> {
 
     pub fn wrappers(&self) -> &Wrappers {
         &self.sections.wrappers
+    }
+
+    pub fn datalog(&self) -> &[SavedRules] {
+        &self.sections.datalog
     }
 
     pub fn checks(&self) -> &Checks {

@@ -114,7 +114,11 @@ impl Values<'_, '_> {
         let others = self.stored(if is_open || bases.is_empty() { stores } else { foreign }, at, &choices, aside);
         // Several texts may be those of other objects.
         let is_text = self.node(at).class == Class::Text;
-        let rule = if (is_text || self.node(at).class == Class::List) && others.len() > 1 { Rule::Reference } else { Rule::Static };
+        let rule = if (is_text || self.node(at).class == Class::List) && others.len() > 1 {
+            Rule::Reference
+        } else {
+            Rule::Static
+        };
         found.extend(others.into_iter().map(|origin| Origin { choices: origin.choices.by(rule), ..origin }));
         // A decoder may set a field that has a tag.
         let is_tagged = || program.symbol(id).decl.is_some_and(|decl| !decl.tag.is_empty());

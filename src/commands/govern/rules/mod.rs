@@ -2,6 +2,7 @@
 
 pub mod bindings;
 pub mod changes;
+pub mod datalog;
 pub mod layers;
 pub mod measures;
 

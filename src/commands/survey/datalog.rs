@@ -1,0 +1,155 @@
+use std::io::Read;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::Args;
+use serde::Serialize;
+
+use crate::analysis::services::Program;
+use crate::commands::services::ask;
+use crate::commands::shared::{Answer, GIVEN, Given, Paging, Reader, Text, counted, left_out_note};
+use crate::commands::{Failure, Query};
+use crate::datalog::{Cell, Halt, Limits, Mistake, Rules, Table};
+use crate::repo::text;
+
+const MAX_SIZE: u64 = 1 << 20;
+/// Of a line, on each side of a mistake.
+const EXCERPT: usize = 40;
+
+/// Evaluate rules in Soufflé's syntax over the graph's relations
+///
+/// With recursion, stratified negation, comparison, arithmetic, count, sum, min, max, match and contains. Without rules, it lists the relations.
+#[derive(Args)]
+pub struct Datalog {
+    /// The rules, or their file, or `-` for standard input
+    rules: Option<String>,
+    /// Stop after this many seconds of evaluating
+    #[arg(long, value_name = "SECONDS", default_value_t = Limits::DEFAULT.time.as_secs())]
+    timeout: u64,
+    /// Stop once the rules have made more rows than this
+    #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.rows)]
+    max_rows: usize,
+    #[command(flatten)]
+    paging: Paging,
+}
+
+struct Tuple {
+    relation: Arc<crate::datalog::Relation>,
+    cells: Vec<Cell<Arc<str>>>,
+}
+
+impl Tuple {
+    fn values(&self) -> impl Iterator<Item = (&String, &Cell<Arc<str>>)> {
+        self.relation.columns.iter().map(|(name, _)| name).zip(&self.cells)
+    }
+
+    fn file(&self) -> &str {
+        match self.values().find(|(name, _)| *name == "file") {
+            Some((_, Cell::Text(file))) => file,
+            _ => "",
+        }
+    }
+}
+
+impl Serialize for Tuple {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Written<'a> {
+            relation: &'a str,
+            #[serde(serialize_with = "in_order")]
+            values: &'a Tuple,
+        }
+        fn in_order<S: serde::Serializer>(tuple: &&Tuple, serializer: S) -> Result<S::Ok, S::Error> {
+            serializer.collect_map(tuple.values())
+        }
+        Written { relation: &self.relation.name, values: self }.serialize(serializer)
+    }
+}
+
+/// `origin` is where the rules come from, and the line there before their first.
+fn explained(source: &str, (name, offset): (&str, usize), mistake: &Mistake) -> Failure {
+    let (line, column) = mistake.place(source);
+    let chars: Vec<_> = source.split('\n').nth(line - 1).unwrap_or_default().chars().collect();
+    let (before, after) = chars.split_at(column - 1);
+    let before: String = before[before.len().saturating_sub(EXCERPT)..].iter().collect();
+    let excerpt = format!("{before}▶{}", after.iter().take(EXCERPT).collect::<String>());
+    let message = format!("{name}:{}:{column}: {}", line + offset, mistake.message);
+    Failure::other("datalog_invalid", message, format!("it is at the ▶ in: {}", excerpt.trim()))
+}
+
+pub fn compile(source: &str, origin: (&str, usize)) -> Result<Rules, Failure> {
+    Rules::compile(source, GIVEN.iter().map(Given::relation).collect()).map_err(|it| explained(source, origin, &it))
+}
+
+pub fn evaluate(
+    program: &Program,
+    (rules, source, origin): (&Rules, &str, (&str, usize)),
+    limits: Limits,
+) -> Result<Vec<Table>, Failure> {
+    let outcome =
+        rules.run(limits, |name, add| Given::find(name).map_or(Ok(()), |given| (given.rows)(program, add)))?;
+    let stopped = |limit: String, relation: String| {
+        let hint = "start the recursion from fewer rows; `datalog` also takes --timeout and --max-rows";
+        Failure::other("datalog_limit", format!("{}: stopped at the limit of {limit}, in `{relation}`", origin.0), hint)
+    };
+    outcome.map_err(|halt| match halt {
+        Halt::Time(relation) => stopped(counted(limits.time.as_secs() as usize, "second"), relation),
+        Halt::Rows(relation) => stopped(counted(limits.rows, "row"), relation),
+        Halt::Mistake(mistake) => explained(source, origin, &mistake),
+    })
+}
+
+/// The rules, and what to call them.
+fn read<'a>(reader: &Reader, given: &'a str) -> Result<(String, &'a str), Failure> {
+    let (path, mut bytes) = (reader.folder.join(given), Vec::new());
+    let is_text = given.contains(['(', '\n']) || given.trim_start().starts_with(".output");
+    let (read, name) = match given {
+        "-" if reader.is_served => {
+            (Err(std::io::Error::other("a server's standard input is not its caller's")), "stdin")
+        }
+        "-" => (std::io::stdin().take(MAX_SIZE + 1).read_to_end(&mut bytes), "stdin"),
+        _ if is_text && !path.is_file() => (given.as_bytes().read_to_end(&mut bytes), "rules"),
+        _ => (std::fs::File::open(path).and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes)), given),
+    };
+    let fault = match (read, text::decode(&bytes)) {
+        (Err(error), _) => error.to_string(),
+        (Ok(length), _) if length as u64 > MAX_SIZE => "it is larger than 1 MiB".to_owned(),
+        (_, Err(line)) => format!("line {line} is not UTF-8"),
+        (_, Ok(source)) => return Ok((source.replace("\r\n", "\n").replace('\r', "\n"), name)),
+    };
+    Err(Failure::other("datalog_invalid", format!("{name} cannot be read: {fault}"), "give the rules, or their file"))
+}
+
+fn write(tuples: &[Tuple], text: &mut Text) {
+    for same in tuples.chunk_by(|a, b| a.relation.name == b.relation.name) {
+        text.heading(&same[0].relation.to_string());
+        text.table(same.iter().map(|tuple| tuple.cells.iter().map(Cell::to_string).collect()));
+    }
+}
+
+impl Query for Datalog {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let Some(given) = &self.rules else {
+            let declarations: Vec<_> = GIVEN.iter().map(|given| format!(".decl {}", given.relation())).collect();
+            let answer = Answer::of_all(declarations, |lines, text| lines.iter().for_each(|line| text.line(line)));
+            return Ok(answer.headline(counted(GIVEN.len(), "relation")));
+        };
+        let (source, name) = read(reader, given)?;
+        let rules = compile(&source, (name, 0))?;
+        ask(reader, |program| {
+            let limits = Limits { time: Duration::from_secs(self.timeout), rows: self.max_rows };
+            let (mut tuples, mut counts) = (Vec::new(), Vec::new());
+            for Table { relation, rows } in evaluate(program, (&rules, &source, (name, 0)), limits)? {
+                counts.push(format!("{} of {}", counted(rows.len(), "row"), relation.name));
+                let relation = Arc::new(relation);
+                tuples.extend(rows.into_iter().map(|cells| Tuple { relation: relation.clone(), cells }));
+            }
+            let binding = crate::model::codec::quick_hash(&(reader.binding, &source));
+            let answer =
+                self.paging.plain(binding, counts.join(", "), tuples, Tuple::file, |it, text| write(it, text))?;
+            let inputs = rules.inputs().filter_map(Given::find);
+            let spots = inputs.flat_map(|given| [given.doubts(reader.graph), given.unseen(program)].concat());
+            Ok(answer.blind(spots.collect()).note(left_out_note(reader.graph)))
+        })
+    }
+}

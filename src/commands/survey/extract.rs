@@ -1,0 +1,61 @@
+use clap::Args;
+use serde::Serialize;
+
+use super::{Measured, named_row, ranking};
+use crate::analysis::blind;
+use crate::analysis::census::{self, Called};
+use crate::commands::shared::{Answer, Extra, List, ListArgs, Reader, left_out_note};
+use crate::commands::{Failure, Query};
+
+/// Rank the long functions that much code calls, by lines times callers: those most worth splitting
+#[derive(Args)]
+pub struct Extract {
+    /// Leave out shorter functions
+    #[arg(long, value_name = "N", default_value_t = 40)]
+    min_lines: u32,
+    /// Leave out functions with fewer callers outside tests
+    #[arg(long, value_name = "N", default_value_t = 2)]
+    min_callers: u32,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Serialize)]
+struct Candidate {
+    score: u64,
+    lines: u32,
+    callers: u32,
+    complexity: u32,
+}
+
+impl Extra for Candidate {}
+
+impl Measured for Candidate {
+    const TITLES: &[&str] = &["lines", "callers", "complexity"];
+
+    fn cells(&self) -> Vec<String> {
+        [self.lines, self.callers, self.complexity].map(|count| count.to_string()).into()
+    }
+}
+
+impl Query for Extract {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        let row = |Called { symbol, fan_in, rule }: &Called| {
+            let decl = symbol.decl.filter(|decl| decl.body.is_some() && symbol.is_written_product(reader.graph))?;
+            let (lines, callers) = (decl.lines(), fan_in.callers);
+            let score = u64::from(lines) * u64::from(callers);
+            (lines >= self.min_lines && callers >= self.min_callers).then(|| {
+                named_row(reader, symbol).by(*rule).with(Candidate {
+                    score,
+                    lines,
+                    callers,
+                    complexity: decl.complexity,
+                })
+            })
+        };
+        let mut rows: Vec<_> = census::fan_in(reader.graph)?.iter().filter_map(row).collect();
+        rows.sort_by_key(|row| std::cmp::Reverse(row.extra.score));
+        let answer = ranking(List::new(reader, &self.list, rows)?, "function")?;
+        Ok(answer.note(left_out_note(reader.graph)).blind(blind::all_degraded(reader.graph)))
+    }
+}

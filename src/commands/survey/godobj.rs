@@ -1,0 +1,46 @@
+use clap::Args;
+
+use super::{Measured, named_row, of_sources, ranking};
+use crate::analysis::metrics::{self, Size};
+use crate::commands::shared::{Answer, Extra, List, ListArgs, Reader};
+use crate::commands::{Failure, Query};
+use crate::model::Rule;
+
+pub const MANY: u32 = 20;
+
+/// List the types that have grown large: by their methods, or by their fields
+///
+/// It counts what is declared on every platform, without tests and generated code, and not what a type embeds.
+#[derive(Args)]
+pub struct GodObjects {
+    /// List a type with this many methods
+    #[arg(long, value_name = "N", default_value_t = MANY)]
+    methods: u32,
+    /// List a struct with this many fields
+    #[arg(long, value_name = "N", default_value_t = MANY)]
+    fields: u32,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+impl Extra for Size {}
+
+impl Measured for Size {
+    const TITLES: &[&str] = &["methods", "fields", "lines"];
+
+    fn cells(&self) -> Vec<String> {
+        [self.methods, self.fields, self.lines].map(|count| count.to_string()).into()
+    }
+}
+
+impl Query for GodObjects {
+    fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
+        of_sources(reader, |sources| {
+            let mut sizes = metrics::type_sizes(sources);
+            sizes.retain(|(_, size)| size.methods >= self.methods || size.fields >= self.fields);
+            sizes.sort_by_key(|(_, size)| std::cmp::Reverse((size.methods + size.fields, size.lines)));
+            let rows = sizes.iter().map(|(ty, size)| named_row(reader, ty).by(Rule::Static).with(*size)).collect();
+            ranking(List::new(reader, &self.list, rows)?, "type")
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! A repository at a glance: measures, pictures, pages, rules and exports.
+
+mod arity;
+mod coupling;
+mod datalog;
+mod diagram;
+mod export;
+mod extract;
+mod godobj;
+mod hotspot;
+mod overview;
+mod report;
+mod snapshot;
+mod summary;
+mod wiki;
+
+pub use arity::Arity;
+pub use coupling::Coupling;
+pub use datalog::{Datalog, compile as compile_rules, evaluate as evaluate_rules};
+pub use diagram::Picture;
+pub use export::Export;
+pub use extract::Extract;
+pub use godobj::GodObjects;
+pub use hotspot::Hotspot;
+pub use report::Report;
+pub use snapshot::Snapshot;
+pub use summary::Summary;
+pub use wiki::Wiki;
+
+use crate::analysis::Symbol;
+use crate::analysis::sources::Sources;
+use crate::commands::Failure;
+use crate::commands::shared::{Answer, Extra, List, Reader, Row, Text};
+
+/// Puts a question to the files of every platform. Those that cannot be read are its blind spots.
+fn of_sources(reader: &Reader, question: impl FnOnce(&Sources) -> Result<Answer, Failure>) -> Result<Answer, Failure> {
+    let left_out = reader.index.left_out(reader.graph);
+    let sources = Sources::new(reader.graph, &left_out)?;
+    Ok(question(&sources)?.blind(sources.unread()))
+}
+
+fn named_row(reader: &Reader, symbol: &Symbol) -> Row {
+    Row { label: reader.name(symbol), ..Row::declaration(reader.graph, symbol) }
+}
+
+/// The fields of a row that are shown as columns of numbers.
+trait Measured: Extra {
+    const TITLES: &[&str];
+
+    fn cells(&self) -> Vec<String>;
+}
+
+fn write_ranking<X: Measured>(rows: &[Row<X>], text: &mut Text) {
+    let line = |row: &Row<X>| {
+        let doubt = if row.is_exact() { "" } else { "[possible]" };
+        row.extra.cells().into_iter().chain([row.label.clone(), row.place(), doubt.to_owned()]).collect()
+    };
+    let titles = (!rows.is_empty()).then(|| X::TITLES.iter().map(|title| (*title).to_owned()).collect());
+    text.table(titles.into_iter().chain(rows.iter().map(line)));
+}
+
+fn ranking<X: Measured>(list: List<X>, noun: &str) -> Result<Answer, Failure> {
+    list.counting(noun).answer_as(false, write_ranking)
+}

@@ -1,0 +1,117 @@
+//! The first things to know of a repository.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use super::coupling::{self, Coupled};
+use super::{hotspot, named_row};
+use crate::analysis::census::FanIn;
+use crate::analysis::metrics::{self, Component};
+use crate::analysis::sources::Sources;
+use crate::analysis::{Symbol, imports};
+use crate::commands::Failure;
+use crate::commands::shared::{Bound, Reader, Row, Section, counted};
+use crate::model::{Kind, Rule};
+
+/// Of the product's code on every platform, but for `tests`.
+#[derive(Serialize)]
+pub struct Totals {
+    pub packages: usize,
+    pub files: usize,
+    pub lines: usize,
+    pub functions: usize,
+    pub types: usize,
+    pub tests: usize,
+}
+
+#[derive(Serialize)]
+pub struct Entry {
+    /// The repository's packages that the program is made of.
+    pub packages: usize,
+    pub synopsis: String,
+}
+
+#[derive(Serialize)]
+pub struct Tangle {
+    pub complexity: u32,
+}
+
+#[derive(Serialize)]
+pub struct Overview {
+    pub modules: Vec<String>,
+    pub totals: Totals,
+    /// Each `main`, the largest program first.
+    pub entry_points: Section<Entry>,
+    /// A module's top package, then the most imported.
+    pub packages: Section<Coupled>,
+    pub hotspots: Section<FanIn>,
+    pub most_complex: Section<Tangle>,
+}
+
+impl Totals {
+    pub fn of(sources: &Sources, packages: &[Component]) -> Self {
+        let graph = sources.graph;
+        let count = |is_one: &dyn Fn(&Symbol) -> bool| sources.declarations().filter(is_one).count();
+        Self {
+            packages: packages.len(),
+            files: packages.iter().map(|package| package.files as usize).sum(),
+            lines: packages.iter().map(|package| package.lines as usize).sum(),
+            functions: count(&|it| matches!(it.kind, Kind::Function | Kind::Method) && !it.is_test_code(graph)),
+            types: count(&|it| it.kind.is_type() && !it.is_test_code(graph)),
+            tests: count(&|it| it.is_test(graph)),
+        }
+    }
+
+    pub fn words(&self) -> String {
+        let Self { packages, files, lines, functions, types, tests } = *self;
+        let counts = [
+            (packages, "package"),
+            (files, "file"),
+            (lines, "line"),
+            (functions, "function"),
+            (types, "type"),
+            (tests, "test"),
+        ];
+        counts.map(|(count, noun)| counted(count, noun)).join(", ")
+    }
+}
+
+impl Overview {
+    pub fn of(reader: &Reader, sources: &Sources, packages: &[Component], bound: &Bound) -> Result<Self, Failure> {
+        let graph = reader.graph;
+        let entry = |package: &Component| {
+            let own = graph.find_package(package.id).into_iter().flat_map(|at| imports::imported(graph, at, true));
+            let linked =
+                own.filter(|reached| !reached.test && !graph.package(reached.package).is_external()).count() + 1;
+            let row = Row { label: package.label().to_owned(), ..Row::declaration(graph, package.main.as_ref()?) };
+            Some(row.by(Rule::Static).with(Entry { packages: linked, synopsis: metrics::synopsis(package.doc) }))
+        };
+        let mut entries: Vec<_> = packages.iter().filter(|package| package.main.is_some()).filter_map(entry).collect();
+        entries.sort_by_key(|row| Reverse(row.extra.packages));
+
+        let mut libraries: Vec<_> = packages.iter().filter(|package| package.main.is_none()).collect();
+        libraries.sort_by_key(|package| Reverse((package.folder.is_empty(), package.importers.len(), package.lines)));
+        let mut tangled: Vec<_> = sources.written().filter_map(|it| Some((it.decl?.complexity, it))).collect();
+        tangled.retain(|(complexity, _)| *complexity > 1);
+        tangled.sort_by_key(|(complexity, _)| Reverse(*complexity));
+        let tangle = |(complexity, it): &(u32, Symbol)| {
+            named_row(reader, it).by(Rule::Static).with(Tangle { complexity: *complexity })
+        };
+        Ok(Self {
+            modules: graph.catalog.modules.iter().map(|it| it.path.clone()).filter(|path| !path.is_empty()).collect(),
+            totals: Totals::of(sources, packages),
+            entry_points: bound.section(entries),
+            packages: bound.section(libraries.into_iter().map(|package| coupling::row(graph, package)).collect()),
+            hotspots: bound.section(hotspot::rows(reader, false)?),
+            most_complex: bound.section(tangled.iter().map(tangle).collect()),
+        })
+    }
+
+    /// That of its first module, or else of its folder.
+    pub fn title(reader: &Reader) -> String {
+        let top = reader.graph.catalog.modules.iter().filter(|it| !it.path.is_empty()).min_by_key(|it| it.folder.len());
+        let folder = || reader.index.root.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
+        top.map_or_else(folder, |module| module.path.clone())
+    }
+}

@@ -1,0 +1,123 @@
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::*;
+
+const PATH: &str = ".decl path(a: number, b: number) path(a, b) :- edge(a, b).";
+
+fn run_within(source: &str, edges: &[(i64, i64)], limits: Limits) -> Result<String, Halt> {
+    let columns = ["a", "b"].map(|name| (name.to_owned(), Type::Number)).to_vec();
+    let rules = Rules::compile(source, vec![Relation { name: "edge".to_owned(), columns }]).map_err(Halt::Mistake)?;
+    let load = |_: &str, add: &mut dyn FnMut(&[Cell<&str>])| {
+        edges.iter().for_each(|&(a, b)| add(&[Cell::Number(a), Cell::Number(b)]));
+        Ok::<_, ()>(())
+    };
+    let rows = rules.run(limits, load).unwrap()?.into_iter().flat_map(|table| table.rows);
+    Ok(rows.map(|row| row.iter().map(Cell::to_string).collect::<Vec<_>>().join(",")).collect::<Vec<_>>().join(" "))
+}
+
+fn run(source: &str) -> Result<String, Halt> {
+    run_within(source, &[(1, 2), (1, 3), (2, 3), (3, 3), (4, 1)], Limits::DEFAULT)
+}
+
+#[test]
+fn each_form_of_recursion_gives_what_warshall_does() {
+    for seed in 0..20 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let edges: Vec<_> = (0..14).map(|_| (random.i64(0..12), random.i64(0..12))).collect();
+        let mut closed: BTreeSet<_> = edges.iter().copied().collect();
+        for (via, a, b) in (0..12).flat_map(|via| (0..144).map(move |pair| (via, pair / 12, pair % 12))) {
+            closed.extend((closed.contains(&(a, via)) && closed.contains(&(via, b))).then_some((a, b)));
+        }
+        let expected = closed.iter().map(|(a, b)| format!("{a},{b}")).collect::<Vec<_>>().join(" ");
+        for step in [
+            "path(a, c) :- path(a, b), edge(b, c).",
+            "path(a, c) :- path(a, b), path(b, c).",
+            ".decl more(a: number, b: number) more(a, c) :- edge(a, b), path(b, c). path(a, b) :- more(a, b).",
+        ] {
+            let source = format!("{PATH} {step} .output path");
+            assert_eq!(run_within(&source, &edges, Limits::DEFAULT).unwrap(), expected, "{seed}: {step}");
+        }
+    }
+}
+
+#[test]
+fn negation_comparison_and_aggregates() {
+    for (columns, rules, expected) in [
+        ("a: number", "r(a) :- edge(a, _), !edge(_, a).", "4"),
+        ("a: number", "r(a) :- edge(a, a).", "3"),
+        ("a: number", "r(a) :- edge(a, a + 1).", "1 2"),
+        ("a: number", "r(b) :- b = a * 2 - 1, edge(a, _), (a + 1) > 4.", "7"),
+        ("a: number", "r(a) :- edge(a, b), (b = 1; b = 2, a != 9).", "1 4"),
+        ("a: number", "r(6 / (a - 1)) :- edge(a, _). r(-1).", "-1 2 3 6"),
+        ("a: number, n: number", "r(a, n) :- edge(a, _), n = count : { edge(_, a) }.", "1,1 2,1 3,3 4,0"),
+        ("n: number", "r(count : edge(_, _)).", "5"),
+        ("a: number, n: number", "r(a, n) :- edge(a, _), n = min b : { edge(b, a), b != a }.", "1,4 2,1 3,1"),
+        ("a: number, n: number", "r(a, sum a : edge(_, a)) :- edge(a, _).", "1,1 2,2 3,9 4,0"),
+        ("", "r() :- !edge(9, _). // a comment\n/* another */", ""),
+        ("s: symbol", r#".decl w(s: symbol) w("b\"c"). w("ab"). w("a"). r(s) :- w(s), s > "a"."#, "ab b\"c"),
+        ("s: symbol", r#".decl w(s: symbol) w("a.go"). w("a.gox"). r(s) :- w(s), match(".*\\.go", s)."#, "a.go"),
+        ("s: symbol", r#".decl w(s: symbol) w("ab"). w("b"). r(s) :- w(s), !contains("a", s)."#, "b"),
+    ] {
+        assert_eq!(run(&format!(".decl r({columns}) .output r {rules}")).unwrap(), expected, "{rules}");
+    }
+}
+
+#[test]
+fn a_mistake_is_at_its_place() {
+    // Each is where the `^` is.
+    for (marked, words) in [
+        ("r(a) :- edge(a ^b).", "expected `,` or `)`"),
+        ("r(a) :- edge(a, _)^", "found the end"),
+        ("r(a) :- edge(a, _) ^.output r", "end of the rule"),
+        ("r(a) :- ^egde(a, _).", "nearest is edge(a: number, b: number)"),
+        ("r(a) :- ^edge(a).", "1 of the columns"),
+        ("r(^c) :- edge(a, _).", "gives `c` a value"),
+        ("r(a) :- edge(a, _), !edge(^b, a).", "gives `b` a value"),
+        ("r(a) :- edge(a, ^\"é\").", "is a symbol"),
+        ("r(a) :- edge(a, _), !^r(a).", "depends on it"),
+        ("r(n) :- n = count : ^r(_).", "depends on it"),
+        ("^edge(1, 1).", "the graph's"),
+        ("r(1) :- match(^\"(\", \"a\").", "no pattern"),
+        ("r(^\"a).\n", "no end"),
+        ("r(2). ^r(a * a) :- r(a).", "past 64 bits"),
+    ] {
+        let source = format!(".decl r(a: number)\n{}", marked.replace('^', ""));
+        let Err(Halt::Mistake(found)) = run(&source) else { panic!("{marked} is taken") };
+        assert!(found.message.contains(words), "{marked}: {found:?}");
+        assert_eq!(found.place(&source), (2, marked.find('^').unwrap() + 1), "{marked}: {found:?}");
+    }
+}
+
+#[test]
+fn a_runaway_stops_at_either_limit() {
+    let counter = ".decl n(a: number) n(0). n(a + 1) :- n(a).";
+    let (rows, time) = (Limits { rows: 100, ..Limits::DEFAULT }, Limits { time: Duration::ZERO, rows: usize::MAX });
+    assert!(matches!(run_within(counter, &[], rows), Err(Halt::Rows(name)) if name == "n"));
+    assert!(matches!(run_within(counter, &[], time), Err(Halt::Time(_))));
+    let product = ".decl n(a: number) n(count : { edge(a, _), edge(b, _), edge(c, _), edge(d, _) }).";
+    assert!(matches!(run_within(product, &Vec::from_iter((0..2000).zip(0..)), time), Err(Halt::Time(_))));
+}
+
+#[test]
+fn mangled_and_deep_programs_never_panic() {
+    let source = format!(
+        "{PATH} path(a, n) :- (edge(a, b); path(b, a)), n = max b : {{ edge(b, _), !match(\"é\", \"\\\\\") }}."
+    );
+    let (chars, mut random, mut taken) = (source.chars().collect::<Vec<_>>(), fastrand::Rng::with_seed(1), 0);
+    for _ in 0..2000 {
+        let mut mangled = chars.clone();
+        for _ in 0..random.usize(1..3) {
+            mangled[random.usize(..chars.len())] = chars[random.usize(..chars.len())];
+        }
+        let mangled: String = mangled.into_iter().collect();
+        match run(&mangled) {
+            Err(Halt::Mistake(found)) => assert_eq!(found.place(&mangled).0, 1),
+            _ => taken += 1,
+        }
+    }
+    assert!(taken > 0);
+    for deep in ["(", "-", "1+", "count : { a = "] {
+        assert!(run(&format!(".decl r(a: number) r(a) :- a = {}", deep.repeat(50_000))).is_err());
+    }
+}

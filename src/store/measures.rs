@@ -1,0 +1,116 @@
+//! Snapshots: measures kept under a name, each as `.gosight/snapshots/NAME.json`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Folder;
+use super::folder::{Lock, NAME_RULE, is_plain_file, is_plain_name, replace};
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, thiserror::Error)]
+pub enum MeasuresError {
+    #[error("`{0}` is no name for a snapshot: {NAME_RULE}")]
+    BadName(String),
+    #[error("there is no snapshot called `{0}`")]
+    Missing(String),
+    #[error("there is a snapshot called `{0}` already")]
+    Exists(String),
+    #[error("the snapshot `{0}` has format {1}, which a later gosight wrote")]
+    TooNew(String, u32),
+    #[error("the snapshot `{0}` cannot be used: {1}")]
+    Unusable(String, io::Error),
+}
+
+type Result<T> = std::result::Result<T, MeasuresError>;
+
+#[derive(Serialize, Deserialize)]
+pub struct Measures {
+    pub version: u32,
+    /// RFC 3339.
+    pub saved_at: String,
+    /// What HEAD was, whatever the working tree held.
+    pub commit: Option<String>,
+    /// Every file was read whole.
+    pub complete: bool,
+    /// One that could not be measured is left out.
+    pub metrics: BTreeMap<String, f64>,
+    /// The folders of each importer and of what it imports.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub imports: BTreeSet<[String; 2]>,
+}
+
+impl Measures {
+    pub fn new(
+        commit: Option<String>,
+        complete: bool,
+        metrics: BTreeMap<String, f64>,
+        imports: BTreeSet<[String; 2]>,
+    ) -> Self {
+        let saved_at = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
+        Self { version: VERSION, saved_at, commit, complete, metrics, imports }
+    }
+}
+
+impl Folder {
+    fn snapshots(&self) -> Option<PathBuf> {
+        Some(self.path.join("snapshots"))
+            .filter(|path| self.exists() && path.symlink_metadata().is_ok_and(|it| it.is_dir()))
+    }
+
+    fn snapshot_file(&self, name: &str) -> Result<PathBuf> {
+        if !is_plain_name(name) {
+            return Err(MeasuresError::BadName(name.to_owned()));
+        }
+        let path = self.snapshots().map(|folder| folder.join(format!("{name}.json")));
+        path.filter(|path| is_plain_file(path)).ok_or_else(|| MeasuresError::Missing(name.to_owned()))
+    }
+
+    /// Sorted.
+    pub fn measures_names(&self) -> BTreeSet<String> {
+        let entries = self.snapshots().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+        let names = entries.filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".json")?.to_owned()));
+        names.filter(|name| self.snapshot_file(name).is_ok()).collect()
+    }
+
+    pub fn measures(&self, name: &str) -> Result<Measures> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let unusable = |error: io::Error| MeasuresError::Unusable(name.to_owned(), error);
+        let bytes = fs::read(self.snapshot_file(name)?).map_err(unusable)?;
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        match serde_json::from_slice(bytes).map_err(|error| unusable(error.into()))? {
+            Versioned { version } if version > VERSION => Err(MeasuresError::TooNew(name.to_owned(), version)),
+            _ => serde_json::from_slice(bytes).map_err(|error| unusable(error.into())),
+        }
+    }
+
+    pub fn save_measures(&self, _: &Lock, name: &str, measures: &Measures, replaces: bool) -> Result<()> {
+        match self.snapshot_file(name) {
+            Ok(_) if !replaces => return Err(MeasuresError::Exists(name.to_owned())),
+            Err(error @ MeasuresError::BadName(_)) => return Err(error),
+            _ => {}
+        }
+        let folder = self.path.join("snapshots");
+        let write = || {
+            if self.snapshots().is_none() {
+                fs::create_dir(&folder)?;
+            }
+            let mut draft = replace(&folder.join(".new"))?;
+            draft.write_all((serde_json::to_string_pretty(measures)? + "\n").as_bytes())?;
+            draft.sync_all()?;
+            fs::rename(folder.join(".new"), folder.join(format!("{name}.json")))
+        };
+        write().map_err(|error| MeasuresError::Unusable(name.to_owned(), error))
+    }
+
+    pub fn drop_measures(&self, _: &Lock, name: &str) -> Result<()> {
+        fs::remove_file(self.snapshot_file(name)?).map_err(|error| MeasuresError::Unusable(name.to_owned(), error))
+    }
+}
