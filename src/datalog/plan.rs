@@ -46,7 +46,8 @@ impl Catalog {
     /// A program's own relation hides a given one.
     fn find(&self, (name, at): Name) -> Result<usize, Mistake> {
         self.relations.iter().rposition(|relation| relation.name == name).ok_or_else(|| {
-            let near = self.relations.iter().min_by_key(|relation| strsim::levenshtein(&relation.name, name));
+            let distance = |relation: &&Relation| strsim::damerau_levenshtein(&relation.name, name);
+            let near = self.relations.iter().min_by_key(distance).filter(|near| distance(near) <= name.len() / 2);
             let near = near.map(|near| format!("; the nearest is {near}")).unwrap_or_default();
             Mistake { at, message: format!("no `.decl` declares `{name}`{near}") }
         })

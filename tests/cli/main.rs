@@ -17,3 +17,4 @@ mod repo;
 mod schema;
 mod services;
 mod setup;
+mod survey;

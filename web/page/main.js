@@ -12,7 +12,7 @@ function showPage({ nodes, focus = { packages: [], edges: [] } }, tab) {
 
 function showAddress() {
   const [name, number] = (location.hash.slice(1) || (data.change ? "change" : "overview")).split("=");
-  showPage((pages.get(name) ?? overviewPage)(Number(number)), name);
+  showPage(pageAt(name, Number(number)), name);
 }
 
 document.title = `${data.title} · gosight`;

@@ -19,7 +19,7 @@ const packageMap = (() => {
   /** @type {(numbers: number[]) => number} */
   const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
   /** @type {(tile: Tile) => number} */
-  const weightOf = (tile) => packagesOf(tile).length ** 0.3;
+  const weightOf = (tile) => packagesOf(tile).length ** 0.4;
 
   /** @type {(tile: Tile, rect: Rect, parent: Box | null) => Box} */
   function place(tile, rect, parent) {
@@ -28,7 +28,7 @@ const packageMap = (() => {
     const box = { ...rect, tile, parent, hue, children: [], packages: packagesOf(tile), open: !parent && tile.package === null };
     boxes.push(box);
     if (tile.package !== null) leaves.set(tile.package, box);
-    const [side, top] = parent ? [Math.min(rect.w, rect.h) * 0.03, rect.h * 0.14] : [0, 0];
+    const [side, top] = parent ? [Math.min(rect.w, rect.h) * 0.03, Math.min(rect.h * 0.16, 18)] : [0, 0];
     const weights = tile.rows.map((row) => row.map(weightOf));
     const [heights, widest] = [weights.map((row) => Math.max(...row)), Math.max(...weights.map(sum))];
     let y = rect.y + top;
@@ -38,7 +38,7 @@ const packageMap = (() => {
       let x = rect.x + (rect.w - width) / 2;
       row.forEach((child, column) => {
         const w = (width * weights[at][column]) / sum(weights[at]);
-        const gap = Math.min(w, h) * 0.11;
+        const gap = Math.min(w, h) * (child.package === null ? 0.05 : 0.11);
         box.children.push(place(child, { x: x + gap, y: y + gap, w: w - 2 * gap, h: h - 2 * gap }, box));
         x += w;
       });
@@ -53,6 +53,8 @@ const packageMap = (() => {
   const around = (box) => (box.parent ? [...around(box.parent), box] : [box]);
   /** @type {(box: Rect) => Rect} */
   const onScreen = ({ x, y, w, h }) => ({ x: x * view.scale + view.x, y: y * view.scale + view.y, w: w * view.scale, h: h * view.scale });
+  /** @type {(rect: Rect) => boolean} */
+  const isInView = ({ x, y, w, h }) => x < svg.clientWidth && y < svg.clientHeight && x + w > 0 && y + h > 0;
   /** @type {(box: Box) => boolean} */
   const isOpen = (box) => box.open && (box === root || box.h * view.scale > 48);
   /** @type {(own: number) => Box} */
@@ -74,7 +76,7 @@ const packageMap = (() => {
   /** @type {(box: Box, tiles: Element[], labels: Element[]) => void} */
   function paint(box, tiles, labels) {
     const [{ x, y, w, h }, open, isFolder] = [onScreen(box), isOpen(box), box.children.length > 0];
-    if (x > svg.clientWidth || y > svg.clientHeight || x + w < 0 || y + h < 0) return;
+    if (!isInView({ x, y, w, h })) return;
     if (box !== root || !open) {
       const marks = Object.entries({ chosen: new Set(focus.packages), changed, reached });
       const classes = open ? ["open"] : marks.filter(([, set]) => box.packages.some((own) => set.has(own))).map(([name]) => name);
@@ -84,7 +86,7 @@ const packageMap = (() => {
       const [name, room] = [(box.tile.name || ".") + (isFolder ? "/" : ""), Math.floor((w - 4) / 7)];
       const label = name.length > room ? `${name.slice(0, room - 1)}…` : name;
       const hasDetail = !open && h > 40 && w > 80;
-      const where = open ? { x: x + 6, y: y + 12 } : { x: x + w / 2, y: y + h / 2 + (hasDetail ? -2 : 4), "text-anchor": "middle" };
+      const where = open ? { x: x + 6, y: y + 13, "text-anchor": "start" } : { x: x + w / 2, y: y + h / 2 + (hasDetail ? -2 : 4), "text-anchor": "middle" };
       if (room > 2 && h > 11) labels.push(shape("text", { ...where, class: isFolder ? "folder" : "" }, label));
       const detail = isFolder ? `${box.packages.length} packages` : `${data.packages[box.packages[0]]?.lines ?? 0} lines`;
       if (hasDetail) labels.push(shape("text", { ...where, y: where.y + 14, class: "detail" }, detail));
@@ -95,12 +97,12 @@ const packageMap = (() => {
   /** @type {(from: Box, to: Box, kind: string, count: number) => Element} */
   function arrow(from, to, kind, count) {
     const [a, b] = [onScreen(from), onScreen(to)];
-    const [leaves, enters] = [b.y > a.y + a.h ? 1 : -1, a.y > b.y + b.h ? 1 : -1];
+    const [exits, enters] = [b.y > a.y + a.h ? 1 : -1, a.y > b.y + b.h ? 1 : -1];
     const lean = Math.max(-0.35, Math.min(0.35, (b.x + b.w / 2 - a.x - a.w / 2) / svg.clientWidth));
-    const [x1, y1] = [a.x + a.w * (0.5 + lean), leaves > 0 ? a.y + a.h : a.y];
+    const [x1, y1] = [a.x + a.w * (0.5 + lean), exits > 0 ? a.y + a.h : a.y];
     const [x2, y2] = [b.x + b.w * (0.5 - lean), enters > 0 ? b.y + b.h : b.y];
     const bend = Math.max(18, Math.abs(y2 - y1) * 0.4);
-    const d = `M${x1} ${y1}C${x1} ${y1 + leaves * bend} ${x2} ${y2 + enters * bend} ${x2} ${y2}`;
+    const d = `M${x1} ${y1}C${x1} ${y1 + exits * bend} ${x2} ${y2 + enters * bend} ${x2} ${y2}`;
     return shape("path", { d, class: `edge ${kind}`, "stroke-width": 1 + Math.log10(count) });
   }
 
@@ -115,6 +117,7 @@ const packageMap = (() => {
       const split = one.findIndex((box, depth) => box !== other[depth]);
       if (split < 0) continue;
       const [a, b] = kind ? [one[one.length - 1], other[other.length - 1]] : [one[split], other[split]];
+      if (![a, b].some((box) => isInView(onScreen(box)))) continue;
       const key = `${a.x} ${a.y} ${b.x} ${b.y} ${kind}`;
       merged.set(key, [a, b, kind, (merged.get(key)?.[3] ?? 0) + 1]);
     }
@@ -196,6 +199,7 @@ const packageMap = (() => {
   byId("unfold").onclick = () => foldAll(true);
   byId("fold").onclick = () => foldAll(false);
   foldAll(leaves.size <= 40);
+  for (const box of root.children) box.open = box.children.length > 0;
 
   return {
     /** @type {(wanted: Focus) => void} */

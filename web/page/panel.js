@@ -1,5 +1,5 @@
 // The panel's pages. Text from the repository only ever becomes text nodes.
-/* exported pages, searchPage */
+/* exported pageAt, searchPage */
 
 /** @typedef {{ nodes: (Node | string)[], focus?: Focus }} Page */
 
@@ -165,12 +165,9 @@ function searchPage(query) {
   return { nodes: [section("Packages", packages, packageRow), section("Symbols", symbols, (symbol) => symbolRow(symbol), "No name holds that.")] };
 }
 
-/** @type {Map<string, (number: number) => Page>} */
-const pages = new Map([
-  ["overview", overviewPage],
-  ["hotspots", hotspotsPage],
-  ["layers", layersPage],
-  ["change", changePage],
-  ["symbol", (number) => (number in data.symbols ? symbolPage(number) : overviewPage())],
-  ["package", (number) => (number in data.packages ? packagePage(number) : overviewPage())],
-]);
+/** @type {(name: string, number: number) => Page} */
+function pageAt(name, number) {
+  if (name === "symbol" && number in data.symbols) return symbolPage(number);
+  if (name === "package" && number in data.packages) return packagePage(number);
+  return (new Map([["hotspots", hotspotsPage], ["layers", layersPage], ["change", changePage]]).get(name) ?? overviewPage)();
+}

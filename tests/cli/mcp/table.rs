@@ -81,6 +81,18 @@ errorflow closed | {"term": "closed"}
 concurrency | {}
 httpcalls | {}
 flow | {}
+summary | {}
+hotspot | {}
+arity --min 2 | {"min": 2}
+godobj --methods 1 | {"methods": 1}
+coupling | {}
+extract --min-lines 1 | {"min_lines": 1}
+snapshot list | {"action": "list"}
+diagram --by folder | {"by": "folder"}
+report | {}
+wiki | {}
+datalog rules.dl | {"rules": "rules.dl"}
+export --output graph.jsonl | {"output": "graph.jsonl"}
 "#;
 const SERVICE: &str = r#"package web
 
@@ -118,7 +130,7 @@ async fn each_command_gives_the_same_on_both_transports() {
     repo.shell("$GOSIGHT boundaries --create && $GOSIGHT gate init");
     repo.shell("git init -q && git add -A && git commit -qm base && $GOSIGHT view save base");
     repo.edit("store/store.go", "misses++", "misses += 2");
-    repo.shell("$GOSIGHT build");
+    repo.write("rules.dl", ".output calls\n").shell("$GOSIGHT build && $GOSIGHT wiki && $GOSIGHT snapshot save base");
     let mut command = tokio::process::Command::from(repo.gosight(&["mcp", "--tools", "all", "--wait", "600"]));
     let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let streams = (server.stdout.take().unwrap(), server.stdin.take().unwrap());

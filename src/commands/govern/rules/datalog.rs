@@ -20,7 +20,9 @@ fn row_for(graph: &Graph, table: &Table, cells: &[Cell<std::sync::Arc<str>>], li
     {
         let line = if let Some(Cell::Number(line)) = column("line") { u32::try_from(*line).unwrap_or(1) } else { 1 };
         let pos = Pos { line: line.max(1), column: 1 };
-        return Ok(Row::at(graph, &Symbol::around(graph, file, Pos { column: u32::MAX, ..pos })?, file, pos));
+        let holds = |it: &Symbol| it.decl.is_some_and(|decl| (decl.first_line..=decl.last_line).contains(&line));
+        let owner = Symbol::in_file(graph, file)?.find(holds).map_or_else(|| Symbol::around(graph, file, pos), Ok)?;
+        return Ok(Row::at(graph, &owner, file, pos));
     }
     for id in cells.iter().map(Cell::to_string).filter(|text| text.contains("::")) {
         let symbol = Symbol::by_id(graph, &id.into())?;
