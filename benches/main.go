@@ -12,6 +12,10 @@
 //	                                           time of plan --change and rehearse
 //	go run -C benches . service-speed [flags] REPO
 //	                                           time of flow, routes and the like
+//	go run -C benches . survey-speed [flags] REPO
+//	                                           time of the whole-graph measures
+//	go run -C benches . survey-peers [flags] REPO
+//	                                           against gocyclo, deadcode and scip-go
 //	go run -C benches . mcp-speed [flags] REPO the MCP server's latency beside gopls's
 //	go run -C benches . mcp-questions -questions FILE [flags] REPO
 //	                                           calls and bytes beside rg and gopls
@@ -54,6 +58,10 @@ const usage = `usage: go run -C benches . SUBCOMMAND [flags] [REPO]
                  time of plan --change and rehearse beside the stock pipeline
   service-speed REPO
                  time of flow and the other service commands beside the stock pipeline
+  survey-speed REPO
+                 time of the whole-graph measures and exports beside the stock pipeline
+  survey-peers REPO
+                 complexity, orphans and the SCIP index against gocyclo, deadcode and scip-go
   mcp-speed REPO the MCP server's latency, warm and after an edit, beside gopls's
   mcp-questions -questions FILE REPO
                  the calls and bytes that questions take with gosight, rg and gopls
@@ -70,6 +78,8 @@ var subcommands = map[string]func(context.Context, []string) error{
 	"mutate":        runMutate,
 	"change-speed":  runChangeSpeed,
 	"service-speed": runServiceSpeed,
+	"survey-speed":  runSurveySpeed,
+	"survey-peers":  runSurveyPeers,
 	"mcp-speed":     runMCPSpeed,
 	"mcp-questions": runMCPQuestions,
 	"mcp-soak":      runMCPSoak,

@@ -14,7 +14,9 @@ fn the_command_reference_is_current() {
 #[test]
 fn console_examples_show_real_output() {
     let (repo, mut examples) = (Repo::shop(), 0);
-    for page in ["README.md", "docs/agents.md", "docs/answers.md", "docs/changes.md", "docs/validate.md"] {
+    for page in
+        ["README.md", "docs/agents.md", "docs/answers.md", "docs/changes.md", "docs/datalog.md", "docs/validate.md"]
+    {
         let text = fs::read_to_string(project().join(page)).unwrap();
         for block in text.split("```console").skip(1).map(|rest| rest.split("```\n").next().unwrap()) {
             for (line, shown) in block.split("\n$ gosight ").skip(1).map(|example| example.split_once('\n').unwrap()) {

@@ -9,7 +9,7 @@ use crate::commands::shared::{Answer, Diagram, Reader};
 use crate::commands::{Failure, Query};
 use crate::model::below;
 
-/// Mermaid refuses more edges or characters than these, unless it is set otherwise.
+/// Unless it is set otherwise, Mermaid refuses more characters than these, and its older releases more edges.
 const MERMAID_EDGES: usize = 500;
 const MERMAID_LENGTH: usize = 50_000;
 
@@ -27,7 +27,7 @@ pub struct Picture {
     /// With `--by folder`, how many levels of folders are told apart
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     depth: u32,
-    /// Draw every edge, even past the 500 that Mermaid takes by default
+    /// Draw every edge, even past 500, which not every Mermaid takes
     #[arg(long)]
     all: bool,
 }
@@ -122,7 +122,9 @@ impl Query for Picture {
             }
             let note = (drawn.nodes.len() < whole).then(|| {
                 let shown = drawn.nodes.len();
-                format!("Mermaid takes only the {shown} most connected of {whole} nodes; try --by folder, a folder, or --all")
+                format!(
+                    "only the {shown} most connected of {whole} nodes are drawn; try --by folder, a folder, or --all"
+                )
             });
             Ok(Answer { mermaid: Some(drawn.mermaid()), ..Answer::new(drawn, |_, _| {}) }.note(note))
         })

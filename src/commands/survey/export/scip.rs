@@ -26,6 +26,11 @@ fn put(output: &mut Output, index: Index) {
     output.put(|to| to.write_all(&index.write_to_bytes()?));
 }
 
+/// `error` has none to go to.
+fn has_source(id: &SymbolId) -> bool {
+    id.package() != "builtin"
+}
+
 fn information(symbol: &Symbol, name: String) -> SymbolInformation {
     let kind = match symbol.kind {
         Kind::Function => ScipKind::Function,
@@ -89,7 +94,9 @@ impl Indexer<'_> {
             }
             symbols.push(described);
         }
-        for row in uses.refs.iter().filter(|row| row.role.is_written() && row.rule.is_exact()) {
+        for row in
+            uses.refs.iter().filter(|row| row.role.is_written() && row.rule.is_exact() && has_source(&uses[row.target]))
+        {
             let access = if row.role == Role::Write { SymbolRole::WriteAccess } else { SymbolRole::ReadAccess };
             let target = &uses[row.target];
             occurrences.push(occurrence(target, self.names.of(target)?, row.pos(), roles | access as i32));
@@ -127,7 +134,9 @@ pub fn write(reader: &Reader, version: &str, output: &mut Output) -> Result<(), 
     Symbol::all(graph)?
         .filter(|symbol| symbol.id.identifier() != "_")
         .for_each(|it| drop(indexer.names.of_symbol(&it)));
-    for (own, wanted, _) in implements::all(graph)?.into_iter().filter(|(.., rule)| rule.is_exact()) {
+    for (own, wanted, _) in
+        implements::all(graph)?.into_iter().filter(|(_, wanted, rule)| rule.is_exact() && has_source(wanted))
+    {
         indexer.implemented.entry(own).or_default().push(wanted);
     }
     for (file, _) in graph.each(source_files(graph), Graph::uses)? {

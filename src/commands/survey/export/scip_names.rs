@@ -38,7 +38,7 @@ impl<'g> Names<'g> {
         Self { graph: reader.graph, modules, go: go.unwrap_or_default(), known: FxHashMap::default() }
     }
 
-    fn spell(&self, Symbol { id, kind, .. }: &Symbol) -> String {
+    fn spell(&self, Symbol { id, kind, file, .. }: &Symbol) -> String {
         let around = self.modules.iter().rev().filter(|(path, _)| below(id.package(), path).is_some());
         let (name, version) = match around.max_by_key(|(path, _)| path.len()) {
             Some(module) => module.clone(),
@@ -50,6 +50,8 @@ impl<'g> Names<'g> {
         let parts: Vec<_> = if short.contains('@') { vec![&*short] } else { short.split(['.', '/']).collect() };
         let last = match kind {
             Kind::Function | Kind::Method => Suffix::Method,
+            // scip-go spells those that it has the source of as terms.
+            Kind::InterfaceMethod if file.is_none() => Suffix::Method,
             _ if kind.is_type() => Suffix::Type,
             _ => Suffix::Term,
         };
