@@ -77,7 +77,8 @@ pub fn components<'g>(sources: &Sources<'g>) -> Vec<Component<'g>> {
         let own = by_folder.entry(folder).or_insert(new);
         (own.files, own.lines) = (own.files + 1, own.lines + lines);
         let is_named = |doc: &str| doc.starts_with("Package ");
-        if !outline.doc.is_empty() && (own.doc.is_empty() || is_named(&outline.doc) && !is_named(own.doc)) {
+        let has_doc = !outline.doc.is_empty() && !outline.doc.starts_with("Code generated ");
+        if has_doc && (own.doc.is_empty() || is_named(&outline.doc) && !is_named(own.doc)) {
             (own.file, own.doc) = (file, &outline.doc);
         }
         let main = outline.decls.iter().find(|decl| decl.kind == Kind::Function && decl.name == "main");

@@ -47,6 +47,9 @@ pub struct Table {
     pub rows: Vec<Vec<Cell<Arc<str>>>>,
 }
 
+/// A function of two numbers, given the strings that they stand for.
+type Test = Box<dyn Fn(&[Arc<str>], usize, usize) -> i64 + Send>;
+
 struct Run<'r> {
     rules: &'r Rules,
     database: Connection,
@@ -74,12 +77,17 @@ impl Run<'_> {
             let keys: Vec<_> = keys.iter().map(|key| format!("c{key}")).collect();
             database.execute_batch(&format!("CREATE INDEX i{at} ON r{relation} ({})", keys.join(", ")))?;
         }
-        let define = |name, test: Box<dyn Fn(&[Arc<str>], usize, usize) -> i64 + Send>| {
+        let define = |name, test: Test| {
             let (texts, test) = (texts.clone(), AssertUnwindSafe(test));
             database.create_scalar_function(name, 2, FunctionFlags::SQLITE_DETERMINISTIC, move |call| {
                 Ok(test(&texts, call.get::<u32>(0)? as usize, call.get::<u32>(1)? as usize))
             })
         };
+        // SQLite goes on with a float where a whole number overflows.
+        database.create_scalar_function("whole", 1, FunctionFlags::SQLITE_DETERMINISTIC, |call| {
+            call.get::<Option<i64>>(0)
+                .map_err(|_| rusqlite::Error::UserFunctionError("a number has grown past 64 bits".into()))
+        })?;
         let patterns = catalog.patterns.clone();
         define("ordered", Box::new(|texts, a, b| texts[a].cmp(&texts[b]) as i64))?;
         define("test_contains", Box::new(|texts, part, whole| texts[whole].contains(&*texts[part]).into()))?;
@@ -91,9 +99,6 @@ impl Run<'_> {
         let halt = |error: rusqlite::Error| match error {
             _ if error.sqlite_error_code() == Some(ErrorCode::OperationInterrupted) => {
                 Halt::Time(relation.name.clone())
-            }
-            rusqlite::Error::InvalidColumnType(..) => {
-                Halt::Mistake(Mistake { at: rule.at, message: "a number here has grown past 64 bits".to_owned() })
             }
             _ => Halt::Mistake(Mistake { at: rule.at, message: format!("this cannot be evaluated: {error}") }),
         };

@@ -167,6 +167,14 @@ impl Rules {
             let nothing = || mistake(0, "there is no `.output`, and no `.decl` to stand for one");
             outputs.push(program.declarations.last().map_or_else(nothing, |&(name, _)| catalog.find(name))?);
         }
+        let is_idle = |&&output: &&usize| output >= first_own && rules.iter().all(|(rule, _)| rule.head != output);
+        if let Some(Relation { name, .. }) = outputs.iter().find(is_idle).map(|&idle| &catalog.relations[idle]) {
+            let declared = program.declarations.iter().find(|((own, _), _)| own == name);
+            return mistake(
+                declared.map_or(0, |((_, at), _)| *at),
+                format!("`{name}` is the output, and has no rules"),
+            );
+        }
         let mut seen = BTreeSet::new();
         outputs.retain(|&output| seen.insert(output));
 

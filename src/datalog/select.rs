@@ -43,10 +43,19 @@ fn variables<'s>(term: &Term<'s>, deep: bool, found: &mut Vec<&'s str>) {
         Form::Variable(name) => found.push(name),
         Form::Arithmetic(left, _, right) => [left, right].into_iter().for_each(|it| variables(it, deep, found)),
         Form::Aggregate { of, body, .. } if deep => {
-            body.iter().flat_map(terms).chain(of.as_deref()).for_each(|it| variables(it, deep, found))
+            let (own, mut within) = (measured(of.as_deref()), Vec::new());
+            body.iter().flat_map(terms).for_each(|it| variables(it, deep, &mut within));
+            found.extend(within.into_iter().filter(|name| !own.contains(name)));
         }
         _ => {}
     }
+}
+
+/// The variables of what an aggregate measures. As in Soufflé they are its own, whatever stands outside it.
+fn measured<'s>(of: Option<&Term<'s>>) -> Vec<&'s str> {
+    let mut names = Vec::new();
+    of.into_iter().for_each(|of| variables(of, false, &mut names));
+    names
 }
 
 fn terms<'a, 's>(literal: &'a Literal<'s>) -> Vec<&'a Term<'s>> {
@@ -110,10 +119,11 @@ impl Select<'_> {
             Form::Number(number) => number.to_string(),
             Form::Arithmetic(left, operator, right) => {
                 let (left, right) = (self.typed(left, Type::Number, scope)?, self.typed(right, Type::Number, scope)?);
-                format!("({left} {operator} {right})")
+                format!("whole({left} {operator} {right})")
             }
             Form::Aggregate { how, of, body } => {
                 let mut inner = Scope { is_aggregated: true, ..scope.clone() };
+                measured(of.as_deref()).into_iter().for_each(|name| _ = inner.bound.remove(name));
                 let rest = self.body(body, of.as_deref().as_slice(), &mut inner)?;
                 let of = of.as_ref().map(|of| self.typed(of, Type::Number, &inner)).transpose()?;
                 // An aggregate of outer columns alone would be the outer query's.
@@ -163,6 +173,12 @@ impl Select<'_> {
             }
         }
         for literal in waiting {
+            // In `a = f(b)` it is `b` that lacks a value.
+            if let Literal::Compare(_, _, right) = literal
+                && let Some(name) = scope.unbound(right)
+            {
+                return mistake(right.at, format!("no relation or equation outside this gives `{name}` a value"));
+            }
             conditions.push(self.condition(literal, scope)?);
         }
         for (term, column, ty) in later {
@@ -217,7 +233,12 @@ impl Select<'_> {
                 let mut conditions = vec!["1".to_owned()];
                 let (table, open) = self.table(atom, scope, &mut conditions)?;
                 open.into_iter().try_for_each(|(term, ..)| self.term(term, scope).map(drop))?;
-                Ok(format!("NOT EXISTS (SELECT 1 FROM {table} WHERE {})", conditions.join(" AND ")))
+                let mut all = vec![format!("NOT EXISTS (SELECT 1 FROM {table} WHERE {})", conditions.join(" AND "))];
+                let may_lack_value = |term: &&Term| matches!(term.form, Form::Arithmetic(..) | Form::Aggregate { .. });
+                for term in atom.terms.iter().filter(may_lack_value) {
+                    all.push(format!("{} IS NOT NULL", self.term(term, scope)?.0));
+                }
+                Ok(all.join(" AND "))
             }
             Literal::Test(Atom { name: (name, at), terms, is_negated }) => {
                 let [first, text] = &terms[..] else { return mistake(*at, format!("`{name}` takes two strings")) };

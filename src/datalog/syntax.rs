@@ -221,7 +221,13 @@ impl<'s> Parser<'s> {
                 program.types.push((name, self.name("a type")?));
             }
             Some("input") => program.inputs.extend(names(self)?),
-            Some(_) => program.outputs.extend(names(self)?),
+            Some(_) => {
+                program.outputs.extend(names(self)?);
+                // Its options say where Soufflé writes it.
+                if self.peek(0) == "(" {
+                    self.parenthesized(Self::literal)?;
+                }
+            }
             None => return self.expected("`decl`, `type`, `input` or `output`"),
         }
         Ok(())

@@ -53,13 +53,15 @@ fn negation_comparison_and_aggregates() {
         ("a: number, n: number", "r(a, n) :- edge(a, _), n = count : { edge(_, a) }.", "1,1 2,1 3,3 4,0"),
         ("n: number", "r(count : edge(_, _)).", "5"),
         ("a: number, n: number", "r(a, n) :- edge(a, _), n = min b : { edge(b, a), b != a }.", "1,4 2,1 3,1"),
-        ("a: number, n: number", "r(a, sum a : edge(_, a)) :- edge(a, _).", "1,1 2,2 3,9 4,0"),
+        ("a: number, n: number", "r(a, sum b : edge(b, a)) :- edge(a, _).", "1,4 2,1 3,6 4,0"),
+        ("a: number", "r(a) :- edge(a, _), a = max a : edge(a, _).", "4"),
+        ("a: number", "r(a) :- edge(a, _), !edge(6 / (a - 1), _).", "2"),
         ("", "r() :- !edge(9, _). // a comment\n/* another */", ""),
         ("s: symbol", r#".decl w(s: symbol) w("b\"c"). w("ab"). w("a"). r(s) :- w(s), s > "a"."#, "ab b\"c"),
         ("s: symbol", r#".decl w(s: symbol) w("a.go"). w("a.gox"). r(s) :- w(s), match(".*\\.go", s)."#, "a.go"),
         ("s: symbol", r#".decl w(s: symbol) w("ab"). w("b"). r(s) :- w(s), !contains("a", s)."#, "b"),
     ] {
-        assert_eq!(run(&format!(".decl r({columns}) .output r {rules}")).unwrap(), expected, "{rules}");
+        assert_eq!(run(&format!(".decl r({columns}) .output r(IO=stdout) {rules}")).unwrap(), expected, "{rules}");
     }
 }
 
@@ -80,6 +82,9 @@ fn a_mistake_is_at_its_place() {
         ("^edge(1, 1).", "the graph's"),
         ("r(1) :- match(^\"(\", \"a\").", "no pattern"),
         ("r(^\"a).\n", "no end"),
+        ("^r(a) :- edge(a, _), 9223372036854775807 + a > 0.", "past 64 bits"),
+        ("r(1). .decl ^idle(a: number)", "has no rules"),
+        ("r(a) :- m = ^max b : edge(a, b).", "gives `a` a value"),
         ("r(2). ^r(a * a) :- r(a).", "past 64 bits"),
     ] {
         let source = format!(".decl r(a: number)\n{}", marked.replace('^', ""));

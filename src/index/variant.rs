@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::layout::package_ids;
 use super::ledger::{Provenance, Structure};
@@ -120,6 +122,28 @@ impl<'a> Index<'a> {
             scopes.entry(file.home().trailing_zeros() as usize).or_default().insert(file.folder().to_owned());
         }
         self.graphs_for(&survey.platforms.targets, &scopes.into_iter().collect::<Vec<_>>())
+    }
+
+    /// An answer that takes [`Self::other_platforms`], kept until the graph is refreshed. If the environment
+    /// made one of those fail, it is kept only as long as a query would keep such a graph.
+    pub fn across_platforms<T: Serialize + DeserializeOwned>(
+        &self,
+        (question, graph): (&str, &Graph),
+        answer: impl FnOnce(&[Graph]) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let provenance = |graph: &Graph| graph.meta::<Provenance>(Provenance::NAME);
+        let version = (env!("CARGO_PKG_VERSION"), FORMAT_VERSION);
+        let key = Digest::of(&(question, version, provenance(graph)?, graph.catalog.graph_fingerprint));
+        let kept = self.cache.get::<(Vec<Provenance>, T)>(key);
+        if let Some((_, known)) = kept.filter(|(made, _)| !made.iter().any(Provenance::is_due)) {
+            return Ok(known);
+        }
+        let others = self.other_platforms(graph)?;
+        let kept = (others.iter().map(provenance).collect::<Result<Vec<_>, _>>()?, answer(&others)?);
+        if !others.is_empty() {
+            self.cache.put(key, &kept);
+        }
+        Ok(kept.1)
     }
 
     /// The graph of each scope, for the target of that number.

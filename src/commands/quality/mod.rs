@@ -2,6 +2,7 @@
 
 mod complexity;
 mod coverage;
+mod dead;
 mod fixtures;
 mod orphans;
 mod tests;
@@ -9,6 +10,7 @@ mod untested;
 
 pub use complexity::Complexity;
 pub use coverage::Coverage;
+pub use dead::Dead;
 pub use fixtures::Fixtures;
 pub use orphans::Orphans;
 pub use tests::{Reach, Tests, reach_rows};

@@ -1,11 +1,11 @@
 use clap::Args;
 use serde::Serialize;
 
-use crate::analysis::{Symbol, blind, orphans};
+use super::dead::{Dead, Unreached};
+use crate::analysis::blind;
 use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Reader};
 use crate::commands::{Failure, Query};
-use crate::model::{Completeness, Kind, Precision, Rule};
-use crate::store::Graph;
+use crate::model::{Completeness, FileId, Kind, Precision, Rule};
 
 /// List the functions and methods that no root reaches on any platform
 ///
@@ -38,26 +38,19 @@ impl Extra for Orphan {
 impl Query for Orphans {
     fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
         let (graph, no_tests) = (reader.graph, self.list.filter.no_tests);
-        let is_listed = |graph: &Graph, symbol: &Symbol| {
-            let kind_fits = matches!(symbol.kind, Kind::Function | Kind::Method)
-                || self.all_kinds && symbol.decl.is_some_and(|decl| decl.parent.is_none());
-            kind_fits && symbol.file.is_some_and(|file| self.include_generated || !graph.file(file).generated)
-        };
-        let has_types = matches!(graph.catalog.precision, Precision::Precise | Precision::Partial);
-        let others = if has_types && reader.is_current() { reader.index.other_platforms(graph)? } else { Vec::new() };
-        let mut found = orphans::orphans(graph, &others)?;
-        found.unreached.retain(|(graph, symbol, _)| is_listed(graph, symbol));
-        found.withheld.retain(|(symbol, ..)| matches!(symbol.kind, Kind::Function | Kind::Method) || self.all_kinds);
+        let is_function = |kind| matches!(kind, Kind::Function | Kind::Method);
+        let mut found = Dead::of(reader)?;
+        found.unreached.retain(|it| {
+            (is_function(it.kind) || self.all_kinds && it.is_top_level) && (self.include_generated || !it.is_generated)
+        });
+        found.withheld.retain(|(_, kind, ..)| is_function(*kind) || self.all_kinds);
         let proved =
             graph.catalog.precision == Precision::Precise && graph.catalog.completeness == Completeness::Complete;
-        let row = |(graph, symbol, test_only): &(&Graph, Symbol, bool)| {
-            let lines = symbol.decl.map_or(0, |decl| decl.lines());
-            reader
-                .row_from(graph, symbol)
-                .by(if proved { Rule::Static } else { Rule::Reference })
-                .with(Orphan { test_only: *test_only, lines })
+        let row = |it: &Unreached| {
+            let row = it.row(graph).by(if proved { Rule::Static } else { Rule::Reference });
+            row.with(Orphan { test_only: it.test_only, lines: it.lines })
         };
-        let rows: Vec<_> = found.unreached.iter().filter(|(.., test_only)| no_tests || !test_only).map(row).collect();
+        let rows: Vec<_> = found.unreached.iter().filter(|it| no_tests || !it.test_only).map(row).collect();
         let note = (rows.len() < found.unreached.len())
             .then(|| format!("--no-tests adds {} that only tests reach", found.unreached.len() - rows.len()));
         let withheld = blind::distinct(
@@ -65,7 +58,7 @@ impl Query for Orphans {
             found
                 .withheld
                 .iter()
-                .map(|(symbol, file, line)| (*file, *line, format!("{} (so it is not listed)", symbol.id.short()))),
+                .map(|(id, _, file, line)| (FileId(*file), *line, format!("{} (so it is not listed)", id.short()))),
         );
         let answer = List::sorted(reader, &self.list, rows)?.answer(Layout::Declarations)?.note(note);
         Ok(answer.blind(blind::all_degraded(graph)).blind(withheld))

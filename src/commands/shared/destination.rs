@@ -52,10 +52,7 @@ impl Reader<'_> {
 
     /// A path as the answers spell it.
     pub fn spelled(&self, path: &Path) -> String {
-        if path.starts_with(self.index.root.path()) {
-            self.index.root.relative(path)
-        } else {
-            path.display().to_string()
-        }
+        let within = path.starts_with(self.index.root.path()).then(|| self.index.root.relative(path));
+        within.filter(|name| !name.is_empty()).unwrap_or_else(|| path.display().to_string())
     }
 }

@@ -6,13 +6,13 @@ use serde::Serialize;
 
 use super::coupling::{self, Coupled};
 use super::{hotspot, named_row};
+use crate::analysis::Symbol;
 use crate::analysis::census::FanIn;
 use crate::analysis::metrics::{self, Component};
 use crate::analysis::sources::Sources;
-use crate::analysis::{Symbol, imports};
 use crate::commands::Failure;
 use crate::commands::shared::{Bound, Reader, Row, Section, counted};
-use crate::model::{Kind, Rule};
+use crate::model::{FileRole, Kind, Rule};
 
 /// Of the product's code on every platform, but for `tests`.
 #[derive(Serialize)]
@@ -29,6 +29,9 @@ pub struct Totals {
 pub struct Entry {
     /// The repository's packages that the program is made of.
     pub packages: usize,
+    /// The graph's platform has it.
+    #[serde(rename = "built")]
+    pub is_built: bool,
     pub synopsis: String,
 }
 
@@ -81,11 +84,19 @@ impl Overview {
     pub fn of(reader: &Reader, sources: &Sources, packages: &[Component], bound: &Bound) -> Result<Self, Failure> {
         let graph = reader.graph;
         let entry = |package: &Component| {
-            let own = graph.find_package(package.id).into_iter().flat_map(|at| imports::imported(graph, at, true));
-            let linked =
-                own.filter(|reached| !reached.test && !graph.package(reached.package).is_external()).count() + 1;
+            let (mut seen, mut pending) = (rustc_hash::FxHashSet::default(), package.imports.clone());
+            while let Some(at) = pending.pop() {
+                pending.extend(packages[at].imports.iter().filter(|_| !seen.contains(&at)));
+                seen.insert(at);
+            }
+            let is_built = graph.file(package.main.as_ref()?.file?).role == FileRole::Source;
+            let linked = seen.len() + 1;
             let row = Row { label: package.label().to_owned(), ..Row::declaration(graph, package.main.as_ref()?) };
-            Some(row.by(Rule::Static).with(Entry { packages: linked, synopsis: metrics::synopsis(package.doc) }))
+            Some(row.by(Rule::Static).with(Entry {
+                packages: linked,
+                is_built,
+                synopsis: metrics::synopsis(package.doc),
+            }))
         };
         let mut entries: Vec<_> = packages.iter().filter(|package| package.main.is_some()).filter_map(entry).collect();
         entries.sort_by_key(|row| Reverse(row.extra.packages));

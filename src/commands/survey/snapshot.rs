@@ -5,8 +5,9 @@ use serde::Serialize;
 
 use super::godobj::MANY;
 use super::overview::Totals;
+use crate::analysis::metrics;
 use crate::analysis::sources::{Sources, imprecise};
-use crate::analysis::{metrics, orphans};
+use crate::commands::quality::Dead;
 use crate::commands::shared::{Answer, Reader, Text, counted};
 use crate::commands::{Action, Context, Failure};
 use crate::index::Request;
@@ -56,10 +57,8 @@ fn dead_functions(reader: &Reader) -> Result<Option<f64>, Failure> {
     if !imprecise(reader.graph).is_empty() {
         return Ok(None);
     }
-    let others = reader.index.other_platforms(reader.graph)?;
-    let unreached = orphans::orphans(reader.graph, &others)?.unreached.into_iter();
-    let dead = unreached.filter(|(graph, symbol, test_only)| {
-        !test_only && matches!(symbol.kind, Kind::Function | Kind::Method) && symbol.is_written_product(graph)
+    let dead = Dead::of(reader)?.unreached.into_iter().filter(|it| {
+        matches!(it.kind, Kind::Function | Kind::Method) && !it.test_only && !it.is_test_code && !it.is_generated
     });
     Ok(Some(dead.count() as f64))
 }

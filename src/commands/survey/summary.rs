@@ -37,7 +37,7 @@ fn write(all: &Overview, text: &mut Text) {
     });
     list("most called", &all.hotspots, text, |it| [counted(it.extra.callers as usize, "caller"), it.place()]);
     list("most complex", &all.most_complex, text, |it| [it.extra.complexity.to_string(), it.place()]);
-    let start = match (all.entry_points.rows.first(), all.packages.rows.first()) {
+    let start = match (all.entry_points.rows.iter().find(|row| row.extra.is_built), all.packages.rows.first()) {
         (Some(main), _) => format!("`gosight callees {}`, ", main.place()),
         (_, Some(package)) => format!("`gosight focus {}`, ", package.stable_id),
         _ => String::new(),

@@ -38,8 +38,9 @@ fn row_for(graph: &Graph, table: &Table, cells: &[Cell<std::sync::Arc<str>>], li
 pub fn broken(tree: &Tree, saved: &SavedRules, config: &Config) -> Result<Found, Failure> {
     let (graph, line, source) = (tree.graph, config.file.line_at(saved.rules.span().start), saved.rules.get_ref());
     // TOML drops a newline that follows the opening quotes.
-    let starts_below =
-        ["'''", "\"\"\""].iter().any(|quotes| config.file.line(line).ends_with(quotes)) && source.contains('\n');
+    let starts_below = ["'''", "\"\"\""]
+        .iter()
+        .any(|quotes| config.file.line(line).split_once(quotes).is_some_and(|(_, rest)| rest.is_empty()));
     let origin = (NAME, line as usize - usize::from(!starts_below));
     let rules = compile_rules(source, origin)?;
     let inputs: Vec<_> = rules.inputs().filter_map(Given::find).collect();

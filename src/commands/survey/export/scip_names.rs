@@ -42,7 +42,7 @@ impl<'g> Names<'g> {
         let around = self.modules.iter().rev().filter(|(path, _)| below(id.package(), path).is_some());
         let (name, version) = match around.max_by_key(|(path, _)| path.len()) {
             Some(module) => module.clone(),
-            None if has_domain(id.package()) => (id.package().to_owned(), String::new()),
+            None if has_domain(id.package()) || file.is_some() => (id.package().to_owned(), String::new()),
             None => (STANDARD.to_owned(), self.go.clone()),
         };
         // The names of repeatable declarations hold a file's, with its dots.
