@@ -46,9 +46,7 @@ func outline(src []byte) []byte {
 		i, ended = i+1, false
 		switch {
 		case isWordByte(c):
-			for i < len(src) && isWordByte(src[i]) {
-				i++
-			}
+			i = skipWord(src, i)
 			word, ended = src[start:i], true
 			inFunc = inFunc || atStart && string(word) == "func"
 		case c == '"' || c == '\'' || c == '`':
@@ -72,6 +70,14 @@ func outline(src []byte) []byte {
 
 func isWordByte(c byte) bool {
 	return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || c == '_' || c >= 0x80
+}
+
+// skipWord returns the end of the word that goes on at i.
+func skipWord(src []byte, i int) int {
+	for i < len(src) && isWordByte(src[i]) {
+		i++
+	}
+	return i
 }
 
 // skipComment returns the end of the comment at i, or i if there is none.
