@@ -1,7 +1,7 @@
 //! Datalog in Soufflé's syntax, evaluated semi-naively in a private SQLite database.
 //!
-//! The crates that load rules at run time have syntaxes of their own, and Mangle's, the one
-//! that is kept up, cannot stop a query. SQLite can, and brings the joins and indexes.
+//! Mangle's crates load rules at run time too, but in a syntax of their own, and with no way
+//! to stop a query. SQLite has one, and brings the joins and indexes.
 
 mod engine;
 mod plan;
