@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Symbol;
-use crate::model::{CallKind, FileId, FileRole, Rule, SymbolId};
+use crate::model::{CallKind, Rule, SymbolId};
 use crate::store::{Graph, Result};
 
 /// Outside tests, but for `test_callers`. A function's calls of itself do not count.
@@ -23,17 +23,13 @@ pub struct Called<'g> {
     pub rule: Rule,
 }
 
-pub fn source_files(graph: &Graph) -> Vec<FileId> {
-    graph.files().filter(|(_, file)| file.role == FileRole::Source).map(|(id, _)| id).collect()
-}
-
 /// The functions and methods of the product that anything calls, the most called first.
 pub fn fan_in(graph: &Graph) -> Result<Vec<Called<'_>>> {
     let own = Symbol::all(graph)?.filter(|symbol| symbol.kind.is_callable() && !symbol.is_test_code(graph));
     let mut all: Vec<_> = own.map(|symbol| Called { symbol, fan_in: FanIn::default(), rule: Rule::Static }).collect();
     let numbers: FxHashMap<SymbolId, usize> = all.iter().map(|it| it.symbol.id.clone()).zip(0..).collect();
     let mut packages = FxHashSet::default();
-    for (id, uses) in graph.each(source_files(graph), Graph::uses)? {
+    for (id, uses) in graph.each(graph.source_files(), Graph::uses)? {
         let (file, outline, mut callers) = (graph.file(id), graph.outline(id)?, FxHashSet::default());
         for call in uses.calls.iter().filter(|call| call.kind != CallKind::Value) {
             let Some(&number) = numbers.get(&uses[call.target]) else { continue };

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::part::decode;
 use super::{Part, Result, posting_entry};
-use crate::model::{Catalog, File, FileId, Mentions, Outline, Package, Posting, Types, Uses};
+use crate::model::{Catalog, File, FileId, FileRole, Mentions, Outline, Package, Posting, Types, Uses};
 
 /// Typed reads of one graph. Each part is decoded once, when first asked for.
 pub struct Graph {
@@ -90,6 +90,11 @@ impl Graph {
 
     pub fn files(&self) -> impl Iterator<Item = (FileId, &File)> {
         self.catalog.files.iter().enumerate().map(|(at, file)| (FileId(at as u32), file))
+    }
+
+    /// Those that this build compiles and indexes.
+    pub fn source_files(&self) -> Vec<FileId> {
+        self.files().filter(|(_, file)| file.role == FileRole::Source).map(|(id, _)| id).collect()
     }
 
     pub fn package(&self, index: u32) -> &Package {

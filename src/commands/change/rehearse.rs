@@ -1,10 +1,9 @@
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde::Serialize;
 
-use crate::commands::shared::{Answer, Extra, List, ListArgs, Reader, Row, Since, Text, counted};
+use crate::commands::shared::{Answer, Extra, List, ListArgs, Reader, Row, Since, Text, counted, read_input};
 use crate::commands::{Failure, Query};
 use crate::index::{NewError, Trial, Verdict};
 use crate::model::Target;
@@ -40,17 +39,13 @@ fn is_text(patch: &Path) -> bool {
 }
 
 fn read_patch(reader: &Reader, path: &Path) -> Result<Vec<u8>, Failure> {
-    let (mut bytes, given) = (Vec::new(), path.as_os_str().as_encoded_bytes());
-    let read = match given == b"-" {
-        _ if is_text(path) => given.take(MAX_PATCH_SIZE + 1).read_to_end(&mut bytes),
-        true if reader.is_served => Err(std::io::Error::other("a server's standard input is not its caller's")),
-        true => std::io::stdin().take(MAX_PATCH_SIZE + 1).read_to_end(&mut bytes),
-        false => std::fs::File::open(reader.folder.join(path))
-            .and_then(|file| file.take(MAX_PATCH_SIZE + 1).read_to_end(&mut bytes)),
+    let read = match is_text(path) {
+        true => Ok(path.as_os_str().as_encoded_bytes().to_vec()),
+        false => read_input(reader.folder, path, reader.is_served, MAX_PATCH_SIZE + 1),
     };
     let fault = match read {
-        Ok(length) if length as u64 > MAX_PATCH_SIZE => format!("it is larger than {} MiB", MAX_PATCH_SIZE >> 20),
-        Ok(_) => return Ok(bytes),
+        Ok(bytes) if bytes.len() as u64 > MAX_PATCH_SIZE => format!("it is larger than {} MiB", MAX_PATCH_SIZE >> 20),
+        Ok(bytes) => return Ok(bytes),
         Err(error) => error.to_string(),
     };
     Err(Failure::other(

@@ -48,8 +48,7 @@ fn identity(reader: &Reader, symbol: &Symbol, row: &Row) -> String {
         .map(|(holds, mark)| if holds { mark } else { "" });
     let complexity =
         if decl.complexity > COMPLEX { format!(" with a complexity of {}", decl.complexity) } else { String::new() };
-    let (visibility, lines) =
-        (if decl.is_exported() { "exported" } else { "unexported" }, decl.last_line - decl.first_line + 1);
+    let (visibility, lines) = (if decl.is_exported() { "exported" } else { "unexported" }, decl.lines());
     format!(
         "{name} is an {visibility} {kind} at {}{}, {} long{complexity}.",
         row.place(),

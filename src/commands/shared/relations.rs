@@ -2,7 +2,6 @@
 
 use super::{Failure, name_of};
 use crate::analysis::calls::Calls;
-use crate::analysis::census::source_files;
 use crate::analysis::services::{self, Place, Program, masked};
 use crate::analysis::sources::imprecise;
 use crate::analysis::{Symbol, implements};
@@ -147,7 +146,7 @@ fn complexities(program: &Program, add: Add) -> Done {
 
 fn imports(program: &Program, add: Add) -> Done {
     let graph = program.graph;
-    for (file, outline) in graph.each(source_files(graph), Graph::outline)? {
+    for (file, outline) in graph.each(graph.source_files(), Graph::outline)? {
         let (package, path) = (graph.package_of(file).map_or("", |package| &package.id), &graph.file(file).path);
         outline.imports.iter().for_each(|it| add(&[Text(package), Text(&it.path), Text(path), number(it.pos.line)]));
     }
@@ -156,7 +155,7 @@ fn imports(program: &Program, add: Add) -> Done {
 
 fn calls(graph: &Graph, add: Add, dispatch: bool) -> Done {
     let mut calls = Calls::new(graph);
-    for (file, _) in graph.each(source_files(graph), Graph::uses)? {
+    for (file, _) in graph.each(graph.source_files(), Graph::uses)? {
         for edge in calls.from(file, None, dispatch)?.iter().filter(|edge| dispatch || edge.rule != Rule::SyntaxName) {
             add(&[
                 Text(&Symbol::around(graph, file, edge.call.pos())?.id),
@@ -174,7 +173,7 @@ fn calls(graph: &Graph, add: Add, dispatch: bool) -> Done {
 fn references(program: &Program, add: Add) -> Done {
     use crate::model::Role::*;
     let graph = program.graph;
-    for (file, uses) in graph.each(source_files(graph), Graph::uses)? {
+    for (file, uses) in graph.each(graph.source_files(), Graph::uses)? {
         for row in uses.refs.iter().filter(|row| row.rule != Rule::SyntaxName) {
             let role = match row.role {
                 Call => "call",

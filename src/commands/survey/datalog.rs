@@ -1,4 +1,3 @@
-use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,7 +6,7 @@ use serde::Serialize;
 
 use crate::analysis::services::Program;
 use crate::commands::services::ask;
-use crate::commands::shared::{Answer, GIVEN, Given, Paging, Reader, Text, counted, left_out_note};
+use crate::commands::shared::{Answer, GIVEN, Given, Paging, Reader, Text, counted, left_out_note, read_input};
 use crate::commands::{Failure, Query};
 use crate::datalog::{Cell, Halt, Limits, Mistake, Rules, Table};
 use crate::repo::text;
@@ -101,21 +100,19 @@ pub fn evaluate(
 
 /// The rules, and what to call them.
 fn read<'a>(reader: &Reader, given: &'a str) -> Result<(String, &'a str), Failure> {
-    let (path, mut bytes) = (reader.folder.join(given), Vec::new());
     let is_text = given.contains(['(', '\n']) || given.trim_start().starts_with(".output");
-    let (read, name) = match given {
-        "-" if reader.is_served => {
-            (Err(std::io::Error::other("a server's standard input is not its caller's")), "stdin")
-        }
-        "-" => (std::io::stdin().take(MAX_SIZE + 1).read_to_end(&mut bytes), "stdin"),
-        _ if is_text && !path.is_file() => (given.as_bytes().read_to_end(&mut bytes), "rules"),
-        _ => (std::fs::File::open(path).and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes)), given),
+    let (read, name) = match is_text && !reader.folder.join(given).is_file() {
+        true => (Ok(given.as_bytes().to_vec()), "rules"),
+        false => (
+            read_input(reader.folder, given.as_ref(), reader.is_served, MAX_SIZE + 1),
+            if given == "-" { "stdin" } else { given },
+        ),
     };
-    let fault = match (read, text::decode(&bytes)) {
-        (Err(error), _) => error.to_string(),
-        (Ok(length), _) if length as u64 > MAX_SIZE => "it is larger than 1 MiB".to_owned(),
-        (_, Err(line)) => format!("line {line} is not UTF-8"),
-        (_, Ok(source)) => return Ok((source.replace("\r\n", "\n").replace('\r', "\n"), name)),
+    let fault = match read.map(|bytes| (bytes.len(), text::decode(&bytes))) {
+        Err(error) => error.to_string(),
+        Ok((length, _)) if length as u64 > MAX_SIZE => "it is larger than 1 MiB".to_owned(),
+        Ok((_, Err(line))) => format!("line {line} is not UTF-8"),
+        Ok((_, Ok(source))) => return Ok((source.replace("\r\n", "\n").replace('\r', "\n"), name)),
     };
     Err(Failure::other("datalog_invalid", format!("{name} cannot be read: {fault}"), "give the rules, or their file"))
 }

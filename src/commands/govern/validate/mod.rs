@@ -1,13 +1,12 @@
 mod document;
 
-use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use crate::analysis::predicates::{self, Evaluation, Remark};
-use crate::commands::shared::{Answer, name_of};
+use crate::commands::shared::{Answer, name_of, read_input};
 use crate::commands::{Action, Context, Failure, ROOT_PATH};
 use crate::index::{self, Difference, DifferenceKind, Index, Origin};
 use crate::model::{Binding, Freshness, MAX_BINDING_SIZE, Reason, Refusal};
@@ -83,15 +82,8 @@ fn answer(work: impl FnOnce(&mut Document) -> Result<Evaluation, Halt>) -> Answe
 
 fn read_binding(path: &Path, context: &Context) -> Result<String, Refusal> {
     // UTF-16 takes two bytes for most characters.
-    let (mut bytes, most) = (Vec::new(), 2 * MAX_BINDING_SIZE as u64 + 4);
-    let read = match path == Path::new("-") {
-        true if context.server.is_some() => Err(std::io::Error::other("a server's standard input is not its caller's")),
-        true => std::io::stdin().take(most).read_to_end(&mut bytes),
-        false => {
-            std::fs::File::open(context.folder.join(path)).and_then(|file| file.take(most).read_to_end(&mut bytes))
-        }
-    };
-    read.map_err(|error| Refusal::invalid(format!("the binding's file cannot be read: {error}")))?;
+    let read = read_input(&context.folder, path, context.server.is_some(), 2 * MAX_BINDING_SIZE as u64 + 4);
+    let bytes = read.map_err(|error| Refusal::invalid(format!("the binding's file cannot be read: {error}")))?;
     text::decode(&bytes).map_err(|line| Refusal::invalid(format!("line {line} of the binding is not UTF-8")))
 }
 

@@ -12,7 +12,6 @@ use scip::types::{
 
 use super::Output;
 use super::scip_names::Names;
-use crate::analysis::census::source_files;
 use crate::analysis::{Symbol, implements};
 use crate::commands::Failure;
 use crate::commands::shared::Reader;
@@ -139,7 +138,7 @@ pub fn write(reader: &Reader, version: &str, output: &mut Output) -> Result<(), 
     {
         indexer.implemented.entry(own).or_default().push(wanted);
     }
-    for (file, _) in graph.each(source_files(graph), Graph::uses)? {
+    for (file, _) in graph.each(graph.source_files(), Graph::uses)? {
         let document = indexer.document(file)?;
         put(output, Index { documents: vec![document], ..Default::default() });
         output.records += 1;

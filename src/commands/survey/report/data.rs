@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::layout::{self, Tile};
 use crate::analysis::boundaries::Layers;
-use crate::analysis::census::{self, source_files};
+use crate::analysis::census;
 use crate::analysis::metrics::{self, synopsis};
 use crate::analysis::services::masked;
 use crate::analysis::sources::{Sources, imprecise};
@@ -109,7 +109,7 @@ impl Numbers<'_> {
 
     fn calls(&mut self) -> Result<Vec<(usize, usize, u32, bool)>, Failure> {
         let (graph, mut found) = (self.graph, BTreeMap::new());
-        for (file, uses) in graph.each(source_files(graph), Graph::uses)? {
+        for (file, uses) in graph.each(graph.source_files(), Graph::uses)? {
             let named = uses.calls.iter().filter(|call| call.kind != CallKind::Value && call.rule != Rule::SyntaxName);
             for call in named.filter(|call| !call.target.is_empty()) {
                 let from = self.of(&Symbol::around(graph, file, call.pos())?.id);
@@ -138,7 +138,7 @@ impl Data {
         let package_in = |folder: &str| components.binary_search_by_key(&folder, |package| package.folder).ok();
         let (mut numbers, mut files) =
             (Numbers { graph, by_id: FxHashMap::default(), symbols: Vec::new() }, Vec::new());
-        for id in source_files(graph) {
+        for id in graph.source_files() {
             Symbol::in_file(graph, id)?.for_each(|symbol| _ = numbers.declare(&symbol, Some(files.len())));
             let file = graph.file(id);
             files.push(File(file.path.clone(), package_in(file.folder()), file.test));
