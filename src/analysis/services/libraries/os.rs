@@ -5,7 +5,8 @@ pub const LIBRARY: Library = Library::new(
     "os",
     &["os", "os/exec", "syscall", "io/ioutil", "golang.org/x/sys/unix", "golang.org/x/sys/execabs"],
     &[
-        ("", "Getenv LookupEnv", Role::Setting(0)),
+        // Environ has no argument, so its key is unknown: it may be any.
+        ("", "Getenv LookupEnv Environ", Role::Setting(0)),
         ("", "ExpandEnv", Role::Expands),
         ("", "Getenv LookupEnv ExpandEnv Environ", Role::Source(SourceKind::Environment)),
         ("", "Command", Role::Sink(ProcessExecution, 0, u8::MAX)),
