@@ -13,8 +13,8 @@ import (
 
 // compare lists how one package's API differs between two of its export data.
 // To apidiff's findings it adds what that does not look at: the package's name,
-// type sets, the type arguments of other packages' types, and the types of
-// internal packages that clients can get hold of.
+// type sets, the type arguments of other packages' types, the types of
+// internal packages that clients can get hold of, and the rules of apirules.go.
 func compare(lib *library, j *job) (*reply, error) {
 	var sides [2]*types.Package
 	var worlds [2]map[string]*types.Package
@@ -31,6 +31,7 @@ func compare(lib *library, j *job) (*reply, error) {
 	if was, is := sides[0].Name(), sides[1].Name(); was != is && was != "" && is != "" {
 		r.Changes = append(r.Changes, apiChange{Subject: "package", Message: fmt.Sprintf("renamed from %s to %s", was, is), Breaking: true})
 	}
+	adoptMovedTypes(sides[0], sides[1], worlds[0])
 	before, after := surfaceOf(sides[0]), surfaceOf(sides[1])
 	c := comparison{old: speller{home: j.Path, later: worlds[1]}, new: speller{home: j.Path}}
 	r.Changes = append(r.Changes, c.packages(sides[0], sides[1], before.objects[j.Path], after.objects[j.Path])...)
@@ -81,6 +82,8 @@ type comparison struct{ old, new speller }
 // packages compares two versions of a package, given the objects that clients can reach in each.
 func (c comparison) packages(oldPkg, newPkg *types.Package, old, new map[string]types.Object) []apiChange {
 	var added, changes []apiChange
+	// overruled holds the verdicts that replace apidiff's, by subject.
+	overruled := map[string]apiChange{}
 	before, after := members(old), members(new)
 	changed := func(name string) string {
 		return fmt.Sprintf("changed from %s to %s", c.old.shown(before[name]), c.new.shown(after[name]))
@@ -93,12 +96,22 @@ func (c comparison) packages(oldPkg, newPkg *types.Package, old, new map[string]
 	for _, name := range slices.Sorted(maps.Keys(old)) {
 		if new[name] != nil {
 			added = append(added, c.generics(old[name], new[name])...)
+			added = append(added, lostPromotions(old[name], new[name])...)
+			for _, method := range breaksEmbedders(name, old, new) {
+				overruled[name+"."+method] = apiChange{Subject: name + "." + method, Message: "added, and clients can implement the interface by embedding", Breaking: true}
+			}
 		}
+	}
+	for _, name := range splitTypes(oldPkg, before, after) {
+		overruled[name] = apiChange{Subject: name, Message: changed(name), Breaking: true}
 	}
 	retyped := map[string]bool{}
 	for _, change := range apidiff.Changes(oldPkg, newPkg).Changes {
 		subject, message, _ := strings.Cut(change.Message, ": ")
 		subject, methodSet, partial := strings.Cut(subject, ", method set of ")
+		if _, ok := overruled[plainSubject(subject)]; ok {
+			continue
+		}
 		if both, ok := strings.CutPrefix(message, "changed from "); ok && !change.Compatible {
 			name, half := plainSubject(subject), both[:max(len(both)-len(" to "), 0)/2]
 			retyped[name] = true
@@ -111,6 +124,9 @@ func (c comparison) packages(oldPkg, newPkg *types.Package, old, new map[string]
 			message += " from the method set of " + methodSet
 		}
 		changes = append(changes, apiChange{Subject: subject, Message: message, Breaking: !change.Compatible})
+	}
+	for _, name := range slices.Sorted(maps.Keys(overruled)) {
+		changes, retyped[name] = append(changes, overruled[name]), true
 	}
 	return append(changes, slices.DeleteFunc(added, func(change apiChange) bool { return retyped[change.Subject] })...)
 }

@@ -2,7 +2,7 @@ package main
 
 // protocolVersion changes with any change to the messages of this file, whose
 // other side is src/oracle/protocol.rs and src/model/facts.rs.
-const protocolVersion = 3
+const protocolVersion = 4
 
 type greeting struct {
 	Protocol int `json:"protocol"`
@@ -159,6 +159,8 @@ type uses struct {
 	Origins [][3]int `json:"origins,omitempty"`
 	// line, column, the member that is wanted, the member that serves (zero in a type assertion, or if it has no id)
 	Ties [][4]int `json:"ties,omitempty"`
+	// line, column, the shape of an asserted interface, the names of the fields of the unnamed structs in the asserted type
+	Assertions [][4]int `json:"assertions,omitempty"`
 	// line and column of a function literal or a function's name, the field that a literal puts it in
 	Holds [][3]int `json:"holds,omitempty"`
 	// line, column, what is done, the constant or format that a panic is given
@@ -241,7 +243,7 @@ const (
 	doesPanic
 )
 
-// The role of a reference. The last three have no identifier of their own.
+// The role of a reference. The last four have no identifier of their own.
 const (
 	refCall = iota
 	refValue
@@ -253,6 +255,7 @@ const (
 	refImpliedLiteral
 	refImpliedEmbed
 	refReturned
+	refPositionalField
 )
 
 // How a reference writes.

@@ -255,6 +255,27 @@ func (w *walker) literal(literal *ast.CompositeLit) {
 	}
 }
 
+// positionalFields records the fields that a struct literal without keys sets, each at its value.
+func (w *walker) positionalFields(literal *ast.CompositeLit) {
+	typ := coreOf(w.typeOf(literal))
+	if pointer, ok := typ.(*types.Pointer); ok {
+		typ = coreOf(pointer.Elem())
+	}
+	fields, ok := typ.(*types.Struct)
+	if !ok {
+		return
+	}
+	for i, value := range literal.Elts[:min(len(literal.Elts), fields.NumFields())] {
+		if _, keyed := value.(*ast.KeyValueExpr); keyed {
+			return
+		}
+		if field := w.symbol(fields.Field(i)); field != 0 {
+			line, column := w.src.position(value.Pos())
+			w.out.Refs = append(w.out.Refs, [5]int{line, column, field, refPositionalField, writeNone})
+		}
+	}
+}
+
 // results records the named types that a function returns.
 func (w *walker) results(decl *ast.FuncDecl) {
 	fn, ok := w.info.Defs[decl.Name].(*types.Func)

@@ -16,6 +16,8 @@ type speller struct {
 	readable bool
 	// instance is told of each generic type that has arguments.
 	instance func(*types.Named)
+	// mention is told of each named type, in the order in which they are written.
+	mention func(*types.Named)
 }
 
 func (s speller) shown(t types.Type) string {
@@ -32,6 +34,12 @@ func (s speller) instances(t types.Type, pkg *types.Package) (found []string) {
 		}
 	}
 	watching.spell(t)
+	return found
+}
+
+// namedIn lists the named types that t is written with.
+func namedIn(t types.Type) (found []*types.Named) {
+	speller{mention: func(named *types.Named) { found = append(found, named.Origin()) }}.spell(t)
 	return found
 }
 
@@ -81,6 +89,9 @@ func (s speller) named(t *types.Named) string {
 	name, pkg := t.Obj().Name(), t.Obj().Pkg()
 	if pkg == nil {
 		return name
+	}
+	if s.mention != nil {
+		s.mention(t)
 	}
 	if later := s.later[pkg.Path()]; later != nil && t.TypeParams().Len() == 0 {
 		if alias, ok := later.Scope().Lookup(name).(*types.TypeName); ok && alias.IsAlias() {

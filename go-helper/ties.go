@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"strings"
 )
 
 // ties finds the members that must keep one name and one type for the code to
@@ -83,14 +84,34 @@ func (w *walker) tieEitherWay(a, b ast.Expr) {
 // assertion ties a concrete type to the operand's interface. An asserted
 // interface is matched at run time, so its methods are tied to nothing.
 func (w *walker) assertion(operand, asserted ast.Expr) {
+	line, column := w.src.position(asserted.Pos())
 	iface, ok := w.typeOf(asserted).Underlying().(*types.Interface)
 	if !ok {
 		w.tie(asserted.Pos(), w.typeOf(asserted), w.typeOf(operand))
+		if fields := unnamedFields(w.typeOf(asserted)); len(fields) > 0 {
+			w.out.Assertions = append(w.out.Assertions, [4]int{line, column, 0, w.text(strings.Join(fields, " "))})
+		}
 		return
+	}
+	if _, isParameter := types.Unalias(w.typeOf(asserted)).(*types.TypeParam); iface.NumMethods() > 0 && !isParameter {
+		w.out.Assertions = append(w.out.Assertions, [4]int{line, column, w.shape(w.typeOf(asserted)), 0})
 	}
 	for method := range iface.Methods() {
 		w.tieMembers(asserted.Pos(), w.symbol(method), 0)
 	}
+}
+
+// unnamedFields lists the fields of the unnamed structs that a type is written with.
+// Their names are part of its identity.
+func unnamedFields(typ types.Type) (names []string) {
+	components(typ, func(part types.Type) {
+		if fields, ok := part.(*types.Struct); ok {
+			for field := range fields.Fields() {
+				names = append(names, field.Name())
+			}
+		}
+	})
+	return names
 }
 
 // tie records that a value of type from is used as one of type to.

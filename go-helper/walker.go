@@ -70,6 +70,7 @@ func (w *walker) visit(node ast.Node, stack []ast.Node) bool {
 		w.funcLit(node, stack)
 	case *ast.CompositeLit:
 		w.literal(node)
+		w.positionalFields(node)
 	case *ast.FuncDecl:
 		w.results(node)
 	case *ast.RangeStmt:

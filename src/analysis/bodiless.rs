@@ -25,14 +25,25 @@ fn in_header(network: &Network, package: &str, word: &str) -> Vec<NodeId> {
     word.match_indices('_').filter_map(|(at, _)| find(&word[..at], Kind::is_type)).chain(constant).collect()
 }
 
+/// The variable or the function with a body that `path·name` stands for.
+fn in_go(network: &Network, package: &str, word: &str) -> Option<NodeId> {
+    let (path, name) = word.rsplit_once('·')?;
+    let node = network.find(&SymbolId::new(if path.is_empty() { package } else { path }, name))?;
+    // The assembly of the package's own functions is what is being linked from.
+    if path.is_empty() && is_bodiless(network, node) { None } else { Some(node) }
+}
+
 pub(super) fn link(network: &mut Network) -> Result<()> {
     let graph = network.graph;
     let reference = |from, to| Link::new(from, to, LinkKind::Reference, Rule::Reference);
     let mut named: BTreeMap<&str, BTreeSet<NodeId>> = BTreeMap::new();
     for (file, assembly) in graph.files().filter(|(_, file)| file.role == FileRole::Assembly) {
         for package in graph.catalog.packages.iter().filter(|own| own.folder.as_deref() == Some(assembly.folder())) {
-            let found = graph.mentions(file)?.0.iter().flat_map(|(word, _)| in_header(network, &package.id, word));
-            named.entry(&package.id).or_default().extend(found);
+            let targets = named.entry(&package.id).or_default();
+            for (word, _) in &graph.mentions(file)?.0 {
+                targets.extend(in_header(network, &package.id, word));
+                targets.extend(in_go(network, &package.id, word));
+            }
         }
     }
     named.retain(|_, nodes| !nodes.is_empty());

@@ -55,7 +55,9 @@ fn openers(network: &Network, field: &SymbolId, readers: Readers) -> Result<Opti
         }
     }
     let Some(names) = readers(field) else { return Ok(None) };
-    let reads = uses::of(graph, &symbol, |row| row.role != Role::Literal && row.write != Write::Assign)?;
+    let reads = uses::of(graph, &symbol, |row| {
+        !matches!(row.role, Role::Literal | Role::PositionalField) && row.write != Write::Assign
+    })?;
     let own = reads.iter().filter_map(|read| network.node_at(read.file, read.reference.pos()));
     let may_read = |other: &Symbol| {
         (other.file.is_none() || other.kind == Kind::InterfaceMethod)

@@ -308,7 +308,7 @@ pub fn files(graph: &Graph, here: &str, path: &str) -> Vec<FileId> {
     let tiers: [&dyn Fn(&str) -> bool; 3] = [&|file| file == local, &|file| file == rooted, &|file| {
         file.strip_suffix(&rooted).is_some_and(|rest| rest.ends_with('/'))
     }];
-    let indexed = || graph.files().filter(|(_, file)| matches!(file.role, FileRole::Source | FileRole::TypesOnly));
+    let indexed = || graph.files().filter(|(_, file)| file.role == FileRole::Source);
     let matching = |tier: &&dyn Fn(&str) -> bool| {
         indexed().filter(|(_, file)| tier(&file.path)).map(|(id, _)| id).collect::<Vec<_>>()
     };

@@ -22,6 +22,7 @@ pub mod network;
 pub mod orphans;
 pub mod paths;
 pub mod predicates;
+pub mod programs;
 pub mod question;
 pub mod reach;
 pub mod refactor;

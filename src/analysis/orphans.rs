@@ -67,7 +67,10 @@ fn is_entry(graph: &Graph, symbol: &Symbol) -> bool {
             symbol.file.and_then(|file| graph.package_of(file)).is_some_and(|package| package.name == "main")
         }
         Kind::Function => {
-            name.starts_with("init@") || symbol.is_test(graph) || name == "TestMain" && symbol.is_test_code(graph)
+            name.starts_with("init@")
+                || name.starts_with("_@")
+                || symbol.is_test(graph)
+                || name == "TestMain" && symbol.is_test_code(graph)
         }
         Kind::Variable => true,
         _ => name.starts_with("_@"),
@@ -104,8 +107,35 @@ impl Wiring {
         };
         let mut nodes: Vec<_> = (0..network.nodes.len()).map(node).collect();
         network.links.iter().for_each(|link| nodes[link.from].uses.push(link.to as u32));
+        for (from, to) in needed_uncalled(&network) {
+            nodes[from].uses.push(to as u32);
+        }
         Ok(Self { nodes, roots: directed.chain(entries.map(|(node, _)| node)).collect() })
     }
+}
+
+/// The methods that a node needs though nothing may call them: those that make a conversion, an assertion or
+/// an instantiation compile, and the `Lock` and `Unlock` of an empty struct, by which `go vet` reports copies.
+fn needed_uncalled(network: &Network) -> Vec<(NodeId, NodeId)> {
+    let mut needed = Vec::new();
+    for place in network.places() {
+        for tie in place.uses.ties.iter().filter(|tie| !tie.own.is_empty()) {
+            needed.extend(place.node_at(tie.pos()).zip(network.find(&place.uses[tie.own])));
+        }
+    }
+    let symbols = || network.symbols().map(|(_, symbol)| symbol);
+    let with_fields: FxHashSet<_> =
+        symbols().filter(|it| it.kind == Kind::Field).filter_map(|it| it.id.owner()).collect();
+    for (ty, methods) in network.methods() {
+        let named =
+            |name: &str| methods.iter().find(|&&it| network.symbol(it).is_some_and(|it| it.id.identifier() == name));
+        let is_empty_struct =
+            network.symbol(ty).is_some_and(|it| it.kind == Kind::Struct && !with_fields.contains(&it.id));
+        if let (true, Some(&lock), Some(&unlock)) = (is_empty_struct, named("Lock"), named("Unlock")) {
+            needed.extend([(ty, lock), (ty, unlock)]);
+        }
+    }
+    needed
 }
 
 /// All that is needed of another platform's graph.

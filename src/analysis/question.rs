@@ -10,7 +10,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 use super::Symbol;
 use super::search::words;
-use crate::model::{Kind, Posting};
+use crate::model::{Budget, Kind, Posting};
 use crate::store::{Graph, Result};
 
 const FILLERS: &str = "a an and any are as at be been by can code could did do does done for from function get gets got \
@@ -21,7 +21,6 @@ const FILLERS: &str = "a an and any are as at be been by can code could did do d
 const MIN_ABBREVIATION: usize = 3;
 /// Only the best are told apart by how much they are used.
 const SHORTLIST: usize = 50;
-const MAX_WORDS: usize = 16;
 
 /// Where a declaration has a word, from the least telling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,6 +43,8 @@ pub struct Question {
     pub words: Vec<String>,
     stems: Vec<String>,
     stemmer: Stemmer,
+    /// It has more words than are looked for.
+    pub is_cut_short: bool,
 }
 
 /// How many files refer to a symbol.
@@ -57,14 +58,16 @@ impl Question {
         let is_filler = |word: &String| FILLERS.split(' ').any(|filler| filler == word);
         let only_fillers = all.iter().all(is_filler);
         let (mut words, mut stems) = (Vec::new(), Vec::new());
-        for word in all.into_iter().filter(|word| only_fillers || !is_filler(word)).take(MAX_WORDS) {
+        let telling: Vec<_> = all.into_iter().filter(|word| only_fillers || !is_filler(word)).collect();
+        let is_cut_short = telling.len() > Budget::QuestionWords.limit();
+        for word in telling.into_iter().take(Budget::QuestionWords.limit()) {
             let stem = stemmer.stem(&word).into_owned();
             if !stems.contains(&stem) {
                 stems.push(stem);
                 words.push(word);
             }
         }
-        Self { words, stems, stemmer }
+        Self { words, stems, stemmer, is_cut_short }
     }
 
     fn is_form_of(&self, at: usize, word: &str) -> bool {

@@ -13,7 +13,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Symbol;
-use super::network::{Link, LinkKind, Network, Node, NodeId, Scope};
+use super::network::{Adjacency, Link, LinkKind, Network, Node, NodeId, Scope};
 use crate::model::{Kind, Precision, Rule, is_exported};
 use crate::store::{Graph, Result};
 
@@ -89,6 +89,17 @@ pub fn spread(
     allowed: impl Fn(NodeId) -> bool,
 ) -> Vec<Option<Way>> {
     let adjacency = if toward == Toward::Users { network.incoming() } else { network.outgoing() };
+    spread_along(network, &adjacency, starts, toward, allowed)
+}
+
+/// As [`spread`], for a caller that has grouped the links already.
+pub fn spread_along(
+    network: &Network,
+    adjacency: &Adjacency,
+    starts: &[NodeId],
+    toward: Toward,
+    allowed: impl Fn(NodeId) -> bool,
+) -> Vec<Option<Way>> {
     let is_data = |node| network.symbol(node).is_some_and(|symbol| !symbol.kind.is_callable());
     let mut ways = vec![None; network.nodes.len()];
     let mut queue: BinaryHeap<_> =
@@ -140,15 +151,19 @@ impl<'g> Binary<'g> {
     pub fn of(graph: &'g Graph, folder: &'g str) -> Self {
         let own =
             || graph.catalog.packages.iter().zip(0..).filter(|(package, _)| package.folder.as_deref() == Some(folder));
-        let mut pending: Vec<u32> =
-            own().flat_map(|(package, at)| package.test_imports.iter().copied().chain([at])).collect();
+        let starts = own().flat_map(|(package, at)| package.test_imports.iter().copied().chain([at])).collect();
+        Self { graph, folder, packages: Self::closure(graph, starts) }
+    }
+
+    /// Some packages and all that they import, without their tests.
+    pub fn closure(graph: &Graph, mut pending: Vec<u32>) -> FxHashSet<u32> {
         let mut packages = FxHashSet::default();
         while let Some(next) = pending.pop() {
             if packages.insert(next) {
                 pending.extend(&graph.package(next).imports);
             }
         }
-        Self { graph, folder, packages }
+        packages
     }
 
     pub fn holds(&self, symbol: &Symbol) -> bool {
@@ -167,7 +182,7 @@ pub fn tests<'g>(network: &Network<'g>, subjects: &[Symbol]) -> (Vec<(Symbol<'g>
     let roots: Vec<_> = setup(network).filter_map(|(node, root)| Some((root, ways[node]?))).collect();
     let mut binaries: FxHashMap<&str, (bool, Option<Way>)> = FxHashMap::default();
     let mut found = Vec::new();
-    for (node, test) in network.symbols().filter(|(_, symbol)| symbol.is_test(graph)) {
+    for (node, test) in network.symbols().filter(|(_, symbol)| symbol.is_run_by_go_test(graph)) {
         let folder = test.file.map_or("", |file| graph.file(file).folder());
         let (linked, by_setup) = *binaries.entry(folder).or_insert_with(|| {
             let binary = Binary::of(graph, folder);

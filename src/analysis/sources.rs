@@ -3,7 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::Symbol;
-use crate::model::{BlindKind, BlindSpot, FileId, FileRole, Import, LeftOut, Outline, PackageId, Precision, SymbolId};
+use crate::model::{
+    BlindKind, BlindSpot, FileId, FileRole, Gap, Import, LeftOut, Outline, PackageId, Precision, SymbolId,
+};
 use crate::store::{Graph, Result};
 
 pub struct Sources<'g> {
@@ -27,12 +29,13 @@ pub fn incomplete(graph: &Graph) -> Vec<BlindSpot> {
         let message = format!("it is not read whole: {}", file.problem.as_ref()?);
         Some(BlindSpot { kind: BlindKind::DegradedPackage, file: file.path.clone(), line: 0, message })
     };
-    graph.catalog.files.iter().filter_map(spot).collect()
+    let gaps = graph.catalog.gaps.iter().filter(|gap| gap.makes_incomplete()).map(Gap::blind_spot);
+    graph.catalog.files.iter().filter_map(spot).chain(gaps).collect()
 }
 
 /// All that keeps a graph from being precise and complete.
 pub fn imprecise(graph: &Graph) -> Vec<BlindSpot> {
-    let mut spots = [incomplete(graph), super::blind::everywhere(graph), super::blind::all_degraded(graph)].concat();
+    let mut spots = [incomplete(graph), super::blind::unread(graph), super::blind::all_degraded(graph)].concat();
     if spots.is_empty() && graph.catalog.precision != Precision::Precise {
         let message = "not every package passed the type checker".to_owned();
         spots.push(BlindSpot { kind: BlindKind::DegradedPackage, file: String::new(), line: 0, message });
@@ -43,7 +46,7 @@ pub fn imprecise(graph: &Graph) -> Vec<BlindSpot> {
 impl<'g> Sources<'g> {
     pub fn new(graph: &'g Graph, left_out: &'g [LeftOut]) -> Result<Self> {
         let own = || graph.files().filter(|(_, file)| !matches!(file.role, FileRole::Api | FileRole::Assembly));
-        let compiled = own().filter(|(_, file)| matches!(file.role, FileRole::Source | FileRole::TypesOnly));
+        let compiled = own().filter(|(_, file)| file.role == FileRole::Source);
         let outlines = graph.each(compiled.map(|(id, _)| id).collect(), Graph::outline)?.into_iter();
         let files = outlines.filter_map(|(file, outline)| Some((file, &graph.package_of(file)?.id, outline)));
         let elsewhere = left_out.iter().filter_map(|each| Some((each.file, &each.package, each.outline.as_ref()?)));

@@ -109,7 +109,12 @@ impl<'g> Symbol<'g> {
         self.file.map(|file| graph.file(file)).is_some_and(|file| !file.test && !file.generated)
     }
 
-    /// Whether `go test` runs it: a test, benchmark, fuzz target or example.
+    /// Whether `go test` runs it, with or without `-bench`.
+    pub fn is_run_by_go_test(&self, graph: &Graph) -> bool {
+        self.is_test(graph) && self.decl.is_none_or(|decl| !decl.is_never_run)
+    }
+
+    /// Whether it is a test, benchmark, fuzz target or example.
     pub fn is_test(&self, graph: &Graph) -> bool {
         let name = self.id.name();
         let named = |prefix| name.strip_prefix(prefix).is_some_and(|rest: &str| !rest.starts_with(char::is_lowercase));

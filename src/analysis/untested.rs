@@ -12,7 +12,7 @@ use crate::store::Graph;
 /// For each node, whether any test reaches it, by itself or through what runs before it.
 pub fn tested(network: &Network) -> Vec<bool> {
     let graph = network.graph;
-    let tests: Vec<_> = network.symbols().filter(|(_, symbol)| symbol.is_test(graph)).collect();
+    let tests: Vec<_> = network.symbols().filter(|(_, symbol)| symbol.is_run_by_go_test(graph)).collect();
     let folders: FxHashSet<_> = tests.iter().filter_map(|(_, test)| Some(graph.file(test.file?).folder())).collect();
     let binaries: Vec<_> = folders.into_iter().map(|folder| Binary::of(graph, folder)).collect();
     let roots = reach::setup(network).filter(|(_, root)| binaries.iter().any(|binary| binary.holds(root)));

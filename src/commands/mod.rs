@@ -19,6 +19,7 @@ use std::time::Duration;
 use clap::{Arg, ArgAction, ArgMatches, Args};
 
 use crate::index::{self, Index, Request, Resident, Snapshot};
+use crate::model::Budget;
 use crate::model::Progress;
 use crate::repo::Root;
 use crate::store;
@@ -306,6 +307,9 @@ impl Entry {
 
     /// A panic is a failure like another, so that a program still gets its document.
     pub fn run(&self, matches: &ArgMatches, context: &Context) -> Response {
+        if let Some(fault) = Budget::fault() {
+            return self.refuse(Failure::Usage(fault));
+        }
         let run = std::panic::AssertUnwindSafe(|| (self.run)(self.name, matches, context));
         std::panic::catch_unwind(run).unwrap_or_else(|panic| {
             let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());

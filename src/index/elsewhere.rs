@@ -3,20 +3,17 @@
 use std::collections::BTreeMap;
 
 use super::{Error, Index, Scope, Surveyed};
-use crate::model::{Target, base_name};
-use crate::repo::Platforms;
+use crate::model::{BlindSpot, Budget, Target, base_name};
+use crate::repo::{Obstacle, Platforms};
 use crate::store::Graph;
 use crate::syntax;
-
-/// Each platform costs about as much as a first build, and some packages have files for dozens.
-const MAX_PLATFORMS: usize = 4;
 
 #[derive(Default)]
 pub struct Elsewhere {
     /// Older and newer, for each platform.
     pub graphs: Vec<(Graph, Graph)>,
-    /// The files that only further platforms build, each with the first of those.
-    pub left_out: BTreeMap<String, Target>,
+    /// The files that some build may compile, and that are in none of the graphs.
+    pub left_out: BTreeMap<String, BlindSpot>,
 }
 
 /// What a file adds to its package's API depends on no more than this.
@@ -38,14 +35,23 @@ impl Index<'_> {
             }
         }
         let platforms = Platforms::covering(own, differing.iter().map(|file| (base_name(&file.path), &file.header)));
+        // Each platform costs about as much as a first build, and some packages have files for dozens.
+        let most = Budget::ApiPlatforms.limit();
         let (mut scopes, mut found) = (BTreeMap::<_, Scope>::new(), Elsewhere::default());
         for file in &differing {
             let mask = platforms.selecting(base_name(&file.path), &file.header);
             let mut building = (0..platforms.targets.len()).filter(|at| mask >> at & 1 == 1).peekable();
-            if let Some(&first) = building.peek().filter(|&&first| first > MAX_PLATFORMS) {
-                found.left_out.insert(file.path.clone(), platforms.targets[first].clone());
+            let obstacle = match building.peek() {
+                Some(&first) if first > most => Some(Obstacle::Limit(Budget::ApiPlatforms)),
+                // `go` has left it out of `own`, whatever its constraint seems to say.
+                Some(0) if !file.header.names_release() && !file.header.needs_environment() => None,
+                Some(1..) => None,
+                _ => Platforms::obstacle(own, base_name(&file.path), &file.header),
+            };
+            if let Some(obstacle) = obstacle {
+                found.left_out.insert(file.path.clone(), obstacle.blind_spot(&file.path));
             }
-            for at in building.filter(|at| (1..=MAX_PLATFORMS).contains(at)) {
+            for at in building.filter(|at| (1..=most).contains(at)) {
                 scopes.entry(at).or_default().insert(file.folder().to_owned());
             }
         }
@@ -55,13 +61,5 @@ impl Index<'_> {
             found.graphs = before.into_iter().zip(self.graphs_for(&platforms.targets, &scopes)?).collect();
         }
         Ok(found)
-    }
-
-    /// The tags with which `own`'s platform builds a file, if any do.
-    pub fn tags_for(&self, own: &Target, path: &str) -> Option<Vec<String>> {
-        let file = Surveyed::new(path, self.root.read(path).ok()?);
-        let target = Platforms::covering(own, [(base_name(path), &file.header)].into_iter()).targets.pop()?;
-        let is_here = (&target.goos, &target.goarch, target.cgo) == (&own.goos, &own.goarch, own.cgo);
-        (is_here && target.tags != own.tags).then_some(target.tags)
     }
 }

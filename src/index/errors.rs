@@ -1,11 +1,16 @@
 //! The compile errors of some folders for one target, with no facts gathered.
 
+use std::collections::BTreeSet;
+
+use regex::Regex;
+
 use super::ledger::{Ledger, Provenance, Structure};
 use super::variant::{Scope, Variant};
 use super::{Error, Index};
 use crate::model::{Problem, Target, join, may_import};
 use crate::oracle::{self, CYCLE, Gather, Oracle, Plan, Previous, Unit, UnitKind};
 use crate::repo::Scan;
+use crate::repo::tokens::tokens;
 use crate::store::Graph;
 use crate::syntax;
 
@@ -25,6 +30,8 @@ pub struct Errors {
     pub unchecked: Vec<Unchecked>,
     /// The folders that have problems.
     pub folders: Scope,
+    /// The files that build constraints leave out.
+    pub excluded: BTreeSet<String>,
 }
 
 impl Index<'_> {
@@ -40,17 +47,23 @@ impl Index<'_> {
         Ok(self.listed(scan, oracle.toolchain, &Variant { target: oracle.target, scope: Some(scope) }))
     }
 
-    /// `graph` is of this tree or one like it.
-    pub(super) fn errors(&self, graph: &Graph, target: &Target, scope: &Scope) -> Result<Errors, Error> {
+    /// `graph` is of this tree or one like it. The bodies of the dependencies in the folders `edited` are checked too.
+    pub(super) fn errors(
+        &self,
+        graph: &Graph,
+        target: &Target,
+        scope: &Scope,
+        edited: &Scope,
+    ) -> Result<Errors, Error> {
         let toolchain = self.toolchain().as_ref().map_err(|cause| Error::NoChecker(cause.clone()))?;
         let (oracle, mut scan) =
             (Oracle { gather: Gather::Errors, ..self.oracle(toolchain, target) }, self.files().clone());
         let mut plan = self.plan_of(graph, &mut scan, &oracle, scope)?;
-        check_importing_dependencies(&mut plan, &scan);
+        check_importing_dependencies(&mut plan, &scan, edited);
         let Ledger { units, .. } = graph.meta(Ledger::NAME)?;
         let run = oracle::check(&oracle, &plan, &scan, Previous { results: &units, touched: None })?;
 
-        let mut errors = Errors::default();
+        let mut errors = Errors { excluded: std::mem::take(&mut plan.excluded), ..Errors::default() };
         for (folder, cause) in &plan.failures {
             if !plan.units.iter().any(|unit| unit.folder == *folder) && !cause.contains(Problem::NO_FILES) {
                 errors.unchecked.push(Unchecked {
@@ -67,9 +80,15 @@ impl Index<'_> {
             let file = join(&unit.folder, unit.cgo_files.first().unwrap_or(&unit.files[0]));
             let mut unchecked =
                 |cause, doubtful| errors.unchecked.push(Unchecked { file: file.clone(), line: 0, cause, doubtful });
+            let mut of_cgo = Vec::new();
             if let Some(cause) = result.problem.clone().filter(|_| result.transient) {
-                // Without a C compiler for the target, all but the uses of C is still checked.
-                unchecked(cause, checked.is_none());
+                of_cgo = unknown_c_names(&cause);
+                // Without a C compiler for another target, all but the uses of C is still checked.
+                let is_own_platform =
+                    (&target.goos, &target.goarch) == (&graph.catalog.target.goos, &graph.catalog.target.goarch);
+                if of_cgo.is_empty() {
+                    unchecked(cause, checked.is_none() || is_own_platform);
+                }
             }
             let mut problems =
                 checked.or_else(|| self.cache.get(result.key)).map(|checked| checked.problems).unwrap_or_default();
@@ -82,7 +101,7 @@ impl Index<'_> {
             problems.retain(|problem| {
                 !refused.iter().any(|other| (&other.file, other.line) == (&problem.file, problem.line))
             });
-            problems.extend(refused);
+            problems.extend(refused.into_iter().chain(of_cgo));
             if let Some(message) = unit.problem.clone().filter(|_| problems.is_empty()) {
                 problems.push(Problem { file: String::new(), line: 0, column: 0, message });
             }
@@ -92,11 +111,23 @@ impl Index<'_> {
                 errors.problems.push(Problem { file, ..problem });
             }
         }
+        if errors.problems.iter().any(|problem| problem.unused_import().is_none()) {
+            errors.problems.retain(|problem| !self.is_used_after_all(problem));
+        }
         // A cycle is shown at its imports, and not again for each unit that it holds up.
         if errors.problems.iter().any(|problem| problem.line > 0 && problem.message.ends_with(CYCLE)) {
             errors.problems.retain(|problem| problem.line > 0 || problem.message != CYCLE);
         }
         Ok(errors)
+    }
+
+    /// go/types skips an expression whose operand has an invalid type, and so takes an import that is only used there
+    /// for unused. The error that made the type invalid may be in another package.
+    fn is_used_after_all(&self, problem: &Problem) -> bool {
+        let Some(name) = problem.unused_import() else { return false };
+        let text = self.root.read(&problem.file).unwrap_or_default();
+        let words: Vec<_> = tokens(&text).map(|token| token.text(&text)).collect();
+        words.windows(3).any(|three| three[0] != b"." && three[1] == name.as_bytes() && three[2] == b".")
     }
 
     /// What `go list` holds against a unit's imports, at their lines.
@@ -131,14 +162,33 @@ impl Index<'_> {
     }
 }
 
-/// A dependency that imports the repository can break like any other importer, so its bodies are checked too.
-fn check_importing_dependencies(plan: &mut Plan, scan: &Scan) {
+/// A dependency that is edited, or imports one that is or the repository, can break too, so its bodies are checked too.
+fn check_importing_dependencies(plan: &mut Plan, scan: &Scan, edited: &Scope) {
     let mut reaches = Vec::with_capacity(plan.units.len());
     for unit in &mut plan.units {
         let (is_own, imports_own) = (scan.has_folder(&unit.folder), unit.imported_units().any(|at| reaches[at]));
-        if imports_own && !is_own && unit.kind == UnitKind::Dependency {
+        let is_edited = edited.contains(&unit.folder);
+        if (imports_own || is_edited) && !is_own && unit.kind == UnitKind::Dependency {
             unit.kind = UnitKind::Package;
         }
-        reaches.push(is_own || imports_own);
+        reaches.push(is_own || imports_own || is_edited);
     }
+}
+
+/// The errors in cgo's complaint that are the code's and not the machine's: uses of names that C does not declare.
+fn unknown_c_names(complaint: &str) -> Vec<Problem> {
+    let Ok(error) = Regex::new(r"([^\s/\\]+\.go):(\d+):(\d+): (could not determine [a-z ]+ C\.\w+(?: refers to)?)")
+    else {
+        return Vec::new();
+    };
+    let problem = |found: regex::Captures| {
+        let (_, [file, line, column, message]) = found.extract();
+        Some(Problem {
+            file: file.to_owned(),
+            line: line.parse().ok()?,
+            column: column.parse().ok()?,
+            message: message.to_owned(),
+        })
+    };
+    error.captures_iter(complaint).filter_map(problem).collect()
 }

@@ -145,6 +145,10 @@ impl<'s> Exposure<'s> {
             let passed_on = is_exported(&name) && self.imported.values().any(|(_, passed)| passed.contains(&folder));
             for &at in &self.audience[folder] {
                 let file = &self.survey.files[at];
+                // A dot import brings every exported name into a file, where it clashes with the package's own.
+                if is_exported(&name) && file.mask & mask != 0 && self.dot_imports(file, folder) {
+                    self.exposed.entry(at).or_default().insert(file.mask & mask);
+                }
                 let (shared, can_name) = (mask & file.mask, is_exported(&name) || file.folder() == folder);
                 if !can_name || shared == 0 && file.mask != 0 {
                     continue;
@@ -160,6 +164,12 @@ impl<'s> Exposure<'s> {
                 }
             }
         }
+    }
+
+    fn dot_imports(&self, file: &'s Surveyed, folder: &str) -> bool {
+        let gives_folder =
+            |path: &String| self.imported.get(path.as_str()).is_some_and(|(own, _)| own.contains(&folder));
+        file.header.dot_imports.iter().any(gives_folder)
     }
 
     /// The folders to check on each target. On those in `thorough`, that is all that are exposed there.

@@ -15,7 +15,7 @@ use super::variant::Variant;
 use super::{Error, Index, MAX_PASSES, Snapshot, snapshot};
 use crate::model::{Attempt, Completeness, Outcome, Precision, Progress, Settings, Source};
 use crate::repo::{Environment, Overlay, Scan, Sentinel, Trust};
-use crate::store::{self, Graph};
+use crate::store::{self, Folder, Graph};
 
 /// How long after its last change a file stays pinned.
 const HOT: Duration = Duration::from_secs(10);
@@ -63,6 +63,11 @@ impl Keeper {
 
     /// Brings the scan up to date, and takes over a published graph that is news and is no worse than the one held.
     fn look(&mut self) -> Arc<Scan> {
+        if let Some(root) = self.index.root.moved() {
+            self.index.folder = Folder::new(root.path(), self.index.cache.seal(root.path()));
+            self.index.root = root;
+            (self.scan, self.held, self.edition, self.settings, self.changed_at) = Default::default();
+        }
         let environment = Environment::read();
         if environment.probe(&self.settings) != self.index.environment.probe(&self.settings) && !self.is_stand_in {
             self.index.toolchain = Arc::default();
@@ -82,6 +87,9 @@ impl Keeper {
         }
         let mut scan = scan.clone();
 
+        if self.held.is_none() {
+            self.settings = self.index.settings();
+        }
         let edition = self.index.folder.edition();
         if std::mem::replace(&mut self.edition, edition) != self.edition {
             self.held.iter_mut().for_each(|held| held.is_stored = false);

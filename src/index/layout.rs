@@ -124,10 +124,9 @@ impl Builder<'_> {
         let selected =
             unit.is_some() || !self.plan.excluded.contains(&path) && repo::selects(self.target, &entry.name, header);
         let role = match entry.kind {
+            _ if entry.digest().is_none() => FileRole::Unread,
             EntryKind::Assembly => FileRole::Assembly,
             _ if !selected => FileRole::Excluded,
-            _ if entry.digest().is_none() => FileRole::Unread,
-            _ if entry.ignored => FileRole::TypesOnly,
             _ => FileRole::Source,
         };
         let Some(plain) = self.ids.get(folder) else { return };

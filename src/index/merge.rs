@@ -63,10 +63,6 @@ impl Change {
     }
 }
 
-fn has_outline(role: FileRole) -> bool {
-    matches!(role, FileRole::Source | FileRole::TypesOnly)
-}
-
 impl Merge<'_> {
     /// `outlines` holds those that were made while the oracle ran.
     pub fn run(&self, outlines: &FxHashMap<String, PreparedOutline>) -> Result<Merged, Error> {
@@ -149,11 +145,13 @@ impl Merge<'_> {
                     .map(|(folder, cause)| format!("{folder}/ {cause}"))
             }
         }
-        if !has_outline(file.role) {
+        if file.role != FileRole::Source {
             return Ok(Outlined { file, record: FileRecord::default(), outline: Change::Remove });
         }
-        if let Some((old, record)) =
-            self.previous.get(&*file.path).filter(|(old, _)| old.content == file.content && has_outline(old.role))
+        if let Some((old, record)) = self
+            .previous
+            .get(&*file.path)
+            .filter(|(old, _)| old.content == file.content && old.role == FileRole::Source)
         {
             file.counts = Counts { references: 0, calls: 0, ..old.counts };
             return Ok(Outlined { file, record: FileRecord::clone(record), outline: Change::Keep });
@@ -233,7 +231,7 @@ fn resolver_inputs(packages: &[Package], files: &[Outlined]) -> Vec<PackageInput
             .collect(),
     };
     let mut inputs: Vec<_> = packages.iter().map(input).collect();
-    for Outlined { file, .. } in files.iter().filter(|outlined| has_outline(outlined.file.role)) {
+    for Outlined { file, .. } in files.iter().filter(|outlined| outlined.file.role == FileRole::Source) {
         inputs[file.package.unwrap_or_default() as usize].files.push(file.path.clone());
     }
     inputs
@@ -242,7 +240,7 @@ fn resolver_inputs(packages: &[Package], files: &[Outlined]) -> Vec<PackageInput
 /// For each degraded package, a hash of all the declarations that the resolver could read for it.
 fn surroundings(packages: &[Package], files: &[Outlined]) -> Vec<u64> {
     let mut own: Vec<_> = packages.iter().map(|package| codec::quick_hash(&(&package.id, &package.name))).collect();
-    for Outlined { file, record, .. } in files.iter().filter(|outlined| has_outline(outlined.file.role)) {
+    for Outlined { file, record, .. } in files.iter().filter(|outlined| outlined.file.role == FileRole::Source) {
         let hash = &mut own[file.package.unwrap_or_default() as usize];
         *hash = codec::quick_hash(&(*hash, &file.path, record.shape));
     }

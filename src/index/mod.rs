@@ -1,6 +1,8 @@
 //! Keeps the graph current: finds what changed, runs both tiers, merges and publishes.
 
+mod account;
 mod api;
+mod build_inputs;
 mod dependencies;
 mod elsewhere;
 mod errors;
@@ -36,6 +38,8 @@ use crate::oracle::{Gather, Interrupted, Limits, Oracle, Spare, Stage, Toolchain
 use crate::repo::{Environment, Modules, Root, Scan, Trust, git};
 use crate::store::{self, Folder, Graph};
 
+pub use account::Fate;
+pub use build_inputs::BuildInputs;
 pub use dependencies::{Compiled, Dependencies};
 pub use exposure::Exposure;
 pub use resident::Resident;
@@ -184,7 +188,7 @@ impl<'a> Index<'a> {
     }
 
     pub fn modules(&self, scan: &Scan) -> Modules {
-        Modules::read(&self.root, scan, self.environment.var("GOWORK").is_none_or(|value| value != "off"))
+        Modules::read(&self.root, scan, self.environment.var("GOWORK").as_deref())
     }
 
     pub fn oracle<'b>(&'b self, toolchain: &'b Toolchain, target: &'b Target) -> Oracle<'b> {

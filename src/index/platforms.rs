@@ -11,7 +11,7 @@ use super::ledger::{Ledger, Provenance, Structure};
 use super::{Error, Index, Scope, side_by_side};
 use crate::model::codec::{self, FORMAT_VERSION};
 use crate::model::{Digest, FileRole, Target, base_name, folder_of, join};
-use crate::repo::{EntryKind, Header, Platforms, selects};
+use crate::repo::{EntryKind, Header, Platforms, Watched, selects};
 use crate::store::{self, Graph};
 
 /// What a platform's graph was made from, beyond the files of its scope.
@@ -20,7 +20,7 @@ struct Basis {
     provenance: Provenance,
     /// The repository's folders that it imports, and a hash of their declarations.
     imported: (Vec<String>, u64),
-    watched: Vec<String>,
+    watched: Watched,
 }
 
 impl Index<'_> {

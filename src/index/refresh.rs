@@ -12,7 +12,7 @@ use super::parts::{self, PreparedOutline};
 use super::variant::Variant;
 use super::verdicts::Verdicts;
 use super::{Error, Index, Work, drop_aside};
-use crate::model::{Catalog, Completeness, Digest, FileRole, Mode, Precision, Settings, Target, folder_of, join};
+use crate::model::{Catalog, Completeness, Digest, FileRole, Gap, Mode, Precision, Settings, Target, folder_of, join};
 use crate::oracle::{self, Plan, Run, Toolchain};
 use crate::repo::{EntryKind, Scan};
 use crate::store::{Draft, Graph, Lock};
@@ -188,7 +188,10 @@ impl Refresh<'_> {
         };
         draft.put_meta(Provenance::NAME, &provenance)?;
         let digests = merged.digests(if is_new { &[] } else { &replaced.digests });
-        let incomplete = merged.files.iter().any(|file| file.problem.is_some());
+        let mut gaps = scan.gaps().to_vec();
+        gaps.extend(self.index.environment.flag("overlay").map(Gap::GoOverlay));
+        let incomplete =
+            merged.files.iter().any(|file| file.problem.is_some()) || gaps.iter().any(Gap::makes_incomplete);
         let catalog = Catalog {
             precision: verdicts.precision,
             completeness: if incomplete { Completeness::Partial } else { Completeness::Complete },
@@ -198,6 +201,7 @@ impl Refresh<'_> {
             modules: structure.layout.modules,
             packages: merged.packages,
             files: merged.files,
+            gaps,
         };
         let others = scan.entries().filter(|(_, entry)| matches!(entry.kind, EntryKind::Module | EntryKind::C));
         let others = others.map(|(folder, entry)| (join(folder, &entry.name), entry.digest())).collect();

@@ -3,10 +3,13 @@
 //!
 //! These are read from the text, so a fault behind a type's name is missed.
 
+use std::collections::BTreeSet;
+
 use super::Index;
 use super::survey::Surveyed;
-use crate::model::{Decl, Directive, Kind, Problem, join};
-use crate::repo::EntryKind;
+use crate::model::{Decl, Directive, Kind, Outline, Problem, Target, join};
+use crate::repo::tokens::tokens;
+use crate::repo::{EntryKind, selects};
 
 const NOT_EMBEDDABLE: &str = "any bool byte error float32 float64 int int16 int32 int64 int8 rune uint uint16 uint32 \
     uint64 uint8 []string []int []rune *string";
@@ -43,7 +46,41 @@ fn wrong_test_signature(decl: &Decl) -> Option<String> {
         .then(|| format!("wrong signature for {0}, must be: func {0}(*testing.{shown})", decl.name))
 }
 
+fn is_test_main(decl: &Decl) -> bool {
+    decl.name == "TestMain" && decl.signature.ends_with("M)")
+}
+
+/// The `//go:embed` lines that are not above a package-level variable.
+fn misplaced_embeds(file: &Surveyed, outline: &Outline) -> Vec<Problem> {
+    if !file.holds("//go:embed") {
+        return Vec::new();
+    }
+    let mut found = Vec::new();
+    for comment in tokens(&file.text).filter(|token| token.text(&file.text).starts_with(b"//go:embed ")) {
+        let next = outline.decls.iter().find(|decl| decl.parent.is_none() && decl.bytes.end > comment.start);
+        let message = match next {
+            Some(decl) if decl.kind == Kind::Variable && !decl.embeds.is_empty() => continue,
+            Some(decl) if decl.bytes.start < comment.start => "go:embed cannot apply to var inside func",
+            _ => "misplaced go:embed directive",
+        };
+        let line = memchr::memchr_iter(b'\n', &file.text[..comment.start as usize]).count() as u32 + 1;
+        found.push(problem(file, line, 1, message.to_owned()));
+    }
+    found
+}
+
 impl Index<'_> {
+    /// Whether a package's tests and its external tests both declare `TestMain` for the platform that builds `file`.
+    fn has_other_test_main(&self, file: &Surveyed, target: &Target) -> bool {
+        self.files_beside(file).any(|other| {
+            other.path.ends_with("_test.go")
+                && other.header.package != file.header.package
+                && other.holds("TestMain")
+                && selects(target, &other.path, &other.header)
+                && other.outline().decls.iter().any(is_test_main)
+        })
+    }
+
     /// The Go files of a file's folder.
     fn files_beside<'a>(&'a self, file: &'a Surveyed) -> impl Iterator<Item = Surveyed> + 'a {
         let entries = self.files().entries_in(file.folder()).iter().filter(|entry| entry.kind == EntryKind::Go);
@@ -54,10 +91,13 @@ impl Index<'_> {
 
     fn embedding_faults(&self, file: &Surveyed, decl: &Decl) -> Vec<Problem> {
         let at_directive = |words: &str, message| problem(file, line_above(file, decl, words), 1, message);
-        let unmatched = decl.embeds.iter().filter(|pattern| !self.root.can_embed(file.folder(), pattern));
-        let mut found: Vec<_> = unmatched
-            .map(|pattern| at_directive(pattern, format!("pattern {pattern}: no matching files found")))
-            .collect();
+        let (mut found, mut files) = (Vec::new(), BTreeSet::new());
+        for pattern in &decl.embeds {
+            match self.root.embedded(file.folder(), pattern) {
+                Ok(embedded) => files.extend(embedded),
+                Err(cause) => found.push(at_directive(pattern, format!("pattern {pattern}: {cause}"))),
+            }
+        }
         if !file.header.imports.iter().any(|path| path == "embed") {
             found.push(at_directive("", "go:embed only allowed in Go files that import \"embed\"".to_owned()));
         }
@@ -66,6 +106,10 @@ impl Index<'_> {
             _ if ty.contains('=') => Some("with initializer".to_owned()),
             _ => NOT_EMBEDDABLE.split(' ').any(|other| other == ty).then(|| format!("of type {ty}")),
         };
+        if files.len() > 1 && ["string", "[]byte", "[]uint8"].contains(&ty) {
+            let message = format!("invalid go:embed: multiple files for type {ty}");
+            found.push(problem(file, decl.pos.line, decl.pos.column, message));
+        }
         found.extend(fault.map(|fault| {
             problem(file, decl.pos.line, decl.pos.column, format!("go:embed cannot apply to var {fault}"))
         }));
@@ -84,7 +128,7 @@ impl Index<'_> {
             .iter()
             .any(|entry| matches!(entry.kind, EntryKind::Assembly | EntryKind::C))
             || self.files_beside(file).any(links)
-            || self.root.can_embed(file.folder(), "*.syso")
+            || self.root.names_in(file.folder()).iter().any(|name| name.ends_with(".syso"))
     }
 
     fn is_declared_beside(&self, file: &Surveyed, name: &str) -> bool {
@@ -93,8 +137,8 @@ impl Index<'_> {
         declares(file) || self.files_beside(file).any(|other| declares(&other))
     }
 
-    /// `outline` is the file's.
-    pub(super) fn broken_rules(&self, file: &Surveyed, outline: &crate::model::Outline) -> Vec<Problem> {
+    /// `outline` is the file's, and `target` compiles it.
+    pub(super) fn broken_rules(&self, file: &Surveyed, outline: &Outline, target: &Target) -> Vec<Problem> {
         let (mut found, mut is_foreign) = (Vec::new(), None);
         for decl in outline.decls.iter().filter(|decl| decl.parent.is_none()) {
             let here = |message| problem(file, decl.pos.line, decl.pos.column, message);
@@ -106,10 +150,14 @@ impl Index<'_> {
                 found.push(here("missing function body".to_owned()));
             } else if decl.kind == Kind::Function && file.path.ends_with("_test.go") {
                 found.extend(wrong_test_signature(decl).map(here));
+                if is_test_main(decl) && self.has_other_test_main(file, target) {
+                    found.push(here("multiple definitions of TestMain".to_owned()));
+                }
             } else if !decl.embeds.is_empty() {
                 found.extend(self.embedding_faults(file, decl));
             }
         }
+        found.extend(misplaced_embeds(file, outline));
         for (line, directive) in &outline.directives {
             let next = || outline.decls.iter().find(|decl| decl.pos.line > *line).map(Decl::identifier);
             let message = match directive {

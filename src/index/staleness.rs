@@ -63,7 +63,7 @@ impl Index<'_> {
             add(DifferenceKind::Context, part);
         }
         if scan.watched_fingerprint() != provenance.watched_fingerprint {
-            add(DifferenceKind::Context, "vendored or replaced dependencies");
+            add(DifferenceKind::Context, "vendored or replaced dependencies, or another input of `go`");
         }
         if scan.source_fingerprint() != provenance.source_fingerprint {
             let others = graph
@@ -91,7 +91,7 @@ impl Index<'_> {
             }
             files.extend(stored.into_keys().map(|path| (DifferenceKind::Removed, path)));
             if files.is_empty() {
-                add(DifferenceKind::Context, "which files are ignored or readable");
+                add(DifferenceKind::Context, "which files are checked out or readable");
             }
             files.iter().for_each(|(kind, path)| add(*kind, path));
         }

@@ -8,9 +8,9 @@ use super::errors::{Errors, Unchecked};
 use super::exposure::{Exposure, Seed, top_name};
 use super::survey::{Survey, Surveyed};
 use super::variant::Scope;
-use super::{Error, Index};
+use super::{BuildInputs, Error, Index};
 use crate::model::{
-    BlindKind, BlindSpot, Kind, Package, Problem, SymbolId, Target, base_name, below, folder_of, is_exported,
+    BlindKind, BlindSpot, BuildUse, Kind, Package, Problem, SymbolId, Target, base_name, below, folder_of, is_exported,
 };
 use crate::repo::{EntryKind, Mask, Platforms};
 use crate::store::Graph;
@@ -47,6 +47,33 @@ pub struct Verdict {
     pub doubt: Option<String>,
     /// Each target with the number of its folders that were checked.
     pub checked: Vec<(Target, usize)>,
+    /// The changed files that no compiler reads.
+    pub data_files: Vec<String>,
+}
+
+impl Verdict {
+    /// Adds a blind spot that keeps the absence of errors from proving anything.
+    pub fn cannot_tell(&mut self, spot: BlindSpot) {
+        self.doubt.get_or_insert_with(|| format!("{} {}", spot.file, spot.message));
+        self.blind_spots.push(spot);
+    }
+}
+
+/// What a change touches beyond the repository's Go files.
+#[derive(Default)]
+struct Beyond {
+    /// The folders of the vendored and replaced packages that have changed, whose bodies are checked too.
+    dependencies: Scope,
+    /// The folders that include a changed file which no overlay covers, so that their old errors cannot be known.
+    without_past: Scope,
+}
+
+/// What the check of one target found.
+struct Outcome {
+    errors: Vec<NewError>,
+    unchecked: Vec<Unchecked>,
+    /// The files that `go` left out.
+    excluded: BTreeSet<String>,
 }
 
 /// Two trees, one of which is the graph's.
@@ -78,7 +105,7 @@ impl Trial<'_> {
     fn changed_paths(&self) -> BTreeSet<&str> {
         let paths = self.before.root.overlay().paths().chain(self.after.root.overlay().paths());
         let differs = |path: &&str| self.before.root.read(path).ok() != self.after.root.read(path).ok();
-        paths.filter(|path| EntryKind::is_compiled(path)).filter(differs).collect()
+        paths.filter(differs).collect()
     }
 
     /// `thorough` picks the targets on which all that is exposed is checked.
@@ -90,46 +117,47 @@ impl Trial<'_> {
             old_files.filter_map(|path| Some(Surveyed::new(path, self.before.root.read(path).ok()?))).collect();
         let survey = Survey::new(self.after, self.graph, &mut old_files)?;
         let mut exposure = Exposure::new(&survey);
+        let mut verdict = Verdict::default();
+        let (sources, others): (Vec<&str>, Vec<&str>) =
+            paths.iter().partition(|it| it.ends_with(".go") && is_source(it));
         let mut reshaped = BTreeSet::new();
-        for &path in &paths {
+        for path in sources {
             let old = old_files.iter().find(|file| file.path == path);
-            match EntryKind::of(base_name(path)).filter(|_| is_source(path)) {
-                Some(EntryKind::Go) => {
-                    let is_reshaped = expose_edit(&survey, &mut exposure, old, survey.file(path));
-                    reshaped.extend(is_reshaped.then(|| survey.import_path(folder_of(path))));
-                }
-                Some(EntryKind::Assembly | EntryKind::C) => exposure.touch(1, |file| file.folder() == folder_of(path)),
-                _ => {
-                    let module = folder_of(path.find("vendor/").map_or(path, |at| &path[..at + 1]));
-                    exposure.touch(Mask::MAX, |file| below(&file.path, module).is_some());
-                }
+            if expose_edit(&survey, &mut exposure, old, survey.file(path)) {
+                reshaped.insert(survey.import_path(folder_of(path)));
             }
         }
         self.expose_importing_dependencies(&mut exposure, &reshaped);
+        let beyond = self.expose_other_files(&others, &mut exposure, &mut verdict)?;
 
-        let mut verdict = Verdict::default();
-        for file in exposure.files().filter(|file| file.mask == 0) {
-            let can_be_built = file.header.needs_environment();
-            let message = match can_be_built {
-                true => "may be affected; to check it, set the GOEXPERIMENT or CPU level that it asks for",
-                false => "may be affected, but no platform or tag set builds it",
-            };
-            verdict.doubt = verdict.doubt.or(can_be_built.then(|| format!("{} {message}", file.path)));
-            let (file, message) = (file.path.clone(), message.to_owned());
-            verdict.blind_spots.push(BlindSpot { kind: BlindKind::ExcludedFile, file, line: 0, message });
-        }
         let Platforms { targets } = &survey.platforms;
         let scopes: Vec<_> = exposure.scopes(thorough(&survey)).into_iter().collect();
-        let check = |(at, scope): &(usize, Scope)| self.on(&survey, &targets[*at], scope);
+        let check = |(at, scope): &(usize, Scope)| self.on(&survey, &targets[*at], scope, &beyond);
         let outcomes = super::side_by_side(|| scopes.par_iter().with_max_len(1).map(check).collect::<Vec<_>>());
+        // For each exposed file that a target seems to compile, whether `go` agrees on any.
+        let mut is_compiled: BTreeMap<&str, bool> = BTreeMap::new();
         for ((at, scope), outcome) in scopes.iter().zip(outcomes) {
-            let (errors, unchecked) = outcome?;
+            let Outcome { errors, unchecked, excluded } = outcome?;
+            for file in exposure.files().filter(|file| file.mask >> at & 1 == 1 && scope.contains(file.folder())) {
+                *is_compiled.entry(&file.path).or_default() |= !excluded.contains(&file.path);
+            }
             verdict.checked.push((targets[*at].clone(), scope.len()));
             verdict.errors.extend(errors);
             for Unchecked { file, line, cause, doubtful } in unchecked {
                 let message = format!("for {}: {cause}", targets[*at]);
                 verdict.doubt = verdict.doubt.or(doubtful.then(|| format!("{file} {message}")));
                 verdict.blind_spots.push(BlindSpot { kind: BlindKind::DegradedPackage, file, line, message });
+            }
+        }
+        for file in exposure.files().filter(|file| file.mask == 0 || is_compiled.get(&*file.path) == Some(&false)) {
+            match Platforms::obstacle(&targets[0], base_name(&file.path), &file.header) {
+                Some(obstacle) => verdict.cannot_tell(obstacle.blind_spot(&file.path)),
+                None => verdict.blind_spots.push(BlindSpot {
+                    kind: BlindKind::ExcludedFile,
+                    file: file.path.clone(),
+                    line: 0,
+                    message: "may be affected, but no platform or tag set builds it".to_owned(),
+                }),
             }
         }
         verdict.errors.extend(self.newly_broken_rules(&survey, &paths));
@@ -141,6 +169,53 @@ impl Trial<'_> {
         }
         self.after.cache.trim();
         Ok(verdict)
+    }
+
+    /// Exposes what is built from some changed files that are no Go source of the repository.
+    fn expose_other_files(
+        &self,
+        paths: &[&str],
+        exposure: &mut Exposure,
+        verdict: &mut Verdict,
+    ) -> Result<Beyond, Error> {
+        let inputs = BuildInputs::new(&[(self.before, self.graph), (self.after, self.graph)], paths)?;
+        let mut beyond = Beyond::default();
+        for &path in paths {
+            let uses = inputs.uses_of(path);
+            if uses.is_empty() {
+                verdict.data_files.push(path.to_owned());
+            }
+            for build_use in uses {
+                match build_use {
+                    BuildUse::Modules(module) => exposure
+                        .touch(Mask::MAX, |file| module.as_ref().is_none_or(|it| below(&file.path, it).is_some())),
+                    BuildUse::Dependency { folder, .. } => {
+                        exposure.touch(Mask::MAX, |file| file.mask != 0);
+                        beyond.dependencies.insert(folder);
+                    }
+                    BuildUse::Package(folder) => {
+                        exposure.touch(1, |file| file.mask != 0 && file.folder() == folder);
+                        let is_seen_from_disk = folder_of(path) != folder || EntryKind::of(base_name(path)).is_none();
+                        let is_assembly = EntryKind::of(base_name(path)) == Some(EntryKind::Assembly);
+                        let spot = |message: &str| BlindSpot {
+                            kind: if is_assembly { BlindKind::Assembly } else { BlindKind::BuildInput },
+                            file: path.to_owned(),
+                            line: 0,
+                            message: message.to_owned(),
+                        };
+                        if is_seen_from_disk && self.after.root.replacement(path).is_some() {
+                            verdict.cannot_tell(spot("is read from the disk by the C compiler; apply the patch first"));
+                        } else {
+                            verdict.blind_spots.push(spot("has changed, and only Go is checked; run `go build`"));
+                        }
+                        if is_seen_from_disk {
+                            beyond.without_past.insert(folder);
+                        }
+                    }
+                }
+            }
+        }
+        Ok(beyond)
     }
 
     /// A dependency that imports one of some packages is checked along with a file that imports it, or imports its importer.
@@ -186,19 +261,21 @@ impl Trial<'_> {
             problems.into_iter().map(error).collect()
         };
         let new_in = |file: &Surveyed| {
-            let problems = self.after.broken_rules(file, survey.outline(file));
+            let problems = self.after.broken_rules(file, survey.outline(file), survey.target_of(file));
             if problems.is_empty() {
                 return Vec::new();
             }
             let mut old = Surveyed::new(&file.path, self.before.root.read(&file.path).unwrap_or_default());
             old.mask = file.mask;
-            self.subtract(located(file, problems), located(&old, self.before.broken_rules(&old, old.outline()))).0
+            let old_problems = self.before.broken_rules(&old, old.outline(), survey.target_of(file));
+            self.subtract(located(file, problems), located(&old, old_problems)).0
         };
         files.flat_map_iter(new_in).collect()
     }
 
-    fn on(&self, survey: &Survey, target: &Target, scope: &Scope) -> Result<(Vec<NewError>, Vec<Unchecked>), Error> {
-        let Errors { problems, mut unchecked, folders } = self.after.errors(self.graph, target, scope)?;
+    fn on(&self, survey: &Survey, target: &Target, scope: &Scope, beyond: &Beyond) -> Result<Outcome, Error> {
+        let Errors { problems, mut unchecked, folders, excluded } =
+            self.after.errors(self.graph, target, scope, &beyond.dependencies)?;
         let vouched = |folder: &String| {
             let packages = self.graph.catalog.packages.iter().filter(|package| package.folder.as_ref() == Some(folder));
             let problems: Vec<_> = packages.map(|package| &package.problem).collect();
@@ -211,8 +288,11 @@ impl Trial<'_> {
         if suspect.iter().any(|folder| !scope.contains(folder)) {
             suspect = scope.clone();
         }
-        let old =
-            if suspect.is_empty() { Vec::new() } else { self.before.errors(self.graph, target, &suspect)?.problems };
+        suspect.retain(|folder| !beyond.without_past.contains(folder));
+        let mut old = Vec::new();
+        if !suspect.is_empty() {
+            old = self.before.errors(self.graph, target, &suspect, &beyond.dependencies)?.problems;
+        }
         let locate = |side: &Index, problems: Vec<Problem>| -> Vec<NewError> {
             let mut files = BTreeMap::new();
             let located = |problem: Problem| {
@@ -230,7 +310,7 @@ impl Trial<'_> {
             file: problem.file,
             line: problem.line,
         }));
-        Ok((new, unchecked))
+        Ok(Outcome { errors: new, unchecked, excluded })
     }
 
     /// Splits errors into the new and the old. An old one has the same words, and the same declaration or line of text.

@@ -26,7 +26,14 @@ pub(super) struct Variant<'a> {
 
 impl<'a> Index<'a> {
     /// The same repository with some files replaced.
-    pub fn with(&self, overlay: Overlay) -> Result<Self, Error> {
+    pub fn with(&self, mut overlay: Overlay) -> Result<Self, Error> {
+        // `go` and the helper follow a link to the disk, so a link needs its target's replacement for itself.
+        for link in self.files().links() {
+            let replacement = self.root.link_target(&link).and_then(|target| overlay.get(&target));
+            if let (Some(bytes), None) = (replacement, overlay.get(&link)) {
+                overlay.put(&link, bytes.map(<[u8]>::to_vec));
+            }
+        }
         let (index, mut files) = (self.staged(self.root.with(overlay))?, self.files().clone());
         files.update(&index.root, Trust::Stamps);
         Ok(Self { files: Arc::new(files).into(), ..index })

@@ -44,7 +44,7 @@ impl Verdicts {
             .map(|(unit, result)| unit.gives_uses().then(|| unit_problem(structure, results, unit, result)).flatten())
             .collect();
         let verdict = |file: &Placed| match (file.role, file.unit, &structure.toolchain) {
-            (FileRole::Source | FileRole::TypesOnly, Some(unit), _) => units[unit].clone(),
+            (FileRole::Source, Some(unit), _) => units[unit].clone(),
             (FileRole::Source, None, Err(cause)) => Some(cause.clone()),
             (FileRole::Source, None, Ok(_)) => Some(
                 structure

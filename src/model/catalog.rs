@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Alias, Completeness, Digest, PackageId, Precision, Target, below, folder_of, is_internal, join};
+use super::{Alias, Completeness, Digest, Gap, PackageId, Precision, Target, below, folder_of, is_internal, join};
 
 /// An index into [`Catalog::files`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,12 +57,10 @@ pub struct Module {
 pub enum FileRole {
     #[default]
     Source,
-    /// Compiled but git-ignored: it gives declarations and no uses.
-    TypesOnly,
     /// Left out by build constraints.
     Excluded,
     Assembly,
-    /// Linked or unreadable.
+    /// Unreadable, or a link that is not followed.
     Unread,
     /// No file: the API of a dependency, under its package's id.
     Api,
@@ -112,13 +110,19 @@ pub struct Catalog {
     pub packages: Vec<Package>,
     /// Sorted by package, then path.
     pub files: Vec<File>,
+    pub gaps: Vec<Gap>,
 }
 
 impl Catalog {
+    /// The innermost module around a folder.
+    pub fn module_around(&self, folder: &str) -> Option<&Module> {
+        let around = self.modules.iter().filter_map(|module| Some((module, below(folder, &module.folder)?)));
+        around.min_by_key(|(_, rest)| rest.len()).map(|(module, _)| module)
+    }
+
     /// How a folder is imported, on whatever platform has files in it. One in no module gets `_/folder`.
     pub fn import_path(&self, folder: &str) -> String {
-        let around = self.modules.iter().filter_map(|module| Some((module, below(folder, &module.folder)?)));
-        match around.min_by_key(|(_, rest)| rest.len()) {
+        match self.module_around(folder).and_then(|module| Some((module, below(folder, &module.folder)?))) {
             Some((module, rest)) if module.path == "std" => rest.to_owned(),
             Some((module, rest)) if !module.path.is_empty() => join(&module.path, rest),
             _ => join("_", folder),
@@ -130,7 +134,7 @@ impl Catalog {
         self.modules.iter().flat_map(|module| &module.lookalikes).any(|module| below(package, module).is_some())
     }
 
-    /// The imported packages in the repository's modules whose folders are not indexed, each with its folder.
+    /// The imported packages in the repository's modules whose folders are missing or linked, each with its folder.
     pub fn unindexed(&self) -> impl Iterator<Item = (&Package, String)> {
         let external = self.packages.iter().filter(|package| package.is_external() && !self.is_required(&package.id));
         external.filter_map(|package| {
@@ -145,4 +149,15 @@ impl Catalog {
     pub fn is_complete(&self) -> bool {
         self.completeness == Completeness::Complete
     }
+}
+
+/// How a build uses a file that is no Go source of the repository.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum BuildUse {
+    /// The repository's package in this folder compiles, includes or links it.
+    Package(String),
+    /// A vendored or replaced package compiles, includes or may embed it.
+    Dependency { id: PackageId, folder: String },
+    /// It decides what the module in this folder is built with, or with `None` what every module is.
+    Modules(Option<String>),
 }

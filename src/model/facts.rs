@@ -76,12 +76,14 @@ pub enum Role {
     ImpliedEmbed,
     /// At the name of a function that returns the type.
     Returned,
+    /// At a value of a struct literal without keys, which sets the field.
+    PositionalField,
 }
 
 impl Role {
     /// Whether the source names the target here.
     pub fn is_written(self) -> bool {
-        !matches!(self, Self::ImpliedLiteral | Self::ImpliedEmbed | Self::Returned)
+        !matches!(self, Self::ImpliedLiteral | Self::ImpliedEmbed | Self::Returned | Self::PositionalField)
     }
 }
 
@@ -256,6 +258,17 @@ pub struct Tie {
     pub own: Text,
 }
 
+/// A type assertion, or a case of a type switch, whose outcome depends on the names of members.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Assertion {
+    pub line: u32,
+    pub column: u32,
+    /// The asserted type, if it is an interface.
+    pub shape: ShapeNumber,
+    /// The fields of the unnamed structs in the asserted type, separated by spaces.
+    pub fields: Text,
+}
+
 /// A function literal, or the name of a function, that is the value of a field in a composite literal.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Hold {
@@ -303,7 +316,7 @@ macro_rules! positioned {
         }
     )*};
 }
-positioned!(Ref, Call, Closure, Handoff, Tie, Hold, Operation);
+positioned!(Ref, Call, Closure, Handoff, Tie, Assertion, Hold, Operation);
 
 /// Rows do not say which declaration they are in: the outline does, by position.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -321,6 +334,7 @@ pub struct Uses {
     pub flows: Vec<Flow>,
     pub origins: Vec<Origin>,
     pub ties: Vec<Tie>,
+    pub assertions: Vec<Assertion>,
     pub holds: Vec<Hold>,
     pub operations: Vec<Operation>,
 }
@@ -370,6 +384,7 @@ impl Uses {
             && self.flows.iter().all(|row| text(row.slot) && value(row.kind, row.value))
             && self.origins.iter().all(|row| value(row.kind, row.value))
             && self.ties.iter().all(|row| text(row.wanted) && text(row.own))
+            && self.assertions.iter().all(|row| text(row.fields))
             && self.operations.iter().all(|row| text(row.text))
             && self.holds.iter().all(|row| text(row.field))
     }
@@ -386,6 +401,12 @@ pub struct Method {
     pub pointer_only: bool,
     /// Declared by an interface.
     pub r#abstract: bool,
+}
+
+impl Method {
+    pub fn name(&self) -> &str {
+        self.key.rsplit('.').next().unwrap_or(&self.key)
+    }
 }
 
 /// A named type, or the interface at a call site.

@@ -23,6 +23,12 @@ impl Problem {
     /// What `go` says of a package that a platform lacks.
     pub const NO_FILES: &str = "build constraints exclude all Go files";
 
+    /// The name of the import that it calls unused, in `"path" imported and not used` or `"path" imported as name and not used`.
+    pub fn unused_import(&self) -> Option<&str> {
+        let (path, named) = self.message.strip_suffix(" and not used")?.split_once(" imported")?;
+        Some(named.strip_prefix(" as ").unwrap_or_else(|| super::base_name(path.trim_matches('"'))))
+    }
+
     pub fn is_syntax(&self) -> bool {
         self.message.starts_with("syntax error")
     }

@@ -146,13 +146,8 @@ pub fn join(folder: &str, name: &str) -> String {
 /// The rest of `path` if it is `folder` or lies in it.
 pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder)?;
-    if folder.is_empty() {
-        (rest != ".." && !rest.starts_with("../")).then_some(rest)
-    } else if rest.is_empty() {
-        Some(rest)
-    } else {
-        rest.strip_prefix('/')
-    }
+    let rest = if folder.is_empty() || rest.is_empty() { rest } else { rest.strip_prefix('/')? };
+    (rest != ".." && !rest.starts_with("../")).then_some(rest)
 }
 
 #[cfg(test)]

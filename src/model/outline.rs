@@ -70,6 +70,8 @@ pub struct Decl {
     pub digest: u64,
     /// The patterns of a variable's `//go:embed`.
     pub embeds: Vec<String>,
+    /// It is an example without an output comment, which `go test` only compiles.
+    pub is_never_run: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -126,6 +128,8 @@ pub struct Outline {
     pub directives: Vec<(u32, Directive)>,
     /// A hash of the comments that bear on the whole package, such as cgo's preamble, or 0.
     pub preamble: u64,
+    /// The fields and methods that its strings select as Go templates, each with its first line.
+    pub template_names: Vec<(String, u32)>,
 }
 
 impl Outline {
@@ -171,7 +175,8 @@ pub struct LeftOut {
 
 /// The identifiers of a file that the type checker did not vouch for, sorted,
 /// each with its first line. One that is selected or is a key is there again
-/// after a dot, and the imports are there in quotes.
+/// after a dot, and the imports are there in quotes. A symbol of assembly is
+/// there again as `path·name`, with an empty path for its own package.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Mentions(pub Vec<(String, u32)>);
 

@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use super::{CallKind, Mentions, Outline, Rule, Types, Uses, codec, type_tree};
+use super::{CallKind, Mentions, Method, Outline, Rule, Types, Uses, codec, type_tree};
 
 /// A question whose answer is a list of files. Only a short hash is stored, so
 /// the list may hold files that turn out to have nothing.
@@ -37,6 +37,10 @@ pub enum Posting<'a> {
     Directive,
     /// Ties members of this identifier.
     Ties(&'a str),
+    /// Asserts a type with a method or a field of this name.
+    Asserts(&'a str),
+    /// Has a string with a template action that selects this name.
+    InTemplate(&'a str),
     /// Declares a variable with embedded files.
     Embeds,
     /// Has an [`Operation`](super::Operation).
@@ -50,6 +54,7 @@ impl Posting<'_> {
 
     pub fn of_outline(outline: &Outline, mut post: impl FnMut(Posting)) {
         outline.decls.iter().for_each(|decl| post(Posting::Declares(decl.identifier())));
+        outline.template_names.iter().for_each(|(name, _)| post(Posting::InTemplate(name)));
         if !outline.directives.is_empty() {
             post(Posting::Directive);
         }
@@ -95,6 +100,11 @@ impl Posting<'_> {
         }
         uses.conversions.iter().for_each(|row| post(Posting::Converts(&uses[row.ty])));
         uses.ties.iter().for_each(|row| post(Posting::Ties(uses[row.wanted].identifier())));
+        for assertion in &uses.assertions {
+            let methods = uses.shape(assertion.shape).into_iter().flat_map(|shape| &shape.methods);
+            let names = methods.map(Method::name).chain(uses[assertion.fields].split_whitespace());
+            names.for_each(|name| post(Posting::Asserts(name)));
+        }
         uses.flows.iter().for_each(|row| post(Posting::Fills(&uses[row.slot])));
     }
 

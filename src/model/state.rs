@@ -133,6 +133,20 @@ pub enum BlindKind {
     Subprocess,
     UnknownLibrary,
     UnresolvedCall,
+    /// A search ran out of its budget.
+    Limit,
+    /// The answer depends on the body of a dependency's function, which is not read.
+    Dependency,
+    /// A template may select a field or a method by name.
+    Template,
+    /// A build script names a symbol, as `-ldflags -X` does.
+    BuildFile,
+    /// A changed file that no test is known to read.
+    DataFile,
+    /// Go files of the checkout that are not on disk, or that git could not list.
+    MissingFile,
+    /// `go` would build with an input that the graph was not made with.
+    BuildInput,
 }
 
 impl BlindKind {
@@ -147,6 +161,13 @@ impl BlindKind {
             Self::Subprocess => "subprocess",
             Self::UnknownLibrary => "unknown_library",
             Self::UnresolvedCall => "unresolved_call",
+            Self::Limit => "limit",
+            Self::Dependency => "dependency",
+            Self::Template => "template",
+            Self::BuildFile => "build_file",
+            Self::DataFile => "data_file",
+            Self::MissingFile => "missing_file",
+            Self::BuildInput => "build_input",
         }
     }
 }

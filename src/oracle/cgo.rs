@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::{Oracle, Plan, process};
-use crate::model::base_name;
+use super::{Oracle, Plan, Unit, process};
+use crate::model::{base_name, join};
+use crate::repo::tokens::{TokenKind, tokens};
 
 #[derive(Clone, Debug, Default)]
 pub struct Translation {
@@ -24,7 +25,9 @@ pub fn translate(oracle: &Oracle, plan: &Plan, units: &[usize]) -> Vec<Result<Tr
         path => path.clone(),
     };
     let patterns: Vec<_> = units.iter().map(pattern).collect();
-    let listed = invocation.run(oracle, &["-compiled", "-json=ImportPath,Dir,CompiledGoFiles,Error"], &patterns);
+    let extra: Vec<_> = units.iter().flat_map(|&unit| mended_files(oracle, &plan.units[unit])).collect();
+    let listed =
+        invocation.run(oracle, &["-compiled", "-json=ImportPath,Dir,CompiledGoFiles,Error"], &patterns, &extra);
     let translation = |&unit: &usize| {
         let package =
             listed.as_ref()?.iter().find(|package| package.dir == folder(unit)).ok_or("`go list` left it out")?;
@@ -45,6 +48,29 @@ pub fn translate(oracle: &Oracle, plan: &Plan, units: &[usize]) -> Vec<Result<Tr
         }
     };
     units.iter().map(|unit| translation(unit).map_err(|cause| format!("cgo failed: {cause}"))).collect()
+}
+
+/// The cgo files of a unit that `go` must see changed. No line or column moves.
+fn mended_files(oracle: &Oracle, unit: &Unit) -> Vec<(String, Vec<u8>)> {
+    let mut mended = Vec::new();
+    for path in unit.cgo_files.iter().map(|name| join(&unit.folder, name)) {
+        let Ok(original) = oracle.root.read(&path) else { continue };
+        let mut text = original.clone();
+        // Positions lead back to the user's file through cgo's line directives, which others would override.
+        for token in tokens(&original).filter(|token| token.kind == TokenKind::Comment) {
+            if token.text(&original)[2..].starts_with(b"line ") {
+                text[token.start as usize + 2] = b'L';
+            }
+        }
+        // Go's build cache does not notice an edit to an included file outside the package's folder.
+        if unit.includes.iter().any(|path| oracle.root.absolute(path).exists()) {
+            text.extend(format!("\n// includes {}\n", oracle.root.stamp_of_files(&unit.includes)).bytes());
+        }
+        if text != original {
+            mended.push((path, text));
+        }
+    }
+    mended
 }
 
 /// A rewritten file names its source in a line directive, right after the header.

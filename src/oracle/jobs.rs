@@ -5,7 +5,7 @@
 //! changes what importers can see. Tests are keyed by the outline of the files
 //! that they test, which is all that their job reads of those. A key names no
 //! folder of the repository, so worktrees share results. It misses edits in
-//! GOROOT and the module cache, and C headers outside the package's folder.
+//! GOROOT, the module cache and the system's C headers.
 
 use serde::{Deserialize, Serialize};
 
@@ -79,7 +79,8 @@ struct Basis<'a> {
     imports: Vec<(&'a str, Option<(&'a PackageId, Digest)>)>,
     /// The declarations under test.
     tested: Option<Digest>,
-    cgo: Option<(&'a Target, [Option<String>; 3])>,
+    /// The target, the C compiler's settings, and the stamps of the files that the package includes.
+    cgo: Option<(&'a Target, [Option<String>; 4], u64)>,
 }
 
 #[derive(Serialize)]
@@ -115,17 +116,13 @@ impl<'a> Jobs<'a> {
 
     fn roles(&self, at: usize) -> impl Iterator<Item = (&'a str, FileRole)> + use<'a> {
         let unit = &self.plan.units[at];
-        let (entries, gather) = (self.entries(unit), self.oracle.gather);
-        unit.files.iter().map(move |name| {
-            let role = match entry(entries, name) {
-                _ if !unit.gives_uses() => FileRole::Outline,
-                Some(entry) if entry.ignored => FileRole::Check,
-                _ if matches!(gather, Gather::Errors) => FileRole::Check,
-                _ if gather.summarizes(at) => FileRole::Summary,
-                _ => FileRole::Facts,
-            };
-            (name.as_str(), role)
-        })
+        let role = match self.oracle.gather {
+            _ if !unit.gives_uses() => FileRole::Outline,
+            Gather::Errors => FileRole::Check,
+            gather if gather.summarizes(at) => FileRole::Summary,
+            _ => FileRole::Facts,
+        };
+        unit.files.iter().map(move |name| (name.as_str(), role))
     }
 
     /// A package that nothing imports yet has export data too, so that gaining an importer does not recheck it.
@@ -160,7 +157,9 @@ impl<'a> Jobs<'a> {
                 _ => None,
             },
             cgo: cgo.then(|| {
-                (self.oracle.target, ["CC", "CGO_CFLAGS", "CGO_CPPFLAGS"].map(|name| self.oracle.environment.var(name)))
+                let settings = ["CC", "CGO_CFLAGS", "CGO_CPPFLAGS", "PKG_CONFIG_PATH"];
+                let included = self.oracle.root.stamp_of_files(&unit.includes);
+                (self.oracle.target, settings.map(|name| self.oracle.environment.var(name)), included)
             }),
         };
         let sources = unit.files.iter().filter_map(|name| entry(entries, name));

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Oracle, Screen, process, timeout};
 use crate::model::join;
 use crate::platform::MAX_ARGUMENT_BYTES;
-use crate::repo::{ModFile, Modules, Scan, Workspace};
+use crate::repo::{ModFile, Modules, SANITIZERS, Scan, Workspace, version_numbers};
 
 /// Naming the fields keeps `go list` from running git, and from resolving embedded files.
 const FIELDS: &str = "-json=ImportPath,Name,Dir,ForTest,Module,GoFiles,CgoFiles,IgnoredGoFiles,Imports,ImportMap,Error";
@@ -32,10 +32,20 @@ pub struct Listed {
     pub error: Option<ListedError>,
 }
 
+impl Listed {
+    /// Whether it is the program that `go test` generates. A real program's path can end in `.test` too.
+    fn is_test_main(&self) -> bool {
+        self.name == "main"
+            && self.import_path.ends_with(".test")
+            && self.imports.iter().any(|path| path.starts_with("testing/internal/testdeps"))
+    }
+}
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
 pub struct ListedModule {
     pub go_version: String,
+    pub go_mod: PathBuf,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -48,7 +58,7 @@ pub struct ListedError {
 pub enum Resolution {
     NoModule,
     Module,
-    Workspace,
+    Workspace(Workspace),
 }
 
 /// Where `go` is run, and how it resolves imports there.
@@ -67,15 +77,25 @@ impl Invocation {
             None => ("", Resolution::NoModule),
             Some(module) => match (&module.refusal, module.workspace) {
                 (Some(refusal), _) => return Err(refusal.clone()),
-                (None, Some(at)) => (modules.workspaces[at].folder.as_str(), Resolution::Workspace),
-                (None, None) => (module.folder.as_str(), Resolution::Module),
+                // `go` refuses a whole workspace for one member that is too new, so that one is listed by itself.
+                (None, Some(at)) if !oracle.toolchain.is_too_old_for(&module.file) => {
+                    let workspace = &modules.workspaces[at];
+                    let is_own = scan.has_folder(workspace.folder());
+                    (if is_own { workspace.folder() } else { "" }, Resolution::Workspace(workspace.clone()))
+                }
+                (None, _) => (module.folder.as_str(), Resolution::Module),
             },
         };
-        let manifest = join(folder, "vendor/modules.txt");
-        let vendor = scan.entry(&manifest).is_some()
-            && oracle.environment.flag("mod").is_none_or(|mode| mode == "vendor")
-            && (resolution == Resolution::Module
-                || oracle.root.read(&manifest).is_ok_and(|text| text.starts_with(b"## workspace")));
+        let has_vendor = match &resolution {
+            Resolution::Workspace(workspace) => {
+                let manifest = join(workspace.folder(), "vendor/modules.txt");
+                let is_safe = scan.entry(&manifest).is_some() || !scan.has_folder(workspace.folder());
+                is_safe && oracle.root.read(&manifest).is_ok_and(|text| text.starts_with(b"## workspace"))
+            }
+            Resolution::Module => scan.entry(&join(folder, "vendor/modules.txt")).is_some(),
+            Resolution::NoModule => false,
+        };
+        let vendor = has_vendor && oracle.environment.flag("mod").is_none_or(|mode| mode == "vendor");
         Ok(Self { folder: folder.to_owned(), resolution, vendor, screen: screen.clone() })
     }
 
@@ -91,10 +111,13 @@ impl Invocation {
         };
         let patterns: Vec<String> = folders.iter().map(pattern).collect();
         let per_run = MAX_ARGUMENT_BYTES / patterns.iter().map(|pattern| pattern.len() + 1).max().unwrap_or(1);
+        // Go's module index knows a file by its name, size and time, and so misses two files that swap names.
+        // A new file in a folder makes `go` read it again, and one with this name is part of no package.
+        let unindexed: Vec<_> = folders.iter().map(|folder| (join(folder, "_gosight"), Vec::new())).collect();
         let run = |invocation: &Self| -> Result<Vec<_>, String> {
             patterns
                 .chunks(per_run.max(1))
-                .map(|chunk| invocation.run(oracle, &["-deps", "-test", FIELDS], chunk))
+                .map(|chunk| invocation.run(oracle, &["-deps", "-test", FIELDS], chunk, &unindexed))
                 .collect()
         };
         run(self).or_else(|cause| {
@@ -106,20 +129,33 @@ impl Invocation {
         })
     }
 
-    pub fn run(&self, oracle: &Oracle, flags: &[&str], patterns: &[String]) -> Result<Vec<Listed>, String> {
+    /// `extra` holds files to lay over the tree, by their paths from the root.
+    pub fn run(
+        &self,
+        oracle: &Oracle,
+        flags: &[&str],
+        patterns: &[String],
+        extra: &[(String, Vec<u8>)],
+    ) -> Result<Vec<Listed>, String> {
         let scratch = oracle.cache.temporary_folder().map_err(unwritable)?;
         let mut command = self.command(oracle, &self.folder, scratch.path())?;
         command.args(["list", "-e", "-pgo=off", "-buildvcs=false", &format!("-tags={}", oracle.target.tags.join(","))]);
+        // GOFLAGS may ask for a kind of build that other platforms lack. The target has the tags that it implies.
+        command.args(SANITIZERS.map(|name| format!("-{name}=false"))).args(["-buildmode=default", "-linkshared=false"]);
         command
             .args(self.mod_flag())
-            .args(self.screen.flag(oracle, scratch.path()).map_err(unwritable)?)
+            .args(self.screen.flag(oracle, scratch.path(), extra).map_err(unwritable)?)
             .args(flags)
             .args(patterns);
         let bytes = process::output(command, "`go list`", timeout(), oracle.progress)?;
         let listed = serde_json::Deserializer::from_slice(&bytes).into_iter().collect::<Result<_, _>>();
         let mut listed: Vec<Listed> = listed.map_err(|error| format!("`go list` gave no JSON: {error}"))?;
+        listed.retain(|package| !package.is_test_main());
         if let Some(stage) = oracle.stage {
-            listed.iter_mut().for_each(|package| package.dir = stage.unstaged(&package.dir));
+            for package in &mut listed {
+                package.dir = stage.unstaged(&package.dir);
+                package.module.iter_mut().for_each(|module| module.go_mod = stage.unstaged(&module.go_mod));
+            }
         }
         Ok(listed)
     }
@@ -139,7 +175,8 @@ impl Invocation {
     fn run_doc(&self, oracle: &Oracle, folder: &str, query: &str) -> Result<String, String> {
         let scratch = oracle.cache.temporary_folder().map_err(unwritable)?;
         let mut command = self.command(oracle, folder, scratch.path())?;
-        let overlay = self.screen.flag(oracle, scratch.path()).map_err(unwritable)?.map(|flag| format!(" \"{flag}\""));
+        let overlay =
+            self.screen.flag(oracle, scratch.path(), &[]).map_err(unwritable)?.map(|flag| format!(" \"{flag}\""));
         let flags = [self.mod_flag().unwrap_or_default(), &overlay.unwrap_or_default()].concat();
         command.args(["doc", "--", query]).env("GOFLAGS", flags);
         Ok(String::from_utf8_lossy(&process::output(command, "`go doc`", timeout(), oracle.progress)?).into_owned())
@@ -158,35 +195,44 @@ impl Invocation {
             .env("GOARCH", &target.goarch)
             .env("CGO_ENABLED", if target.cgo { "1" } else { "0" });
         command.env("GO111MODULE", "on").env("GOWORK", "off");
-        match self.resolution {
+        match &self.resolution {
             Resolution::NoModule => command.env("GO111MODULE", "off").env("GOFLAGS", ""),
             Resolution::Module => &mut command,
-            Resolution::Workspace if self.vendor => command.env("GOWORK", oracle.for_go(&self.folder).join("go.work")),
-            Resolution::Workspace => command.env("GOWORK", self.copy_workspace(oracle, scratch).map_err(unwritable)?),
+            Resolution::Workspace(workspace) if self.vendor => command.env("GOWORK", oracle.for_go(&workspace.path)),
+            Resolution::Workspace(workspace) => {
+                command.env("GOWORK", self.copy_workspace(oracle, workspace, scratch).map_err(unwritable)?)
+            }
         };
         Ok(command)
     }
 
     /// `go list` updates `go.work.sum` whatever `-mod` says, so it is given a copy.
-    fn copy_workspace(&self, oracle: &Oracle, scratch: &Path) -> std::io::Result<PathBuf> {
-        let read = |name| oracle.root.read(&join(&self.folder, name));
-        let workspace = Workspace { folder: self.folder.clone(), file: ModFile::parse(&read("go.work")?) };
+    fn copy_workspace(&self, oracle: &Oracle, workspace: &Workspace, scratch: &Path) -> std::io::Result<PathBuf> {
         let copy = scratch.join("go.work");
         let mut file = std::fs::File::create(&copy)?;
         for mut words in workspace.file.0.clone() {
-            let is_folder = words[0] == "use"
-                || words[0] == "replace" && words.iter().rev().nth(1).is_some_and(|word| word == "=>");
+            let is_use = words[0] == "use";
+            if words[0] == "go" && oracle.toolchain.is_too_old_for(&workspace.file) {
+                let numbers: Vec<_> = version_numbers(&oracle.toolchain.version).iter().map(u32::to_string).collect();
+                words = vec!["go".to_owned(), numbers.join(".")];
+            }
+            let is_folder =
+                is_use || words[0] == "replace" && words.iter().rev().nth(1).is_some_and(|word| word == "=>");
             if let Some(path) = words[1..].last_mut().filter(|_| is_folder) {
-                let member = oracle.root.relative(&workspace.resolve(oracle.root, path));
+                let member = oracle.root.resolve(workspace.folder(), path);
                 // One member that `go` cannot load would fail them all.
-                if self.screen.hides(&join(&member, "go.mod")) {
+                let go_mod = join(&member, "go.mod");
+                let is_too_new =
+                    || oracle.root.read(&go_mod).is_ok_and(|it| oracle.toolchain.is_too_old_for(&ModFile::parse(&it)));
+                if self.screen.hides(&go_mod) || is_use && is_too_new() {
                     continue;
                 }
                 *path = serde_json::to_string(&oracle.for_go(&member))?;
             }
             writeln!(file, "{}", words.join(" "))?;
         }
-        let sums = crate::repo::text::decode(&read("go.work.sum").unwrap_or_default()).unwrap_or_default();
+        let sums = oracle.root.read(&format!("{}.sum", workspace.path)).unwrap_or_default();
+        let sums = crate::repo::text::decode(&sums).unwrap_or_default();
         std::fs::write(scratch.join("go.work.sum"), sums)?;
         Ok(copy)
     }

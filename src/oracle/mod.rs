@@ -6,6 +6,7 @@
 mod cgo;
 mod compare;
 mod helper;
+mod inputs;
 mod jobs;
 mod listing;
 mod plan;

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::listing::{Invocation, Listed};
-use super::{Oracle, Screen, process};
-use crate::model::{PackageId, join};
-use crate::repo::{Modules, Scan};
+use super::{Oracle, Screen, inputs, process};
+use crate::model::{PackageId, folder_of, join};
+use crate::repo::{Modules, Scan, Watched};
 
 pub const CYCLE: &str = "import cycle not allowed";
 /// What the code that cgo writes imports.
@@ -48,6 +48,8 @@ pub struct Unit {
     /// Sorted. For tests, the test files alone.
     pub files: Vec<String>,
     pub cgo_files: Vec<String>,
+    /// Where cgo may look for included files, but for the C files of the unit's own folder.
+    pub includes: Vec<String>,
     pub imports: Vec<Import>,
     pub go_version: String,
     /// What `go list` holds against it.
@@ -85,8 +87,7 @@ pub struct Plan {
     pub excluded: BTreeSet<String>,
     /// Why files of these folders are in no unit.
     pub failures: BTreeMap<String, String>,
-    /// The folders of dependencies that can be edited, sorted.
-    pub watched: Vec<String>,
+    pub watched: Watched,
     /// Something could not be listed or fetched, which another try may mend.
     pub transient: bool,
     pub(super) invocations: Vec<Invocation>,
@@ -123,12 +124,13 @@ impl Plan {
             Ok(pool) => pool.install(list),
             Err(_) => list(),
         };
-        let mut known = FxHashMap::default();
+        let (mut known, mut module_files) = (FxHashMap::default(), BTreeSet::new());
         for (listing, invocation, folders) in listings {
             plan.invocations.push(invocation);
             match listing {
                 Ok(runs) => {
                     for listed in &runs {
+                        module_files.extend(listed.iter().filter_map(|it| Some(it.module.as_ref()?.go_mod.clone())));
                         let by_path = listed.iter().map(|package| (package.import_path.as_str(), package)).collect();
                         let mut builder = Builder {
                             oracle,
@@ -150,8 +152,7 @@ impl Plan {
                 }
             }
         }
-        let editable = plan.units.iter().filter(|unit| !unit.pinned && !scan.has_folder(&unit.folder));
-        plan.watched = editable.map(|unit| unit.folder.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+        plan.watched = inputs::watched(oracle, scan, modules, &plan, module_files);
         plan
     }
 
@@ -217,12 +218,8 @@ impl<'a> Builder<'a> {
         if let Some(problem) = self.problem(package) {
             self.plan.failures.entry(folder).or_insert(problem);
         }
-        let (path, is_test_main) =
-            (plain_path(package), package.name == "main" && package.import_path.ends_with(".test"));
-        if !is_test_main
-            && (package.for_test.is_empty()
-                || path.strip_prefix(&package.for_test).is_some_and(|rest| rest.is_empty() || rest == "_test"))
-        {
+        let after_tested = plain_path(package).strip_prefix(&package.for_test);
+        if package.for_test.is_empty() || matches!(after_tested, Some("" | "_test")) {
             // A folder with nothing to compile has no unit.
             let _ = self.unit(&package.import_path);
         }
@@ -309,6 +306,11 @@ impl<'a> Builder<'a> {
             .module
             .as_ref()
             .map(|module| format!("go{}", if module.go_version.is_empty() { "1.16" } else { &module.go_version }));
+        let mut includes = Vec::new();
+        if !pinned && !package.cgo_files.is_empty() {
+            includes.extend(self.oracle.root.includes(self.scan, &folder));
+            includes.retain(|path| self.scan.entry(path).is_none() || folder_of(path) != folder);
+        }
         self.known.insert(identity, self.plan.units.len());
         self.plan.units.push(Unit {
             id,
@@ -318,6 +320,7 @@ impl<'a> Builder<'a> {
             pinned,
             files,
             cgo_files: package.cgo_files.clone(),
+            includes,
             imports,
             go_version: go_version.unwrap_or_default(),
             problem: self.problem(package),

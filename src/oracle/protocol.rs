@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{ApiChange, Digest, Kind, PackageId, Problem, Summary, Types, Uses};
 
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 #[derive(Deserialize)]
 pub struct Greeting {

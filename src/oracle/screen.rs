@@ -22,7 +22,7 @@ impl Screen {
     pub fn new(root: &Root, scan: &Scan, modules: &Modules) -> Self {
         let siblings = modules.modules.iter().map(|module| &*module.folder).filter(|it| below(it, "").is_none());
         let mut hidden: Vec<_> = siblings.chain([""]).flat_map(|folder| root.hazards(folder)).collect();
-        hidden.retain(|path| root.replacement(path).is_none() && !root.overlay().touches(path));
+        hidden.retain(|path| root.replacement(path).flatten().is_none() && !root.overlay().touches(path));
         let files = scan.entries().filter(|(_, entry)| entry.kind == EntryKind::Module);
         let mut marked: Vec<_> = files.map(|(folder, entry)| join(folder, &entry.name)).collect();
         marked.retain(|path| root.read(path).is_ok_and(|text| unmarked(&text).len() < text.len()));
@@ -47,14 +47,23 @@ impl Screen {
         (!files.is_empty()).then(|| Stage::of(oracle.root, oracle.cache, &files, true)).transpose()
     }
 
-    /// Writes what `go` needs into a folder, with the stage's files. `None` if that is nothing.
-    pub fn flag(&self, oracle: &Oracle, folder: &Path) -> io::Result<Option<String>> {
+    /// Writes what `go` needs into a folder, with the stage's files and some extra ones. `None` if that is nothing.
+    pub fn flag(&self, oracle: &Oracle, folder: &Path, extra: &[(String, Vec<u8>)]) -> io::Result<Option<String>> {
         let mut replaced = oracle.stage.map(Stage::replaced).unwrap_or_default();
         replaced.extend(self.hidden.iter().map(|path| (oracle.for_go(path), PathBuf::new())));
         for (number, path) in self.marked.iter().enumerate() {
             let (text, copy) = (oracle.root.read(path)?, folder.join(number.to_string()));
             fs::write(&copy, unmarked(&text))?;
             replaced.insert(oracle.for_go(path), copy);
+        }
+        // Files of one text share a copy. cgo takes only a file whose name ends in `.go`.
+        let mut copies = BTreeMap::new();
+        for (path, text) in extra {
+            let copy = folder.join(format!("extra{}.go", copies.len()));
+            if !copies.contains_key(text) {
+                fs::write(&copy, text)?;
+            }
+            replaced.insert(oracle.for_go(path), copies.entry(text).or_insert(copy).clone());
         }
         if replaced.is_empty() {
             return Ok(None);

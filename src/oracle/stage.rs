@@ -28,7 +28,7 @@ pub struct Stage {
 impl Stage {
     /// `None` if the root is as on disk.
     pub fn new(root: &Root, cache: &Cache) -> io::Result<Option<Self>> {
-        let files: Vec<_> = root.replacements().filter(|(path, _)| EntryKind::is_compiled(path)).collect();
+        let files: Vec<_> = root.replacements().filter(|(path, _)| EntryKind::is_build_input(path)).collect();
         if files.is_empty() {
             return Ok(None);
         }

@@ -7,7 +7,7 @@ use super::{process, timeout};
 use crate::cache::Cache;
 use crate::model::Quiet;
 use crate::platform::child;
-use crate::repo::{Environment, Modules, Root};
+use crate::repo::{Environment, ModFile, Modules, Root, version_numbers};
 
 /// The oldest Go that compiles the helper.
 const MINIMUM_MINOR: u32 = 25;
@@ -27,34 +27,53 @@ pub struct Toolchain {
     /// The command on `PATH`, which may hand over to another.
     #[serde(default)]
     pub go: PathBuf,
-    /// The toolchain that a module asks for cannot be had, so `go` must not try again.
+    /// The `GOTOOLCHAIN` to run with, if a module asks for one that cannot be had and `go` must not try again.
     #[serde(default)]
-    local_only: bool,
+    pinned: Option<String>,
 }
 
 impl Toolchain {
-    /// Asks in the module that wants the newest Go, whose type checker knows them all.
+    /// Asks in the module that wants the newest Go that can be had, whose type checker knows all the older ones.
     pub fn find(root: &Root, environment: &Environment, modules: &Modules) -> Result<Self, String> {
         let go = environment.go.clone().ok_or("there is no `go` on PATH")?;
-        let usable =
-            modules.modules.iter().filter(|module| module.refusal.is_none() && root.absolute(&module.folder).is_dir());
-        let newest = usable.max_by_key(|module| module.file.wanted_go());
-        let folder = newest.map_or_else(std::env::temp_dir, |module| root.absolute(&module.folder));
-        let ask = |local_only: bool| {
-            let mut command = child::command(&go, &folder);
-            command.args(["env", "-json", "GOVERSION", "GOROOT", "GOMODCACHE", "GOCACHE"]);
-            if newest.is_none_or(|module| module.workspace.is_none()) {
-                command.env("GOWORK", "off");
-            }
-            if local_only {
-                command.env("GOTOOLCHAIN", "local").env("GO111MODULE", "off");
-            }
+        let ask = |folder: &Path, variables: &[(&str, &str)]| {
+            let mut command = child::command(&go, folder);
+            command
+                .args(["env", "-json", "GOVERSION", "GOROOT", "GOMODCACHE", "GOCACHE"])
+                .envs(variables.iter().copied());
             let answer = process::output(command, "`go env`", timeout(), &Quiet)?;
             let found: Self =
                 serde_json::from_slice(&answer).map_err(|error| format!("`go env` gave no JSON: {error}"))?;
-            Ok::<_, String>(Self { go: go.clone(), local_only, ..found })
+            Ok::<_, String>(Self { go: go.clone(), ..found })
         };
-        let found = ask(false).or_else(|cause| if cause.contains("no answer") { Err(cause) } else { ask(true) })?;
+        let mut usable: Vec<_> =
+            modules.modules.iter().filter(|it| it.refusal.is_none() && root.absolute(&it.folder).is_dir()).collect();
+        usable.sort_by_key(|module| std::cmp::Reverse(module.file.wanted_go()));
+        usable.dedup_by_key(|module| module.file.wanted_go());
+
+        let (mut found, mut has_failed) = (None, false);
+        for module in usable {
+            let uses_workspace = module.workspace.is_some() && !has_failed;
+            match ask(&root.absolute(&module.folder), if uses_workspace { &[] } else { &[("GOWORK", "off")] }) {
+                Ok(toolchain) => {
+                    // A name with more than a version in it, such as that of an experiment, is the local Go's.
+                    let is_plain = !toolchain.version.contains([' ', '-']);
+                    let name = if is_plain { toolchain.version.clone() } else { "local".to_owned() };
+                    found = Some(Self { pinned: has_failed.then_some(name), ..toolchain });
+                    break;
+                }
+                Err(cause) if cause.contains("no answer") => return Err(cause),
+                Err(_) => has_failed = true,
+            }
+        }
+        let found = match found {
+            Some(found) => found,
+            None if has_failed => {
+                let local = ask(&std::env::temp_dir(), &[("GOTOOLCHAIN", "local"), ("GO111MODULE", "off")])?;
+                Self { pinned: Some("local".to_owned()), ..local }
+            }
+            None => ask(&std::env::temp_dir(), &[("GOWORK", "off")])?,
+        };
         let minor = found
             .version
             .split_once("go1.")
@@ -66,6 +85,12 @@ impl Toolchain {
         Ok(found)
     }
 
+    /// Whether the `go` line of a module or a workspace asks for a later release than this one.
+    pub(super) fn is_too_old_for(&self, file: &ModFile) -> bool {
+        let own = version_numbers(self.version.split([' ', '-']).next().unwrap_or_default());
+        self.is_release() && file.values("go").any(|wanted| version_numbers(wanted) > own)
+    }
+
     /// Whether the sources in its GOROOT are those of its version, for good.
     pub(super) fn is_release(&self) -> bool {
         !self.version.contains("devel")
@@ -73,8 +98,8 @@ impl Toolchain {
 
     pub(super) fn command(&self, program: &Path, folder: &Path, cache: &Cache) -> Command {
         let mut command = child::command(program, folder);
-        if self.local_only {
-            command.env("GOTOOLCHAIN", "local");
+        if let Some(name) = &self.pinned {
+            command.env("GOTOOLCHAIN", name);
         }
         command.envs(
             cache.scratch().into_iter().flat_map(|folder| ["GOTMPDIR", "TMPDIR"].map(|name| (name, folder.clone()))),

@@ -6,4 +6,4 @@ pub mod draft;
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
-pub use system::{MAX_ARGUMENT_BYTES, can_write, link, private_folder};
+pub use system::{MAX_ARGUMENT_BYTES, can_write, link, path_from_bytes, private_folder};

@@ -14,6 +14,11 @@ pub fn link(to: &Path, at: &Path) -> io::Result<()> {
     if to.is_dir() { symlink_dir(to, at) } else { symlink_file(to, at) }
 }
 
+/// No name here is other than Unicode.
+pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(bytes).into_owned().into()
+}
+
 pub fn can_write(folder: &Path) -> bool {
     tempfile::tempfile_in(folder).is_ok()
 }

@@ -1,36 +1,125 @@
-//! Whether a `//go:embed` pattern finds a file, in a tree that may have an overlay.
+//! The files that a `//go:embed` pattern takes, in a tree that may have an overlay.
+//!
+//! It follows `resolveEmbed` of cmd/go, whose messages it repeats.
 
 use std::collections::BTreeSet;
 
-use globset::Glob;
+use globset::GlobBuilder;
 
 use super::Root;
-use crate::model::join;
+use super::gitignore::with_literal_braces;
+use crate::model::{base_name, below, join};
+
+/// The names that Windows reserves, and that a module may therefore not hold on any system.
+const RESERVED: &str = "CON PRN AUX NUL COM1 COM2 COM3 COM4 COM5 COM6 COM7 COM8 COM9 \
+    LPT1 LPT2 LPT3 LPT4 LPT5 LPT6 LPT7 LPT8 LPT9";
+
+/// Whether a module cannot hold a file or folder of this name.
+fn is_bad_name(name: &str) -> bool {
+    let is_allowed = |c: char| c.is_alphabetic() || c.is_ascii_digit() || "!#$%&()+,-.=@[]^_{}~ ".contains(c);
+    let stem = name.split('.').next().unwrap_or(name);
+    [".bzr", ".hg", ".git", ".svn"].contains(&name)
+        || name.ends_with('.')
+        || !name.chars().all(is_allowed)
+        || RESERVED.split_whitespace().any(|reserved| reserved.eq_ignore_ascii_case(stem))
+}
+
+/// A glob of Go's `path.Match`, in which braces are literal and `**` is no more than `*`.
+pub fn go_glob(pattern: &str) -> Option<globset::GlobMatcher> {
+    let pattern = with_literal_braces(pattern).replace("**", "*");
+    let glob = GlobBuilder::new(&pattern).literal_separator(true).backslash_escape(true).build();
+    glob.ok().map(|glob| glob.compile_matcher())
+}
 
 impl Root {
-    fn names_in(&self, folder: &str) -> BTreeSet<String> {
-        let on_disk = self.confines(folder).then(|| self.absolute(folder).read_dir().ok()).flatten();
-        let on_disk = on_disk.into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().into_string().ok());
-        let laid = self.overlay().below(folder).filter_map(|(path, _)| Some(path.split('/').next()?.to_owned()));
-        on_disk.chain(laid).collect()
+    /// The files, links and folders in a folder.
+    pub fn names_in(&self, folder: &str) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
+        if self.confines(folder)
+            && let Ok(entries) = self.absolute(folder).read_dir()
+        {
+            names.extend(entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()));
+        }
+        for (path, exists) in self.overlay().below(folder) {
+            if exists {
+                names.insert(path.split('/').next().unwrap_or(path).to_owned());
+            } else {
+                names.remove(path);
+            }
+        }
+        names
     }
 
-    /// `parts` are the globs that are yet to match. With `all`, a folder's hidden files count.
-    fn finds(&self, path: &str, parts: &[&str], all: bool) -> bool {
-        let Some((part, rest)) = parts.split_first() else {
-            let is_taken = |name: &&String| all || !name.starts_with(['.', '_']);
-            return self.exists(path)
-                || self.names_in(path).iter().filter(is_taken).any(|name| self.finds(&join(path, name), &[], all));
-        };
-        // Go has no braces in its patterns.
-        let glob = Glob::new(&part.replace('{', "[{]").replace('}', "[}]")).map(|glob| glob.compile_matcher());
-        glob.is_ok_and(|glob| {
-            self.names_in(path).iter().any(|name| glob.is_match(name) && self.finds(&join(path, name), rest, all))
-        })
+    fn is_link(&self, path: &str) -> bool {
+        self.replacement(path).is_none() && self.absolute(path).is_symlink()
     }
 
-    pub fn can_embed(&self, folder: &str, pattern: &str) -> bool {
-        let plain = pattern.strip_prefix("all:");
-        self.finds(folder, &plain.unwrap_or(pattern).split('/').collect::<Vec<_>>(), plain.is_some())
+    /// The files that a pattern of a package's folder embeds, or why `go build` refuses it.
+    pub fn embedded(&self, folder: &str, pattern: &str) -> Result<BTreeSet<String>, String> {
+        let (glob, with_hidden) = pattern.strip_prefix("all:").map_or((pattern, false), |glob| (glob, true));
+        let mut matches = vec![folder.to_owned()];
+        for part in glob.split('/') {
+            let (Some(matcher), false) = (go_glob(part), ["", ".", ".."].contains(&part)) else {
+                return Err("invalid pattern syntax".to_owned());
+            };
+            let mut inner = Vec::new();
+            for parent in &matches {
+                let names = self.names_in(parent).into_iter().filter(|name| matcher.is_match(name));
+                inner.extend(names.map(|name| join(parent, &name)));
+            }
+            matches = inner;
+        }
+        let mut files = BTreeSet::new();
+        for path in &matches {
+            let (shown, is_file) = (below(path, folder).unwrap_or(path), self.exists(path));
+            let what = if is_file { "file" } else { "directory" };
+            let mut so_far = folder.to_owned();
+            for name in shown.split('/') {
+                so_far = join(&so_far, name);
+                if self.exists(&join(&so_far, "go.mod")) {
+                    return Err(format!("cannot embed {what} {shown}: in different module"));
+                } else if is_bad_name(name) {
+                    return Err(format!("cannot embed {what} {shown}: invalid name {name}"));
+                }
+            }
+            if is_file {
+                files.insert(path.clone());
+            } else if self.is_link(path) {
+                return Err(format!("cannot embed irregular file {shown}"));
+            } else {
+                let inside = self.embedded_below(path, with_hidden)?;
+                if inside.is_empty() {
+                    return Err(format!("cannot embed directory {shown}: contains no embeddable files"));
+                }
+                files.extend(inside);
+            }
+        }
+        // The go command takes no input whose path could pass for a flag or a file of arguments.
+        let is_safe =
+            |path: &&str| path.starts_with(|c: char| !c.is_ascii() || c.is_alphanumeric() || "._".contains(c));
+        if let Some(path) = files.iter().filter_map(|path| below(path, folder)).find(|path| !is_safe(path)) {
+            return Err(format!("invalid input file name {path:?}"));
+        }
+        if files.is_empty() { Err("no matching files found".to_owned()) } else { Ok(files) }
+    }
+
+    fn embedded_below(&self, folder: &str, with_hidden: bool) -> Result<Vec<String>, String> {
+        let mut files = Vec::new();
+        for path in self.names_in(folder).iter().map(|name| join(folder, name)) {
+            let name = base_name(&path);
+            let (is_hidden, is_bad) = (name.starts_with(['.', '_']), is_bad_name(name));
+            if is_hidden && (is_bad || !with_hidden) || self.is_link(&path) {
+                continue;
+            }
+            if self.exists(&path) {
+                if is_bad {
+                    return Err(format!("cannot embed file {path}: invalid name {name}"));
+                }
+                files.push(path);
+            } else if !is_bad && !self.exists(&join(&path, "go.mod")) {
+                files.extend(self.embedded_below(&path, with_hidden)?);
+            }
+        }
+        Ok(files)
     }
 }

@@ -7,7 +7,10 @@ use crate::model::{Mode, Settings, Target, codec};
 
 /// The variables that change what `go list` answers, beyond the target.
 const GO_VARIABLES: &str = "GOFLAGS GOEXPERIMENT GOTOOLCHAIN GOROOT GOPATH GOMODCACHE GOWORK GOFIPS140 CGO_ENABLED CC \
-    CGO_CFLAGS CGO_CPPFLAGS GO386 GOAMD64 GOARM GOARM64 GOMIPS GOMIPS64 GOPPC64 GORISCV64 GOWASM";
+    CGO_CFLAGS CGO_CPPFLAGS PKG_CONFIG_PATH GO386 GOAMD64 GOARM GOARM64 GOMIPS GOMIPS64 GOPPC64 GORISCV64 GOWASM";
+
+/// The flags that set a build tag of their own name.
+pub const SANITIZERS: [&str; 3] = ["race", "msan", "asan"];
 
 /// Go's settings, read without starting it.
 #[derive(Clone, Debug)]
@@ -41,19 +44,20 @@ impl Environment {
             .filter(|value| !value.is_empty())
     }
 
-    /// The value of a flag in `GOFLAGS`.
+    /// The value of a flag in `GOFLAGS`, which is `true` if it has none.
     pub fn flag(&self, name: &str) -> Option<String> {
         let flags = self.var("GOFLAGS")?;
-        let value = |flag: &str| {
-            Some(
-                flag.trim_matches(['"', '\''])
-                    .trim_start_matches('-')
-                    .strip_prefix(name)?
-                    .strip_prefix('=')?
-                    .to_owned(),
-            )
-        };
-        flags.split_whitespace().rev().find_map(value)
+        quoted_fields(&flags).into_iter().rev().find_map(|flag| {
+            let (given, value) = flag.split_once('=').unwrap_or((flag, "true"));
+            (given.trim_start_matches('-') == name).then(|| value.to_owned())
+        })
+    }
+
+    /// The tags of `-tags` in `GOFLAGS`. Go takes a list with commas, or its older form with spaces.
+    fn tags(&self) -> Vec<String> {
+        let list = self.flag("tags").unwrap_or_default();
+        let tags = if list.contains([' ', '\'']) { quoted_fields(&list) } else { list.split(',').collect() };
+        tags.into_iter().map(str::to_owned).collect()
     }
 
     /// The target as `go` would choose it.
@@ -64,13 +68,18 @@ impl Environment {
         let cgo = match self.var("CGO_ENABLED") {
             Some(enabled) => enabled == "1",
             None => {
+                let uses_clang = ["darwin", "ios", "freebsd", "openbsd"].contains(&host_os);
                 let compiler =
-                    || self.var("CC").is_some() || ["gcc", "clang"].iter().any(|name| find_program(name).is_some());
+                    || self.var("CC").is_some() || find_program(if uses_clang { "clang" } else { "gcc" }).is_some();
                 goos == host_os && goarch == host_arch && compiler()
             }
         };
-        let from_flags = || self.flag("tags").map(|tags| tags.split(',').map(str::to_owned).collect());
-        let mut tags: Vec<String> = settings.tags.clone().or_else(from_flags).unwrap_or_default();
+        let mut tags = settings.tags.clone().unwrap_or_else(|| self.tags());
+        for sanitizer in SANITIZERS {
+            if self.flag(sanitizer).is_some_and(|value| ["true", "1", "t", "T", "TRUE", "True"].contains(&&*value)) {
+                tags.push(sanitizer.to_owned());
+            }
+        }
         tags.retain(|tag| !tag.is_empty());
         tags.sort();
         tags.dedup();
@@ -92,6 +101,20 @@ impl Environment {
         }
         parts
     }
+}
+
+/// Splits at spaces as Go's `cmd/internal/quoted` does: a field may be in quotes as a whole, and nothing is escaped.
+fn quoted_fields(text: &str) -> Vec<&str> {
+    let (mut fields, mut rest) = (Vec::new(), text.trim_start());
+    while let Some(first) = rest.chars().next() {
+        let (field, after) = match first {
+            '"' | '\'' => rest[1..].split_once(first).unwrap_or((&rest[1..], "")),
+            _ => rest.split_once(char::is_whitespace).unwrap_or((rest, "")),
+        };
+        fields.push(field);
+        rest = after.trim_start();
+    }
+    fields
 }
 
 /// The settings that a `go` was packaged with, as lines of `NAME=value`.

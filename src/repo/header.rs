@@ -12,8 +12,12 @@ pub struct Header {
     /// The lines after `// +build`.
     pub old_constraints: Vec<String>,
     pub imports: Vec<String>,
+    /// Those of `imports` that are named `.`.
+    pub dot_imports: Vec<String>,
     /// The `#cgo` lines.
     pub cgo_directives: Vec<String>,
+    /// What the comments before the first declaration `#include`, as cgo's preamble does.
+    pub includes: Vec<String>,
     /// The imports are not well formed, and `go list` may see fewer of them.
     pub broken: bool,
     pub generated: bool,
@@ -23,6 +27,7 @@ impl Header {
     pub fn parse(source: &[u8]) -> Self {
         let mut header = Self::default();
         let (mut after_keyword, mut in_import, mut in_group, mut named) = (false, false, false, false);
+        let mut is_dot = false;
         for token in tokens(source) {
             let text = token.text(source);
             match (token.kind, text) {
@@ -38,9 +43,12 @@ impl Header {
                 (_, b"import") if !in_import => in_import = true,
                 (_, b"(") if in_import && !in_group => in_group = true,
                 (_, b")") if in_group && !named => (in_import, in_group) = (false, false),
-                (TokenKind::Word, _) | (_, b".") if in_import && !named => named = true,
+                (TokenKind::Word, _) | (_, b".") if in_import && !named => (named, is_dot) = (true, text == b"."),
                 (TokenKind::Quoted, _) if in_import => {
                     header.imports.push(unquote(text));
+                    if named && is_dot {
+                        header.dot_imports.push(unquote(text));
+                    }
                     header.broken |= text.len() < 2 || text.first() != text.last();
                     (in_import, named) = (in_group, false);
                 }
@@ -48,6 +56,9 @@ impl Header {
             }
         }
         header.broken |= in_import;
+        if !header.uses_cgo() {
+            header.includes.clear();
+        }
         header
     }
 
@@ -55,6 +66,7 @@ impl Header {
         let text = text.trim_end();
         if !self.package.is_empty() {
             self.cgo_directives.extend(text.lines().filter(|line| line.contains("#cgo")).map(str::to_owned));
+            self.includes.extend(super::includes::named_in(text));
         } else if let Some(expression) = text.strip_prefix("//go:build").filter(|rest| rest.starts_with([' ', '\t'])) {
             self.constraint.get_or_insert_with(|| expression.trim().to_owned());
         } else if let Some(line) = text.strip_prefix("//").and_then(|text| text.trim_start().strip_prefix("+build"))
@@ -72,10 +84,19 @@ impl Header {
         }
     }
 
+    pub(super) fn constraint_words(&self) -> impl Iterator<Item = &str> {
+        let lines = self.constraint.iter().chain(&self.old_constraints);
+        lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '.' && c != '_'))
+    }
+
     /// Whether it is constrained by a GOEXPERIMENT or a CPU level, which no tag can set.
     pub fn needs_environment(&self) -> bool {
-        let mut words = self.constraint.iter().flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '.'));
-        words.any(|word| word.contains('.') && !word.starts_with("go1."))
+        self.constraint_words().any(|word| word == "boringcrypto" || word.contains('.') && !word.starts_with("go1."))
+    }
+
+    /// Whether it is constrained by a release tag such as `go1.25`.
+    pub fn names_release(&self) -> bool {
+        self.constraint_words().any(|word| word.starts_with("go1."))
     }
 
     pub fn uses_cgo(&self) -> bool {

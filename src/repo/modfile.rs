@@ -1,5 +1,5 @@
 /// The directives of a `go.mod` or `go.work`, each as its words, with blocks spelled out.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct ModFile(pub Vec<Vec<String>>);
 
 impl ModFile {
@@ -24,13 +24,28 @@ impl ModFile {
         self.0.iter().filter(move |words| words[0] == verb).filter_map(|words| Some(words.get(1)?.as_str()))
     }
 
+    /// Each module that it replaces by a folder, with that folder as written. A replacement with a version is no folder.
+    pub fn replacements(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().filter_map(|words| match &words[..] {
+            [verb, module, .., arrow, folder] if verb == "replace" && arrow == "=>" => Some((&**module, &**folder)),
+            _ => None,
+        })
+    }
+
+    pub fn replacement_folders(&self) -> impl Iterator<Item = &str> {
+        self.replacements().map(|(_, folder)| folder)
+    }
+
     /// The numbers of the newest Go that its `go` and `toolchain` lines ask for.
     pub fn wanted_go(&self) -> Vec<u32> {
-        let numbers = |version: &str| {
-            version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect::<Vec<u32>>()
-        };
-        self.values("go").chain(self.values("toolchain")).map(numbers).max().unwrap_or_default()
+        self.values("go").chain(self.values("toolchain")).map(version_numbers).max().unwrap_or_default()
     }
+}
+
+/// `[1, 26, 2]` for `go1.26.2`. A prerelease such as `1.26rc1` counts as `1.26`.
+pub fn version_numbers(version: &str) -> Vec<u32> {
+    let release = version.trim_start_matches("go").split(char::is_alphabetic).next().unwrap_or_default();
+    release.split('.').map_while(|part| part.parse().ok()).collect()
 }
 
 fn words(line: &str) -> Vec<String> {

@@ -1,5 +1,9 @@
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
 use super::{Content, ModFile, Root, Scan};
-use crate::model::{below, join};
+use crate::model::{below, folder_of, join};
 
 #[derive(Debug)]
 pub struct GoModule {
@@ -13,9 +17,10 @@ pub struct GoModule {
     pub refusal: Option<String>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Workspace {
-    pub folder: String,
+    /// Of its `go.work`, from the root. `GOWORK` can give it any name.
+    pub path: String,
     pub file: ModFile,
 }
 
@@ -27,24 +32,29 @@ pub struct Modules {
 }
 
 impl Modules {
-    pub fn read(root: &Root, scan: &Scan, use_workspaces: bool) -> Self {
+    /// `gowork` is the value of `GOWORK`.
+    pub fn read(root: &Root, scan: &Scan, gowork: Option<&str>) -> Self {
         let mut found = Self::default();
         let parse = |path: String| ModFile::parse(&root.read(&path).unwrap_or_default());
         let named =
             |name: &'static str| scan.entries().filter(move |(_, entry)| entry.name == name).map(|(folder, _)| folder);
-        if use_workspaces {
-            found.workspaces = named("go.work")
-                .map(|folder| Workspace { folder: folder.to_owned(), file: parse(join(folder, "go.work")) })
-                .collect();
+        // In the order of Go's preference: the one that GOWORK names, and then the innermost.
+        if gowork != Some("off") {
+            let mut inner: Vec<_> = named("go.work").map(|folder| join(folder, "go.work")).collect();
+            inner.sort_by_key(|path| std::cmp::Reverse(path.len()));
+            let workspace = |path: String| Workspace { file: parse(path.clone()), path };
+            found.workspaces = inner.into_iter().map(workspace).collect();
+            if let Some(outer) = Workspace::outside_scan(root, scan, gowork) {
+                let is_named = gowork.is_some_and(|value| value != "auto");
+                found.workspaces.insert(if is_named { 0 } else { found.workspaces.len() }, outer);
+            }
         }
         for folder in named("go.mod") {
             let file = parse(join(folder, "go.mod"));
-            let workspace = (0..found.workspaces.len())
-                .filter(|&at| found.workspaces[at].members(root).any(|member| member == folder))
-                .max_by_key(|&at| found.workspaces[at].folder.len());
+            let workspace = found.workspaces.iter().position(|it| it.members(root).any(|member| member == folder));
             let mut read_by_go = ["go.mod", "go.sum", "vendor/modules.txt"].map(|name| join(folder, name)).to_vec();
             if let Some(at) = workspace {
-                read_by_go.extend(["go.work", "go.work.sum"].map(|name| join(&found.workspaces[at].folder, name)));
+                read_by_go.extend(["", ".sum"].map(|end| format!("{}{end}", found.workspaces[at].path)));
             }
             let refusal = read_by_go.iter().find_map(|path| match &scan.entry(path)?.content {
                 Content::Unread(cause) => Some(format!("{path} {cause}")),
@@ -76,12 +86,39 @@ impl Modules {
 }
 
 impl Workspace {
-    /// The folders of its modules, from the root.
-    pub fn members<'a>(&'a self, root: &'a Root) -> impl Iterator<Item = String> + 'a {
-        self.file.values("use").map(|member| root.relative(&self.resolve(root, member)))
+    /// Where `go` looks for a workspace that is not in the root: at the value of `GOWORK`, or else in each folder above.
+    pub fn outer_candidates(root: &Root, gowork: Option<&str>) -> Vec<String> {
+        match gowork {
+            Some("off") => Vec::new(),
+            Some("auto") | None if root.exists("go.work") => Vec::new(),
+            Some("auto") | None => {
+                root.path().ancestors().skip(1).map(|folder| root.relative(&folder.join("go.work"))).collect()
+            }
+            Some(named) => {
+                let (folder, name) = (Path::new(named).parent(), Path::new(named).file_name());
+                let real =
+                    folder.zip(name).and_then(|(folder, name)| Some(dunce::canonicalize(folder).ok()?.join(name)));
+                real.iter().map(|path| root.relative(path)).collect()
+            }
+        }
     }
 
-    pub fn resolve(&self, root: &Root, path: &str) -> std::path::PathBuf {
-        root.absolute(&std::path::Path::new(&self.folder).join(path).to_string_lossy())
+    /// The first candidate that exists. It is the user's environment and no part of the checkout, so it may be a link.
+    fn outside_scan(root: &Root, scan: &Scan, gowork: Option<&str>) -> Option<Self> {
+        let path = Self::outer_candidates(root, gowork).into_iter().find(|path| root.absolute(path).is_file())?;
+        let bytes = match scan.entry(&path) {
+            Some(_) => root.read(&path),
+            None => root.read(&path).or_else(|_| std::fs::read(root.absolute(&path))),
+        };
+        Some(Self { file: ModFile::parse(&bytes.ok()?), path })
+    }
+
+    pub fn folder(&self) -> &str {
+        folder_of(&self.path)
+    }
+
+    /// The folders of its modules, from the root.
+    pub fn members<'a>(&'a self, root: &'a Root) -> impl Iterator<Item = String> + 'a {
+        self.file.values("use").map(|member| root.resolve(self.folder(), member))
     }
 }

@@ -39,6 +39,7 @@ impl Overlay {
         let prefix = prefix[..prefix.len() - 1].to_owned();
         let from = self.files.range::<str, _>((Bound::Included(&*prefix), Bound::Unbounded));
         from.map_while(move |(path, bytes)| Some((path.strip_prefix(&prefix)?, bytes.is_some())))
+            .filter(|(path, _)| !path.starts_with("../"))
     }
 
     pub fn touches(&self, folder: &str) -> bool {

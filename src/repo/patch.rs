@@ -3,6 +3,8 @@
 //! Line ends, spaces before them, a byte order mark and a missing last newline
 //! do not decide whether a patch applies, since none of them makes or mends an error.
 
+use std::collections::BTreeMap;
+
 use diffy::patch_set::{FileMode, FileOperation, FilePatch, ParseOptions, PatchSet};
 use diffy::{DiffOptions, Line, Patch, PatchFormatter};
 
@@ -100,7 +102,7 @@ impl Applier<'_> {
     fn locate(&self, written: &str, prefixed: bool) -> Result<String, Error> {
         let stripped = written
             .split_once('/')
-            .filter(|(first, _)| prefixed && self.has_prefixes && first.len() == 1 && *first != ".");
+            .filter(|(first, _)| prefixed && self.has_prefixes && (self.is_git || first.len() == 1 && *first != "."));
         let spellings = stripped.map(|(_, rest)| rest).into_iter().chain([written]);
         let mut bases = [self.root.path(), self.root.git_top().unwrap_or(self.root.path())];
         bases.rotate_left(self.is_git.into());
@@ -150,6 +152,10 @@ impl Applier<'_> {
     }
 
     fn file(&mut self, file: &FilePatch<str>) -> Result<(), Error> {
+        // As for `git apply`, the commit of a submodule changes no file.
+        if is_of_submodule(file) {
+            return Ok(());
+        }
         let (from, to) = match file.operation() {
             FileOperation::Create(path) => (None, Some(self.locate(path, true)?)),
             FileOperation::Delete(path) => (Some(self.locate(path, true)?), None),
@@ -172,8 +178,14 @@ impl Applier<'_> {
             let hunks = file.patch().as_text().map_or(&[][..], Patch::hunks);
             !self.exists(path) && matches!(hunks, [only] if only.old_range().start() == 0)
         };
-        let before =
-            from.as_ref().filter(|path| !is_new(path)).map(|path| self.read(path)).transpose()?.unwrap_or_default();
+        let before = match &from {
+            // A copy is of the file as it was, whatever the same patch does to it.
+            Some(path) if file.operation().is_copy() && self.root.exists(path) => {
+                self.root.read(path).map_err(|error| Error::Rejected(path.clone(), error.to_string()))?
+            }
+            Some(path) if !is_new(path) => self.read(path)?,
+            _ => Vec::new(),
+        };
         let after = match file.patch().as_text().filter(|patch| !patch.hunks().is_empty()) {
             Some(patch) => {
                 let before = plain(&before);
@@ -189,6 +201,12 @@ impl Applier<'_> {
         }
         Ok(())
     }
+}
+
+fn is_of_submodule(file: &FilePatch<str>) -> bool {
+    let is_commit = |line: &Line<'_, str>| matches!(line, Line::Delete(text) | Line::Insert(text) if text.starts_with("Subproject commit "));
+    let hunks = file.patch().as_text().map_or(&[][..], Patch::hunks);
+    matches!(hunks, [only] if only.lines().iter().all(is_commit))
 }
 
 /// Says which hunk is not found, and where the file first departs from it.
@@ -220,7 +238,10 @@ fn mismatch(text: &str, patch: &Patch<str>) -> String {
 /// The diff from a tree to an overlay that only changes its files.
 pub fn write(root: &Root, overlay: &Overlay) -> Result<String, Error> {
     let mut out = Vec::new();
-    for (path, after) in overlay.iter() {
+    // git patches no link, so a linked Go file is changed at its target.
+    let real = |path: &str| root.link_target(path).unwrap_or_else(|| path.to_owned());
+    let files: BTreeMap<_, _> = overlay.iter().map(|(path, after)| (real(path), after)).collect();
+    for (path, &after) in &files {
         let before = root.read(path).map_err(|error| Error::Rejected(path.to_owned(), error.to_string()))?;
         let (old, new) = (format!("a/{}", root.git_path(path)), format!("b/{}", root.git_path(path)));
         let mut options = DiffOptions::new();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::constraints::{ARCHITECTURES, SYSTEMS, listed};
 use super::{Header, selects};
-use crate::model::Target;
+use crate::model::{BlindKind, BlindSpot, Budget, Target};
 
 /// The ports of Go, the most used first, each with its architectures in the same order.
 const PORTS: [(&str, &str); 15] = [
@@ -25,12 +25,30 @@ const PORTS: [(&str, &str); 15] = [
     ("ios", "arm64 amd64"),
 ];
 const MAIN_SYSTEMS: usize = 3;
-/// A constraint with more tags of its own is tried with the first of them only.
-const MAX_TAGS: usize = 6;
-const MAX_TARGETS: usize = u128::BITS as usize;
 
 /// Some of a [`Platforms`]' targets, a bit each.
 pub type Mask = u128;
+
+/// What keeps a file from being checked, though some build may compile it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// It asks for a GOEXPERIMENT or a CPU level.
+    Environment,
+    /// It asks for another release of Go.
+    Release,
+    Limit(Budget),
+}
+
+impl Obstacle {
+    pub fn blind_spot(self, file: &str) -> BlindSpot {
+        let message = match self {
+            Self::Environment => "may be affected; to check it, set the GOEXPERIMENT or CPU level that it asks for",
+            Self::Release => "may be affected; to check it, use the release of Go that it asks for",
+            Self::Limit(budget) => return budget.exhausted(file, 0),
+        };
+        BlindSpot { kind: BlindKind::ExcludedFile, file: file.to_owned(), line: 0, message: message.to_owned() }
+    }
+}
 
 /// The graph's own target, then as few others as select every file that can be selected.
 #[derive(Clone, Debug)]
@@ -47,16 +65,35 @@ impl Platforms {
         wanted.sort_by_key(|((rank, _), ..)| *rank);
         let mut targets = vec![own.clone()];
         for ((_, target), name, header) in wanted {
-            if targets.len() < MAX_TARGETS && !targets.iter().any(|known| selects(known, name, header)) {
+            if targets.len() < Budget::Targets.limit().min(Mask::BITS as usize)
+                && !targets.iter().any(|known| selects(known, name, header))
+            {
                 targets.push(target);
             }
         }
         Self { targets }
     }
 
-    /// Whether any build compiles a file.
+    /// Why some build may compile a file that none of the targets does. `None` if no build does.
+    pub fn obstacle(own: &Target, name: &str, header: &Header) -> Option<Obstacle> {
+        match nearest(own, name, header) {
+            _ if header.needs_environment() => Some(Obstacle::Environment),
+            Some(_) if header.names_release() => Some(Obstacle::Release),
+            Some(_) => Some(Obstacle::Limit(Budget::Targets)),
+            None if free_tags(header).len() > tag_limit() => Some(Obstacle::Limit(Budget::ConstraintTags)),
+            None => None,
+        }
+    }
+
+    /// Whether any build may compile a file.
     pub fn any_selects(own: &Target, name: &str, header: &Header) -> bool {
-        nearest(own, name, header).is_some()
+        Self::obstacle(own, name, header).is_some()
+    }
+
+    /// The tags with which `own`'s platform compiles a file that `own` leaves out, if any do.
+    pub fn tags_selecting(own: &Target, name: &str, header: &Header) -> Option<Vec<String>> {
+        let mut sets = tag_sets(own, header).into_iter().skip(1).map(|(_, tags)| Target { tags, ..own.clone() });
+        sets.find(|target| selects(target, name, header) && !selects(own, name, header)).map(|target| target.tags)
     }
 
     pub fn selecting(&self, name: &str, header: &Header) -> Mask {
@@ -87,15 +124,36 @@ fn architectures<'a>(own: &Target, list: &'a str) -> Vec<&'a str> {
 
 /// The tags in a file's constraint that `-tags` may set. `ignore` marks a file that belongs to no build.
 fn free_tags(header: &Header) -> Vec<&str> {
-    let lines = header.constraint.iter().chain(&header.old_constraints);
-    let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.'));
     let is_free = |word: &&str| {
-        !["", "ignore", "cgo", "gc", "gccgo", "unix"].contains(word)
+        !["", "ignore", "cgo", "gc", "gccgo", "unix", "boringcrypto"].contains(word)
             && !word.contains('.')
             && !listed(SYSTEMS, word)
             && !listed(ARCHITECTURES, word)
     };
-    words.filter(is_free).collect::<BTreeSet<_>>().into_iter().take(MAX_TAGS).collect()
+    header.constraint_words().filter(is_free).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// Every combination of this many tags is tried, so it cannot be large.
+fn tag_limit() -> usize {
+    Budget::ConstraintTags.limit().min(16)
+}
+
+/// `own`'s tags with each combination of a file's tags flipped, after the number of flips, the fewest first.
+fn tag_sets(own: &Target, header: &Header) -> Vec<(u32, Vec<String>)> {
+    let mut free = free_tags(header);
+    free.truncate(tag_limit());
+    let mut sets = Vec::new();
+    for flips in 0..1_u32 << free.len() {
+        let mut tags: BTreeSet<_> = own.tags.iter().map(String::as_str).collect();
+        for (at, tag) in free.iter().enumerate() {
+            if flips >> at & 1 == 1 && !tags.remove(tag) {
+                tags.insert(tag);
+            }
+        }
+        sets.push((flips.count_ones(), tags.into_iter().map(str::to_owned).collect()));
+    }
+    sets.sort_by_key(|(flips, _)| *flips);
+    sets
 }
 
 /// The target that selects a file and is least unlike `own`, with how unlike it is.
@@ -105,20 +163,13 @@ fn nearest(own: &Target, name: &str, header: &Header) -> Option<((u32, bool, usi
         ports.extend(architectures(own, list).into_iter().enumerate().map(|(at, goarch)| (at > 0, goos, goarch)));
     }
     ports.sort_by_key(|port| port.0);
-    let free = free_tags(header);
-    let mut flips: Vec<u32> = (0..1 << free.len()).collect();
-    flips.sort_by_key(|flip| flip.count_ones());
-    for flip in flips {
-        let flipped = |tag: &str| free.iter().position(|other| *other == tag).is_some_and(|at| flip >> at & 1 == 1);
-        let all: BTreeSet<_> = own.tags.iter().map(String::as_str).chain(free.iter().copied()).collect();
-        let is_set = |tag: &&str| own.tags.iter().any(|own| own == tag) != flipped(tag);
-        let tags: Vec<_> = all.into_iter().filter(is_set).map(str::to_owned).collect();
+    for (flips, tags) in tag_sets(own, header) {
         for other_cgo in [false, true] {
             for (at, &(_, goos, goarch)) in ports.iter().enumerate() {
                 let cgo = (at == 0 && own.cgo) != other_cgo;
                 let target = Target { goos: goos.to_owned(), goarch: goarch.to_owned(), cgo, tags: tags.clone() };
                 if selects(&target, name, header) {
-                    return Some(((flip.count_ones(), other_cgo, at), target));
+                    return Some(((flips, other_cgo, at), target));
                 }
             }
         }

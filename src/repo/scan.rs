@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::listing::{self, Listing};
 use super::stamp::Stamp;
-use super::walk::{self, Listing, Walk};
-use super::{Header, Root};
-use crate::model::{Digest, base_name, codec, folder_of, join};
+use super::walk::Walk;
+use super::watched::{Watched, WatchedFile};
+use super::{Header, Root, includes};
+use crate::model::{Digest, Gap, base_name, codec, folder_of, join};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum EntryKind {
@@ -16,16 +18,15 @@ pub enum EntryKind {
     /// Read by `go` to resolve modules.
     Module,
     Assembly,
-    /// Read by cgo.
+    /// Read by cgo: C and its relatives, Fortran and SWIG.
     C,
     Ignore,
 }
 
 impl EntryKind {
-    /// Whether a path is of a file that the type checker's verdict may depend on.
-    pub fn is_compiled(path: &str) -> bool {
-        let skipped = path.split('/').any(|part| part == "testdata" || part != ".." && part.starts_with(['.', '_']));
-        !skipped && Self::of(base_name(path)).is_some()
+    /// Whether `go` may read a file to list or check packages. `-modfile` can name any `.mod` file.
+    pub fn is_build_input(path: &str) -> bool {
+        Self::of(base_name(path)).is_some() || [".mod", ".sum", ".work"].iter().any(|end| path.ends_with(end))
     }
 
     pub fn of(name: &str) -> Option<Self> {
@@ -34,7 +35,8 @@ impl EntryKind {
             (".gitignore", _) => Some(Self::Ignore),
             (_, "go") => Some(Self::Go),
             (_, "s" | "S" | "sx") => Some(Self::Assembly),
-            (_, "c" | "h" | "cc" | "cpp" | "cxx" | "hh" | "hpp" | "hxx" | "m") => Some(Self::C),
+            (_, "syso") => None,
+            _ if includes::is_foreign_source(name) => Some(Self::C),
             _ => None,
         }
     }
@@ -47,6 +49,7 @@ pub enum Content {
         /// A hash of the part that `go list` reads.
         #[serde(with = "postcard::fixint::le")]
         header: u64,
+        uses_cgo: bool,
     },
     /// With the cause, to follow the path in a sentence.
     Unread(String),
@@ -56,8 +59,8 @@ pub enum Content {
 pub struct Entry {
     pub name: String,
     pub kind: EntryKind,
-    /// By git.
-    pub ignored: bool,
+    /// It is a link that is followed.
+    pub is_link: bool,
     pub content: Content,
     stamp: Stamp,
 }
@@ -69,6 +72,8 @@ pub(super) struct Folder {
     pub listing: u64,
     pub entries: Vec<Entry>,
     pub problem: Option<String>,
+    /// The folders outside the wildcards' walk that it imports, after a hash of what that depends on.
+    pub imported: Option<(u64, Vec<String>)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,9 +88,11 @@ pub enum Trust {
 pub struct Scan {
     /// Sorted by path, as are `watched` and the entries of each.
     folders: Vec<Folder>,
-    /// The folders of dependencies that can be edited: vendored, replaced or ignored ones.
+    /// The folders of dependencies that can be edited: vendored and replaced ones.
     watched: Vec<Folder>,
+    watched_files: Vec<WatchedFile>,
     guards: Vec<(PathBuf, Stamp)>,
+    gaps: Vec<Gap>,
     source_fingerprint: Digest,
     watched_fingerprint: Digest,
     #[serde(skip)]
@@ -104,7 +111,7 @@ enum Change {
 
 impl Entry {
     pub(super) fn unread(name: String, kind: EntryKind) -> Self {
-        Self { name, kind, ignored: false, content: Content::Unread(String::new()), stamp: Stamp::UNSETTLED }
+        Self { name, kind, is_link: false, content: Content::Unread(String::new()), stamp: Stamp::UNSETTLED }
     }
 
     pub fn digest(&self) -> Option<Digest> {
@@ -114,13 +121,31 @@ impl Entry {
         }
     }
 
+    /// A hash of the part that decides what is built.
+    fn header_hash(&self) -> Option<u64> {
+        match self.content {
+            Content::Read { header, .. } => Some(header),
+            Content::Unread(_) => None,
+        }
+    }
+
+    /// Whether it is C, assembly or a cgo file.
+    pub fn may_include(&self) -> bool {
+        matches!(self.kind, EntryKind::Assembly | EntryKind::C)
+            || matches!(self.content, Content::Read { uses_cgo: true, .. })
+    }
+
     fn content_of(&self, bytes: &[u8]) -> Content {
-        let header = match self.kind {
-            EntryKind::Go => codec::quick_hash(&Header::parse(bytes)),
-            EntryKind::Module => xxhash_rust::xxh3::xxh3_64(bytes),
-            _ => 0,
+        let (header, uses_cgo) = match self.kind {
+            EntryKind::Go => {
+                let header = Header::parse(bytes);
+                (codec::quick_hash(&header), header.uses_cgo())
+            }
+            EntryKind::Module | EntryKind::Ignore => (xxhash_rust::xxh3::xxh3_64(bytes), false),
+            EntryKind::C => (codec::quick_hash(&includes::named_in(&String::from_utf8_lossy(bytes))), false),
+            EntryKind::Assembly => (0, false),
         };
-        Content::Read { digest: Digest::of_bytes(bytes), header }
+        Content::Read { digest: Digest::of_bytes(bytes), header, uses_cgo }
     }
 
     pub fn holds(&self, bytes: &[u8]) -> bool {
@@ -131,24 +156,33 @@ impl Entry {
     fn update(&mut self, root: &Root, folder: &str, absolute: &std::path::Path, trust: Trust) -> Change {
         let overlaid = !root.is_as_on_disk() && root.replacement(&join(folder, &self.name)).is_some();
         let metadata = absolute.symlink_metadata().ok().filter(|_| !overlaid);
-        if trust == Trust::Stamps && metadata.as_ref().is_some_and(|metadata| Stamp::of(metadata) == self.stamp) {
+        // The stamp of a link says nothing of its target.
+        let is_link = metadata.as_ref().is_some_and(|metadata| metadata.is_symlink());
+        let has_same_stamp = metadata.as_ref().is_some_and(|metadata| Stamp::of(metadata) == self.stamp);
+        if trust == Trust::Stamps && has_same_stamp && !is_link {
             return Change::Nothing;
         }
         self.stamp = metadata.as_ref().map_or(Stamp::UNSETTLED, Stamp::settled);
-        let content = if metadata.is_some_and(|metadata| metadata.is_symlink()) {
-            Content::Unread("is a link".to_owned())
-        } else {
-            match root.read(&join(folder, &self.name)) {
-                Ok(bytes) => self.content_of(&bytes),
-                Err(error) => Content::Unread(format!("cannot be read: {error}")),
+        let path = join(folder, &self.name);
+        let content = match root.read(&path) {
+            Ok(bytes) => self.content_of(&bytes),
+            Err(_) if is_link && self.kind == EntryKind::Go => {
+                Content::Unread("is a link, and not to a Go file inside the root".to_owned())
             }
+            Err(_) if is_link => Content::Unread("is a link".to_owned()),
+            Err(error) => Content::Unread(format!("cannot be read: {error}")),
         };
-        if std::mem::replace(&mut self.content, content) == self.content {
-            Change::Stamp
-        } else if matches!(self.name.as_str(), ".gitignore" | "go.mod" | "go.work") {
+        let (old_header, was_link) = (self.header_hash(), self.is_link);
+        let is_same = std::mem::replace(&mut self.content, content) == self.content;
+        self.is_link = is_link && self.digest().is_some();
+        if self.header_hash() != old_header || self.is_link != was_link {
             Change::Structure
-        } else {
+        } else if !is_same {
             Change::Content
+        } else if has_same_stamp {
+            Change::Nothing
+        } else {
+            Change::Stamp
         }
     }
 }
@@ -179,13 +213,18 @@ impl Folder {
     }
 
     /// Reads a folder just listed, but for the files that `old` still describes.
-    fn fill(&mut self, root: &Root, old: &[Folder]) {
+    pub fn fill(&mut self, root: &Root, old: &[Folder]) {
+        self.imported = find_folder(old, &self.path).and_then(|known| known.imported.clone());
         for entry in &mut self.entries {
             if let Some(known) = find(old, &self.path, &entry.name) {
                 (entry.content, entry.stamp) = (known.content.clone(), known.stamp);
             }
         }
         self.update_entries(root, Trust::Stamps);
+    }
+
+    pub fn header_hashes(&self) -> Vec<Option<u64>> {
+        self.entries.iter().map(Entry::header_hash).collect()
     }
 }
 
@@ -208,8 +247,7 @@ fn problems(folders: &[Folder]) -> impl Iterator<Item = (&str, &str)> {
 }
 
 fn fingerprint(folders: &[Folder]) -> Digest {
-    let files: Vec<_> =
-        sources(folders).map(|(folder, entry)| (folder, &entry.name, entry.ignored, entry.digest())).collect();
+    let files: Vec<_> = sources(folders).map(|(folder, entry)| (folder, &entry.name, entry.digest())).collect();
     Digest::of(&(files, problems(folders).map(|(path, _)| path).collect::<Vec<_>>()))
 }
 
@@ -232,17 +270,31 @@ impl Scan {
             own = Change::Structure;
         }
         if own == Change::Structure {
-            let Walk { mut folders, guards, .. } = Walk::run(root);
-            folders.par_iter_mut().for_each(|folder| folder.fill(root, &self.folders));
-            (self.folders, self.guards) = (folders, guards);
+            self.walk(root);
         }
         if own >= Change::Content {
-            self.source_fingerprint = fingerprint(&self.folders);
+            self.source_fingerprint = self.own_fingerprint();
         }
-        if watched >= Change::Content {
-            self.list_watched(root, self.watched.iter().map(|folder| folder.path.clone()).collect());
+        if watched >= Change::Content || !self.watched_files.iter().all(|file| file.is_unchanged(root)) {
+            self.list_watched(root, &self.watching());
         }
         self.changed |= own.max(watched) > Change::Nothing;
+    }
+
+    fn walk(&mut self, root: &Root) {
+        let mut walk = Walk::run(root);
+        walk.folders.par_iter_mut().for_each(|folder| folder.fill(root, &self.folders));
+        walk.add_imported(&self.folders);
+        self.folders = std::mem::take(&mut walk.folders);
+        for link in self.links() {
+            walk.guard(root.absolute(&link));
+        }
+        (self.guards, self.gaps) = (walk.guards, walk.gaps);
+    }
+
+    fn own_fingerprint(&self) -> Digest {
+        let files = fingerprint(&self.folders);
+        if self.gaps.is_empty() { files } else { Digest::of(&(files, &self.gaps)) }
     }
 
     /// Whether [`Self::update`] would find every stamp as it is.
@@ -260,6 +312,7 @@ impl Scan {
     pub(super) fn is_in_place(&self, root: &Root) -> bool {
         find_folder(&self.folders, "").is_some_and(|top| Stamp::of_path(root.path()) == top.stamp)
             && self.guards.iter().all(|(path, stamp)| Stamp::of_path(path) == *stamp)
+            && self.watched_files.iter().all(|file| file.is_unchanged(root))
     }
 
     /// Each folder, with an empty name, and each file.
@@ -286,27 +339,45 @@ impl Scan {
         if let Some(entry) =
             folder.and_then(|folder| folder.entries.iter_mut().find(|entry| entry.name == base_name(path)))
         {
+            let old_header = entry.header_hash();
             (entry.content, entry.stamp) = (entry.content_of(bytes), Stamp::UNSETTLED);
-            self.source_fingerprint = fingerprint(&self.folders);
+            if entry.header_hash() != old_header {
+                // Its imports may lead to other folders, so the next update must walk.
+                self.guards.push((PathBuf::from(path), Stamp::UNSETTLED));
+            }
+            self.source_fingerprint = self.own_fingerprint();
         }
     }
 
-    /// Sets the folders of dependencies to keep track of. They must be sorted.
-    pub fn watch(&mut self, root: &Root, folders: &[String]) {
-        if !self.watched.iter().map(|folder| &folder.path).eq(folders) {
-            self.list_watched(root, folders.to_vec());
+    /// Sets what to keep track of beside the repository's folders.
+    pub fn watch(&mut self, root: &Root, watched: &Watched) {
+        let has_folders = self.watched.iter().map(|folder| &folder.path).eq(&watched.folders);
+        if !has_folders || !self.watched_files.iter().map(|file| &file.path).eq(&watched.files) {
+            self.list_watched(root, watched);
         }
     }
 
-    fn list_watched(&mut self, root: &Root, paths: Vec<String>) {
-        let list = |path: String| {
-            let (mut folder, _) = walk::list(root, &path);
+    fn watching(&self) -> Watched {
+        Watched {
+            folders: self.watched.iter().map(|folder| folder.path.clone()).collect(),
+            files: self.watched_files.iter().map(|file| file.path.clone()).collect(),
+        }
+    }
+
+    fn list_watched(&mut self, root: &Root, watched: &Watched) {
+        let list = |path: &String| {
+            let mut folder = listing::list(root, path).folder;
             folder.entries.retain(|entry| !entry.name.ends_with("_test.go"));
             folder.fill(root, &self.watched);
             folder
         };
-        self.watched = paths.into_par_iter().map(list).collect();
-        self.watched_fingerprint = if self.watched.is_empty() { Digest::default() } else { fingerprint(&self.watched) };
+        self.watched = watched.folders.par_iter().map(list).collect();
+        self.watched_files = watched.files.iter().map(|path| WatchedFile::look(root, path)).collect();
+        self.watched_fingerprint = if self.watched.is_empty() && self.watched_files.is_empty() {
+            Digest::default()
+        } else {
+            Digest::of(&(fingerprint(&self.watched), &self.watched_files))
+        };
         self.changed = true;
     }
 
@@ -323,6 +394,15 @@ impl Scan {
     /// The repository's files and those of the dependencies that can be edited.
     pub fn all_entries(&self) -> impl Iterator<Item = (&str, &Entry)> {
         sources(&self.folders).chain(sources(&self.watched))
+    }
+
+    /// The repository's Go files that are links to others.
+    pub fn links(&self) -> Vec<String> {
+        self.entries().filter(|(_, entry)| entry.is_link).map(|(folder, entry)| join(folder, &entry.name)).collect()
+    }
+
+    pub fn gaps(&self) -> &[Gap] {
+        &self.gaps
     }
 
     /// The folders that could not be listed, with the cause.
@@ -364,13 +444,7 @@ impl Scan {
 
     /// A hash of all that `go list` reads.
     pub fn listing_hash(&self) -> u64 {
-        let header = |entry: &Entry| match entry.content {
-            Content::Read { header, .. } => Some(header),
-            Content::Unread(_) => None,
-        };
-        let files = self.all_entries();
-        codec::quick_hash(
-            &files.map(|(folder, entry)| (folder, &entry.name, entry.ignored, header(entry))).collect::<Vec<_>>(),
-        )
+        let files = self.all_entries().map(|(folder, entry)| (folder, &entry.name, entry.header_hash()));
+        codec::quick_hash(&(files.collect::<Vec<_>>(), &self.watched_files))
     }
 }

@@ -152,7 +152,7 @@ mod tests {
     use std::fs;
 
     use super::*;
-    use crate::repo::Trust;
+    use crate::repo::{Trust, Watched};
 
     #[test]
     fn no_way_of_changing_a_file_goes_unheard() {
@@ -181,7 +181,8 @@ mod tests {
         for (number, change) in changes.iter().enumerate() {
             while !sentinel.is_settled(&root, &scan) {
                 Arc::make_mut(&mut scan).update(&root, Trust::Stamps);
-                Arc::make_mut(&mut scan).watch(&root, &["vendor/x/y".to_owned()]);
+                Arc::make_mut(&mut scan)
+                    .watch(&root, &Watched { folders: vec!["vendor/x/y".to_owned()], files: Vec::new() });
             }
             assert!(sentinel.is_settled(&root, &scan));
             change().unwrap();

@@ -35,6 +35,11 @@ impl Stamp {
         path.metadata().map_or(Self::ABSENT, |metadata| Self::of(&metadata))
     }
 
+    /// As [`Self::of_path`], but unsettled if the file has only just changed.
+    pub fn settled_at(path: &Path) -> Self {
+        path.metadata().map_or(Self::ABSENT, |metadata| Self::settled(&metadata))
+    }
+
     /// Whether a folder has this stamp, and some files in it theirs. The folder's path is walked only once.
     #[cfg(unix)]
     pub fn holds_with<'a>(self, folder: &Path, mut files: impl Iterator<Item = (&'a str, Self)>) -> bool {

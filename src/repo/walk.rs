@@ -1,206 +1,195 @@
-//! Finds the folders and files that a graph is made from.
+//! Finds the folders that the go command's wildcards would: those of `./...` in each module of the root.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rustc_hash::FxHashSet;
 
-use super::scan::{Entry, EntryKind, Folder};
+use super::gitignore::IgnoreRules;
+use super::listing::{self, Listed};
+use super::scan::Folder;
 use super::stamp::Stamp;
-use super::{ModFile, Root, Workspace, git};
-use crate::model::{base_name, below, codec, join};
+use super::{ModFile, Root, git};
+use crate::model::{Gap, base_name, below, join};
 
-/// The names in one folder that matter, sorted.
-#[derive(Default)]
-pub struct Listing {
-    folders: Vec<String>,
-    files: Vec<(String, EntryKind)>,
-    problem: Option<String>,
-}
-
-impl Listing {
-    pub fn read(root: &Root, folder: &str) -> Self {
-        let mut listing = Self::default();
-        let entries = match fs::read_dir(root.absolute(folder)) {
-            Ok(entries) => Some(entries),
-            Err(_) if root.overlay().touches(folder) => None,
-            Err(error) => return Self { problem: Some(format!("cannot be listed: {error}")), ..listing },
-        };
-        for entry in entries.into_iter().flatten().flatten() {
-            let (name, kind) = (entry.file_name().to_string_lossy().into_owned(), entry.file_type());
-            if !kind.as_ref().is_ok_and(|kind| kind.is_symlink() && entry.path().is_dir()) {
-                listing.add(name, kind.is_ok_and(|kind| kind.is_dir()));
-            }
-        }
-        for (path, exists) in root.overlay().below(folder) {
-            listing.files.retain(|(name, _)| name != path);
-            if exists {
-                listing.add(path.split('/').next().unwrap_or(path).to_owned(), path.contains('/'));
-            }
-        }
-        if !listing.files.iter().any(|&(_, kind)| kind == EntryKind::Go) {
-            listing.files.retain(|(_, kind)| !matches!(kind, EntryKind::Assembly | EntryKind::C));
-        }
-        listing.folders.sort();
-        listing.folders.dedup();
-        listing.files.sort();
-        listing
-    }
-
-    fn add(&mut self, name: String, is_folder: bool) {
-        if name.starts_with(['.', '_']) && name != ".gitignore" {
-            return;
-        }
-        if is_folder {
-            self.folders.extend((name != "testdata").then_some(name));
-        } else if let Some(kind) = EntryKind::of(&name) {
-            self.files.push((name, kind));
-        }
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.files.iter().map(|(name, _)| name.as_str())
-    }
-
-    pub fn hash(&self) -> u64 {
-        codec::quick_hash(&(&self.folders, &self.files, &self.problem))
-    }
-}
-
-/// Lists one folder, leaving its files to be read.
-pub fn list(root: &Root, path: &str) -> (Folder, Vec<String>) {
-    let metadata = root.absolute(path).metadata().ok().filter(|_| !root.overlay().touches(path));
-    let stamp = metadata.map_or(Stamp::UNSETTLED, |metadata| Stamp::settled(&metadata));
-    let listing = Listing::read(root, path);
-    let hash = listing.hash();
-    let entries = listing.files.into_iter().map(|(name, kind)| Entry::unread(name, kind)).collect();
-    (Folder { path: path.to_owned(), stamp, listing: hash, entries, problem: listing.problem }, listing.folders)
+/// Why a walk leaves out a folder whose name would let it in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Skip {
+    GitIgnored,
+    /// By an `ignore` directive of go.mod.
+    ModuleIgnored,
 }
 
 pub struct Walk<'a> {
-    root: &'a Root,
-    /// Outermost first.
-    patterns: Vec<Gitignore>,
-    /// The tracked files and the folders around them, asked for once something is ignored.
-    tracked: Option<FxHashSet<PathBuf>>,
-    pub folders: Vec<Folder>,
+    pub(super) root: &'a Root,
+    /// `None` outside a git checkout.
+    rules: Option<IgnoreRules>,
+    pub(super) walked: FxHashSet<String>,
+    /// The folders that `use` directives name, and that are yet to be walked.
+    members: Vec<String>,
+    pub(super) folders: Vec<Folder>,
     /// Files outside the walk that decided it.
-    pub guards: Vec<(PathBuf, Stamp)>,
+    pub(super) guards: Vec<(PathBuf, Stamp)>,
+    pub(super) gaps: Vec<Gap>,
+    pub skipped: Vec<(String, Skip)>,
+}
+
+/// The module that a folder is in.
+#[derive(Clone, Copy, Default)]
+struct Enclosing<'a> {
+    folder: &'a str,
+    ignore_directives: &'a [String],
 }
 
 impl<'a> Walk<'a> {
     pub fn run(root: &'a Root) -> Self {
-        let mut walk = Self { root, patterns: Vec::new(), tracked: None, folders: Vec::new(), guards: Vec::new() };
-        walk.tree("");
-        let workspace =
-            Workspace { folder: String::new(), file: ModFile::parse(&root.read("go.work").unwrap_or_default()) };
-        for member in workspace.members(root) {
-            let walked = walk.folders.iter().any(|folder| folder.path == member);
-            if below(&member, "").is_none() && !walked && root.confines(&member) {
+        let (walked, folders, guards, gaps, skipped) = Default::default();
+        let members = vec![String::new()];
+        let mut walk = Self { root, rules: None, walked, members, folders, guards, gaps, skipped };
+        while let Some(member) = walk.members.pop() {
+            if !walk.walked.contains(&member) && (member.is_empty() || root.confines(&member)) {
                 walk.tree(&member);
             }
         }
+        walk.find_gaps();
         walk.folders.sort_by(|a, b| a.path.cmp(&b.path));
-        walk.folders.dedup_by(|a, b| a.path == b.path);
         walk
     }
 
-    fn guard(&mut self, path: PathBuf) {
-        let stamp = Stamp::of_path(&path);
-        self.guards.push((path, stamp));
+    pub(super) fn guard(&mut self, path: PathBuf) {
+        if self.guards.iter().all(|(known, _)| *known != path) {
+            let stamp = Stamp::settled_at(&path);
+            self.guards.push((path, stamp));
+        }
+    }
+
+    /// Notes that git failed. Until it works again, every update walks anew.
+    pub(super) fn git_failed(&mut self, path: &str, cause: String) {
+        self.guards.push((self.root.path().to_owned(), Stamp::UNSETTLED));
+        self.gaps.push(Gap::GitFailed { path: path.to_owned(), cause });
     }
 
     fn tree(&mut self, start: &str) {
-        self.patterns.clear();
         match self.root.git_top() {
             Some(top) => {
+                let mut rules = self.enter_checkout(top);
                 let absolute = self.root.absolute(start);
                 let above: Vec<_> = absolute.ancestors().skip(1).take_while(|folder| folder.starts_with(top)).collect();
-                let exclude = (top, git::folders(top).1.join("info/exclude"));
-                for (folder, file) in
-                    [exclude].into_iter().chain(above.iter().rev().map(|&folder| (folder, folder.join(".gitignore"))))
-                {
-                    self.add_patterns(folder, &file);
-                    self.guard(file);
+                for folder in above.into_iter().rev() {
+                    rules.add(folder, &folder.join(".gitignore"));
+                    self.guard(folder.join(".gitignore"));
                 }
+                self.rules = Some(rules);
             }
             None => self.guard(self.root.path().join(".git")),
         }
-        self.folder(start, "", &[]);
+        self.folder(start, Enclosing::default(), false);
     }
 
-    fn add_patterns(&mut self, folder: &Path, file: &Path) {
-        if self.root.git_top().is_some() && file.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
-            let mut builder = GitignoreBuilder::new(folder);
-            builder.add(file);
-            self.patterns.extend(builder.build());
+    fn enter_checkout(&mut self, top: &Path) -> IgnoreRules {
+        let (mut rules, exclude) = (IgnoreRules::new(top), git::folders(top).1.join("info/exclude"));
+        rules.add(top, &exclude);
+        self.guard(exclude);
+        self.find_absent_submodules(top);
+        rules
+    }
+
+    /// With `in_ignored`, git ignores the folder, and only what it tracks there counts.
+    fn folder(&mut self, path: &str, module: Enclosing, in_ignored: bool) {
+        if !self.walked.insert(path.to_owned()) {
+            return;
         }
-    }
-
-    /// `skipped` holds the `ignore` directives of the module at `module`.
-    fn folder(&mut self, path: &str, module: &str, skipped: &[String]) {
-        let (mut folder, subfolders) = list(self.root, path);
+        let Listed { folder, subfolders, has_git } = listing::list(self.root, path);
         let absolute = self.root.absolute(path);
         let has = |name: &str| folder.entries.iter().any(|entry| entry.name == name);
-        let outer_patterns = self.patterns.len();
-        if has(".gitignore") {
-            self.add_patterns(&absolute, &absolute.join(".gitignore"));
+
+        // The patterns of a checkout do not apply in its submodules.
+        let is_nested = has_git && Some(&*absolute) != self.root.git_top();
+        let mut outer_rules = None;
+        if is_nested {
+            let rules = self.enter_checkout(&absolute);
+            outer_rules = self.rules.replace(rules);
         }
-        let own: Option<Vec<String>> = has("go.mod").then(|| {
+        let outer_patterns = self.rules.as_ref().map_or(0, |rules| rules.patterns.len());
+        if let (true, Some(rules)) = (has(".gitignore"), &mut self.rules) {
+            rules.add(&absolute, &absolute.join(".gitignore"));
+        }
+
+        if has("go.work") {
+            self.add_members(path);
+        }
+        let mut ignore_directives = None;
+        if has("go.mod") {
             let file = ModFile::parse(&self.root.read(&join(path, "go.mod")).unwrap_or_default());
-            file.values("ignore").map(str::to_owned).collect()
-        });
-        let (module, skipped) = own.as_ref().map_or((module, skipped), |own| (path, own));
-        for entry in folder.entries.iter_mut().filter(|entry| entry.kind == EntryKind::Go) {
-            entry.ignored = self.is_ignored(&absolute.join(&entry.name), false);
+            ignore_directives = Some(file.values("ignore").map(str::to_owned).collect::<Vec<_>>());
         }
+        let module = match &ignore_directives {
+            Some(ignore_directives) => Enclosing { folder: path, ignore_directives },
+            None => module,
+        };
         self.folders.push(folder);
-        for name in subfolders.iter().filter(|_| base_name(path) != "vendor") {
-            let child = join(path, name);
-            let in_module = below(&child, module).unwrap_or(&child);
-            if !skipped.iter().any(|pattern| module_ignores(pattern, in_module))
-                && (name == "vendor" || !self.is_ignored(&absolute.join(name), true))
-            {
-                self.folder(&child, module, skipped);
+        if base_name(path) != "vendor" {
+            for name in &subfolders {
+                self.subfolder(&absolute.join(name), module, in_ignored && !is_nested);
             }
         }
-        self.patterns.truncate(outer_patterns);
+
+        if is_nested {
+            self.rules = outer_rules;
+        } else if let Some(rules) = &mut self.rules {
+            rules.patterns.truncate(outer_patterns);
+        }
     }
 
-    fn is_ignored(&mut self, path: &Path, is_folder: bool) -> bool {
-        // A tracked file brings the walk into an ignored folder, whose other files stay ignored.
-        let verdict = |patterns: &Gitignore| match self.tracked {
-            Some(_) => patterns.matched_path_or_any_parents(path, is_folder).map(drop),
-            None => patterns.matched(path, is_folder).map(drop),
-        };
-        let matched = self
-            .patterns
-            .iter()
-            .rev()
-            .map(verdict)
-            .find(|found| !found.is_none())
-            .is_some_and(|found| found.is_ignore());
-        let is_overlaid = || {
-            let (overlay, path) = (self.root.overlay(), self.root.relative(path));
-            overlay.get(&path).flatten().is_some() || overlay.below(&path).any(|(_, exists)| exists)
-        };
-        let Some(top) = self.root.git_top().filter(|_| matched && !is_overlaid()) else { return false };
-        if self.tracked.is_none() {
-            self.guard(git::folders(top).0.join("index"));
+    fn subfolder(&mut self, absolute: &Path, module: Enclosing, in_ignored: bool) {
+        let path = self.root.relative(absolute);
+        let in_module = below(&path, module.folder).unwrap_or(&path);
+        if module.ignore_directives.iter().any(|pattern| module_ignores(pattern, in_module)) {
+            self.skipped.push((path, Skip::ModuleIgnored));
+            return;
         }
-        let tracked = self.tracked.get_or_insert_with(|| {
-            git::tracked_files(top).iter().flat_map(|file| file.ancestors()).map(Path::to_owned).collect()
-        });
-        !tracked.contains(path)
+        let is_ignored = in_ignored || self.rules.as_ref().is_some_and(|rules| rules.matches(absolute));
+        if !is_ignored || base_name(&path) == "vendor" || self.is_tracked(&path, absolute) {
+            self.folder(&path, module, is_ignored);
+        } else {
+            self.skipped.push((path, Skip::GitIgnored));
+        }
+    }
+
+    /// Whether an ignored folder holds sources of the index, or of the revision or patch that is laid over the root.
+    fn is_tracked(&mut self, path: &str, absolute: &Path) -> bool {
+        if self.root.overlay().below(path).any(|(_, exists)| exists) {
+            return true;
+        }
+        let Some(rules) = &mut self.rules else { return false };
+        let (answer, index) = (rules.tracks(absolute), git::folders(&rules.top).0.join("index"));
+        self.guard(index);
+        answer.unwrap_or_else(|cause| {
+            if self.root.go_files_below(path).next().is_some() {
+                self.git_failed(path, cause);
+            }
+            false
+        })
+    }
+
+    /// Queues the modules that the `go.work` of a folder uses.
+    fn add_members(&mut self, folder: &str) {
+        let file = ModFile::parse(&self.root.read(&join(folder, "go.work")).unwrap_or_default());
+        for member in file.values("use").map(|member| self.root.resolve(folder, member)) {
+            if self.root.exists(&join(&member, "go.mod")) {
+                self.members.push(member);
+            } else {
+                // It may be hidden, ignored or outside the root, so that no listing shows it come.
+                self.guard(self.root.absolute(&member).join("go.mod"));
+            }
+        }
     }
 }
 
-/// `./x` is that folder of the module, and `x` is one at any depth.
+/// Go's rule for an `ignore` directive: `./x` is that folder of the module, and `x` or `/x` is one at any depth.
 fn module_ignores(pattern: &str, folder: &str) -> bool {
-    let pattern = pattern.trim_end_matches('/');
+    let enclosed = |path: &str| format!("/{}/", path.trim_matches('/')).replace("//", "/");
     match pattern.strip_prefix("./") {
-        Some(rooted) => rooted == folder,
-        None => folder.strip_suffix(pattern).is_some_and(|rest| rest.is_empty() || rest.ends_with('/')),
+        Some(rooted) => enclosed(folder).starts_with(&enclosed(rooted)),
+        None => enclosed(folder).contains(&enclosed(pattern)),
     }
 }

@@ -5,7 +5,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 
 use super::checks::Checks;
-use super::folder::Lock;
+use super::folder::{Lock, keep_settings};
 use super::part::stored_postings;
 use super::{Folder, Graph, Prepared, Result, SCHEMA, database, posting_entry};
 use crate::model::codec::{self, FORMAT_VERSION, SOURCE_POLICY_VERSION};
@@ -114,10 +114,12 @@ impl Draft {
         let packed = rayon::join(|| codec::pack_uncompressed(&catalog), || codec::pack_uncompressed(meta.1));
         self.put_bytes("catalog", &packed.0.0)?;
         self.put_bytes(meta.0, &packed.1.0)?;
-        self.put_bytes("settings", &serde_json::to_vec(settings).map_err(std::io::Error::from)?)?;
+        let settings = serde_json::to_vec(settings).map_err(std::io::Error::from)?;
+        self.put_bytes("settings", &settings)?;
         self.connection.execute_batch("INSERT OR REPLACE INTO meta VALUES ('edition', randomblob(16)); COMMIT")?;
         let Some(file) = self.file else { return Ok(Graph::with_catalog(self.connection, None, catalog, self.checks)) };
         drop(self.connection);
+        keep_settings(&file.published_as, &settings)?;
         fs::rename(&file.path, &file.published_as)?;
         let connection = database::open_published(&file.published_as, self.seal)?;
         Ok(Graph::with_catalog(connection, Some(file.published_as.clone()), catalog, self.checks))

@@ -13,8 +13,10 @@ use super::graph::read_meta;
 use super::{Error, Graph, Result, database};
 use crate::model::codec::{self, FORMAT_VERSION, SOURCE_POLICY_VERSION};
 use crate::model::{Digest, Settings};
+use crate::repo::Root;
 
 const STAMPS: &str = "stamps";
+const SETTINGS: &str = "settings.json";
 
 #[derive(Clone)]
 pub struct Folder {
@@ -61,6 +63,22 @@ pub(super) fn by_draft(path: &Path, write: impl FnOnce(&mut File) -> io::Result<
 /// For what cannot be derived again, and so must be on the disk before it takes its name.
 pub fn save_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     by_draft(path, |file| file.write_all(bytes).and_then(|()| file.sync_all()))
+}
+
+fn read_settings(folder: &Path) -> Option<Vec<u8>> {
+    if !folder.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+        return None;
+    }
+    Root::at(folder).read(SETTINGS).ok()
+}
+
+/// Keeps the settings of the graph at a path in a file beside it. The folder's lock must be held.
+pub(super) fn keep_settings(graph: &Path, json: &[u8]) -> io::Result<()> {
+    let folder = graph.parent().unwrap_or(graph);
+    if read_settings(folder).as_deref() == Some(json) {
+        return Ok(());
+    }
+    by_draft(&folder.join(SETTINGS), |file| file.write_all(json))
 }
 
 impl Folder {
@@ -186,13 +204,19 @@ impl Folder {
         file.try_lock().map_err(|_| unwritable(&"another process is writing to it"))?;
         let lock = Lock { _held: file };
         graph.copy_as(&self.draft_path(), &self.graph_path())?;
+        keep_settings(
+            &self.graph_path(),
+            &serde_json::to_vec(&self.settings().unwrap_or_default()).map_err(io::Error::from)?,
+        )?;
         self.save_stamps(&lock, stamps);
         Ok(())
     }
 
-    /// The settings of the last build. They are JSON, so that they outlive the graph's format.
+    /// The settings of the last build. They are JSON, so that they outlive the graph's format. A graph is sealed
+    /// to one cache and one path, so they are also kept in a file of their own, which outlives a change of either.
     pub fn settings(&self) -> Option<Settings> {
-        serde_json::from_slice(&read_meta(&self.connect(&self.graph_path()).ok()??, "settings").ok()?).ok()
+        let in_graph = || read_meta(&self.connect(&self.graph_path()).ok()??, "settings").ok();
+        serde_json::from_slice(&in_graph().or_else(|| read_settings(&self.path))?).ok()
     }
 
     /// A derived value that this user stored here with this version.

@@ -4,6 +4,7 @@
 //! them too, and runs only where the type checker cannot vouch for a file.
 
 mod digest;
+mod doc_links;
 mod edits;
 mod names;
 mod outline;
@@ -14,6 +15,7 @@ mod repair;
 mod resolve;
 mod source;
 mod summary;
+mod templates;
 
 use rustc_hash::FxHashMap;
 
@@ -21,6 +23,7 @@ use crate::model::Mentions;
 use crate::repo::Header;
 use crate::repo::tokens::TokenKind;
 
+pub use doc_links::doc_links;
 pub use edits::{Declaration, Edit};
 pub use names::{Qualifier, bare, faces, is_use, local_before, names, names_own_type, opening_line, paths, uses_of};
 pub use outline::{Outlined, outline};
@@ -28,6 +31,7 @@ pub use parameters::parameters;
 pub use resolve::{PackageInput, Resolved, Universe, resolve};
 pub use source::{line, line_with};
 pub use summary::summary;
+pub use templates::template_names;
 
 /// Trees nested deeper than this are not looked into.
 const MAX_DEPTH: usize = 500;
@@ -44,11 +48,19 @@ pub fn mentions(text: &[u8]) -> Mentions {
     }
     let mut names: Vec<_> = Header::parse(text).imports.iter().map(|path| (format!("\"{path}\""), 1)).collect();
     for ((word, mark), start) in first {
-        // Assembly spells a Go function `package·name`.
-        let word = String::from_utf8_lossy(word);
-        names.push(([mark, word.rsplit('·').next().unwrap_or_default()].concat(), source.pos(start as usize).line));
+        let (word, line) = (String::from_utf8_lossy(word), source.pos(start as usize).line);
+        match assembly_symbol(&word) {
+            Some((package, name)) => names.extend([(name.to_owned(), line), (format!("{package}·{name}"), line)]),
+            None => names.push(([mark, &word].concat(), line)),
+        }
     }
     names.sort();
     names.dedup_by(|a, b| a.0 == b.0);
     Mentions(names)
+}
+
+/// The import path and the name in a word of assembly such as `example·com∕m·F`. The path is empty for `·F`.
+pub fn assembly_symbol(word: &str) -> Option<(String, &str)> {
+    let (package, name) = word.rsplit_once('·')?;
+    Some((package.replace('·', ".").replace('∕', "/"), name))
 }

@@ -177,6 +177,12 @@ pub fn paths(text: &[u8]) -> Vec<(Pos, String)> {
             parts.push(unquote(source.word(at)));
             at += 2;
         }
+        // What is added to a string may be anything.
+        if let Some(last) = parts.last_mut()
+            && source.word(at - 1) == b"+"
+        {
+            last.push('*');
+        }
         if parts.len() > 1 {
             found.push((start, parts.join("/")));
         }

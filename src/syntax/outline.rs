@@ -11,7 +11,7 @@ use super::parse::{Depth, Parsed, Piece, Walk, base_name, parse, receiver_type, 
 use super::source::Source;
 use crate::model::codec::quick_hash;
 use crate::model::{Alias, Decl, Directive, Import, Kind, Outline, Pos};
-use crate::repo::tokens::unquote;
+use crate::repo::tokens::{tokens, unquote};
 
 const MAX_SIGNATURE: usize = 600;
 const MAX_VALUE: usize = 120;
@@ -44,6 +44,7 @@ pub(super) fn of_parsed(file_name: &str, source: &Source, parsed: &Parsed) -> Ou
         }
     }
     (out.shape, out.outline.preamble) = (shape.digest(), source.preamble_digest());
+    out.outline.template_names = source.template_names();
     out.outline.owners.sort_by_key(|&(start, _)| start);
     out.outline.directives = source
         .comments
@@ -68,8 +69,18 @@ fn directive(comment: &[u8]) -> Option<Directive> {
 
 /// The patterns in the `//go:embed` lines among some directives.
 fn embedded(directives: &[&[u8]]) -> Vec<String> {
-    let lines = directives.iter().filter_map(|line| line.strip_prefix(b"//go:embed"));
-    lines.flat_map(|line| shlex::split(&String::from_utf8_lossy(line).replace('`', "'")).unwrap_or_default()).collect()
+    let mut patterns = Vec::new();
+    for line in directives.iter().filter_map(|line| line.strip_prefix(b"//go:embed")) {
+        let mut rest = line.trim_ascii_start();
+        while !rest.is_empty() {
+            let quoted = tokens(rest).next().filter(|_| matches!(rest[0], b'"' | b'`'));
+            let unquoted_end = || rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len());
+            let (word, after) = rest.split_at(quoted.map_or_else(unquoted_end, |token| token.end as usize));
+            patterns.push(if quoted.is_some() { unquote(word) } else { String::from_utf8_lossy(word).into_owned() });
+            rest = after.trim_ascii_start();
+        }
+    }
+    patterns
 }
 
 #[derive(Default)]
@@ -198,6 +209,7 @@ impl Builder<'_> {
         let index = self.add(name.clone(), kind, identifier, node, self.piece.source.compact(&header, MAX_SIGNATURE));
         let is_example = name.starts_with("Example") && self.file_name.ends_with("_test.go");
         let output = if is_example { self.piece.source.expected_output(&bytes) } else { Vec::new() };
+        self.decl(index).is_never_run = is_example && output.is_empty();
         self.decl(index).digest = quick_hash(&(self.code(node), self.directives(index), output));
         self.decl(index).complexity = self.complexity(&bytes);
         self.count_parameters(index, node);

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::Workspace;
 use crate::index::{self, Difference, Index, Snapshot};
 use crate::model::{
-    Attempt, Completeness, Degraded, Digest, FileId, Freshness, GraphState, Mode, Outcome, Precision, Progress, Source,
-    below, join,
+    Attempt, Budget, Completeness, Degraded, Digest, FileId, Freshness, GraphState, Mode, Outcome, Precision, Progress,
+    Source, below, join,
 };
 use crate::repo::config::manifest::{Manifest, Repository};
 use crate::repo::config::{self, Fault, File};
@@ -129,7 +129,8 @@ impl Member<'_> {
     /// Of its graph, its sources, and the settings that say what is a route or a request.
     pub fn fingerprint(&self) -> Digest {
         let catalog = &self.graph().catalog;
-        Digest::of(&(catalog.source_fingerprint, catalog.graph_fingerprint, self.index.root.read(config::NAME).ok()))
+        let settings = (self.index.root.read(config::NAME).ok(), Budget::settings());
+        Digest::of(&(catalog.source_fingerprint, catalog.graph_fingerprint, settings))
     }
 
     pub(super) fn modules(&self) -> &Modules {

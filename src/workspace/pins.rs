@@ -53,10 +53,10 @@ fn pinned(user: &Member, own: &GoModule, version: &str, (owner, module): (&Membe
         dunce::canonicalize(path).is_ok_and(|path| path == checkout)
     };
     let work = own.workspace.map(|at| &user.modules().workspaces[at]);
-    if work.is_some_and(|work| work.file.values("use").any(|path| is_checkout(&work.folder, path))) {
+    if work.is_some_and(|work| work.file.values("use").any(|path| is_checkout(work.folder(), path))) {
         return None;
     }
-    let mut files = work.map(|work| (&work.folder, &work.file)).into_iter().chain([(&own.folder, &own.file)]);
+    let mut files = work.map(|work| (work.folder(), &work.file)).into_iter().chain([(&*own.folder, &own.file)]);
     match files.find_map(|(folder, file)| Some((folder, replacement(file, &module.path, version)?))) {
         Some((folder, [path])) => (!is_checkout(folder, path)).then(|| format!("=> {path}")),
         Some((_, [path, version])) if *path == module.path => Some(version.clone()),

@@ -135,12 +135,13 @@ impl Surface {
         let served = routes::all(program).into_iter().filter(|route| !graph.file(route.place.file).test);
         let writes = sql::all(program).into_iter().filter(|it| it.effect.access.is_some_and(|it| it != Access::Read));
         let requests = requests::named(program, Some(Naming { bases: &bases, before: &before }));
+        let rpcs = rpcs::all(program);
         let mut unseen = program.unseen(|role| routes::is_registration(role) || requests::makes_request(role));
         unseen.retain(|spot| spot.kind != crate::model::BlindKind::DegradedPackage);
         Ok(Self {
             routes: served.map(|route| Route::new(graph, route)).collect(),
             requests: requests.into_iter().map(request).collect::<Result<_>>()?,
-            rpcs: rpcs::all(program).into_iter().map(|it| Ok((site(it.place)?, it.path))).collect::<Result<_>>()?,
+            rpcs: rpcs.into_iter().map(|it| Ok((site(it.place)?, it.path))).collect::<Result<_>>()?,
             constants: constants(graph, &bases)?,
             writes: writes.map(write).collect::<Result<_>>()?,
             unseen,

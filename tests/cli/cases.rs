@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::repo::{Repo, json, project};
+use crate::repo::{Repo, json, project, results};
 
 fn cases_in(folder: &str) -> Vec<PathBuf> {
     let mut cases: Vec<_> =
@@ -57,6 +57,7 @@ fn faults(expectations: &[(&str, &str)], code: i32, answer: &Value) -> Vec<Strin
             "+" => rows.is_some_and(|rows| rows.iter().any(|row| matches(row, text))),
             "-" => rows.is_some_and(|rows| !rows.iter().any(|row| matches(row, text))),
             "none" => rows.is_some(),
+            "blind" => answer["blind_spots"].as_array().is_some_and(|all| all.iter().any(|spot| matches(spot, text))),
             _ => panic!("unknown line: {verb} {text}"),
         };
         faults.extend((!holds).then(|| format!("not so: {verb} {text}")));
@@ -115,6 +116,9 @@ fn run(case: &Path) -> Vec<String> {
                 .map(|fault| format!("{name}: {line}: {fault}")),
         );
     }
+    // A crash leaves a blind spot, which a case may take for the one that it wants.
+    let health = repo.json_or_error(&["stats"])["graph_state"]["degraded"].to_string();
+    assert!(!health.contains("the helper crashed"), "{}: {health}", case.display());
     found
 }
 
@@ -127,19 +131,35 @@ macro_rules! folders {
         }
     )*};
 }
-folders!(change, govern, language, layout, navigate, refactor, services, session, state, survey, tiers, workspace);
+folders!(
+    change, govern, inputs, language, layout, navigate, refactor, services, session, state, survey, tiers, traps,
+    unknowns, workspace
+);
 
 #[test]
 fn syntax_finds_every_call_within_the_repository_that_the_type_checker_proves() {
+    let mut total = 0;
     for case in cases_in("language") {
-        let (repo, _) = Repo::unpack(&case);
+        let (repo, script) = Repo::unpack(&case);
+        if is_too_new(&repo, &script) {
+            continue;
+        }
         let calls = |mode: &str| -> BTreeSet<String> {
             repo.json(&["build", mode]);
-            let answer = repo.json(&["callees", "example.com/m", "--no-dispatch", "--limit", "0"]);
-            let own = answer["results"].as_array().into_iter().flatten().filter(|row| row["external"] == false);
-            own.map(|row| format!("{}:{}:{} {}", row["file"], row["line"], row["column"], row["stable_id"])).collect()
+            let stats = repo.json(&["stats", "--packages"]);
+            let mut found = BTreeSet::new();
+            for package in stats["results"]["package_list"].as_array().unwrap() {
+                let answer = repo.json(&["callees", package["id"].as_str().unwrap(), "--no-dispatch", "--limit", "0"]);
+                let own = results(&answer).iter().filter(|row| row["external"] == false);
+                found.extend(
+                    own.map(|row| format!("{}:{}:{} {}", row["file"], row["line"], row["column"], row["stable_id"])),
+                );
+            }
+            found
         };
         let (proved, guessed) = (calls("--precise"), calls("--ast"));
         assert_eq!(proved.difference(&guessed).collect::<Vec<_>>(), Vec::<&String>::new(), "{}", case.display());
+        total += proved.len();
     }
+    assert!(total > 50, "only {total} calls were compared");
 }

@@ -1,6 +1,7 @@
 //! The manual says what the program does.
 
 use std::fs;
+use std::process::Command;
 
 use regex::Regex;
 
@@ -53,7 +54,13 @@ fn console_examples_show_real_output() {
 #[test]
 fn every_other_example_runs() {
     let (repo, benches) = (Repo::shop(), Repo::new(&[]));
-    benches.shell(&format!("go build -C '{}' -o \"$PWD/benches\"", project().join("benches").display()));
+    // Unlike the other commands of the tests, this one may download modules.
+    let built = Command::new("go")
+        .args(["build", "-o"])
+        .arg(benches.path("benches"))
+        .current_dir(project().join("benches"))
+        .output();
+    assert!(built.as_ref().unwrap().status.success(), "{built:?}");
     repo.shell("git init -q && git add -A && git commit -qm base && git update-ref refs/remotes/origin/main HEAD");
     repo.edit("store/store.go", "misses++", "misses += 2");
     let run = |script: &str| {
@@ -95,6 +102,9 @@ fn links_between_pages_lead_somewhere() {
         for found in link.captures_iter(&read(&page)) {
             let own = project().join(&page);
             let target = if found[1].is_empty() { own } else { own.parent().unwrap().join(&found[1]) };
+            if target.is_dir() {
+                continue;
+            }
             let text = String::from_utf8_lossy(&fs::read(target).unwrap_or_else(|_| panic!("{page}: {}", &found[0])))
                 .to_lowercase();
             let mut headings = text.lines().filter_map(|line| {
@@ -107,4 +117,15 @@ fn links_between_pages_lead_somewhere() {
             );
         }
     }
+}
+
+#[test]
+fn the_first_command_of_the_readme_answers_precisely_about_the_example() {
+    let blocks = examples("README.md", "sh");
+    let line = blocks[0].lines().next().unwrap().split('#').next().unwrap();
+    let question = line.strip_prefix("cargo install --locked --path . && gosight ").unwrap();
+    let clone = Repo::new(&[]);
+    clone.shell(&format!("cp -R '{}' . && rm -rf example/.gosight", project().join("example").display()));
+    let answer = clone.text(question);
+    assert!(answer.contains("2 exact") && answer.contains("[precise, current"), "{answer}");
 }

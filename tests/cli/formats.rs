@@ -21,7 +21,7 @@ fn a_snapshot_of_version_1() {
     assert_eq!((&packages["before"], &packages["change"]), (&3.0.into(), &(-2.0).into()));
     assert_eq!(results["removed_imports"][0], serde_json::json!([".", "api"]));
     repo.write(".gosight/snapshots/old.json", &saved.replace("\"version\": 1", "\"version\": 2"));
-    assert_eq!(repo.json(&["snapshot", "diff", "old"])["error"]["hint"], "upgrade gosight");
+    assert_eq!(repo.json_or_error(&["snapshot", "diff", "old"])["error"]["hint"], "upgrade gosight");
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn a_session_of_version_1() {
     assert_eq!((&changed[1]["planned"], &changed[1]["reviewed"]), (&true.into(), &true.into()));
 
     repo.write(".gosight/sessions/1-old.jsonl", &log.replace("\"version\":1", "\"version\":2"));
-    assert_eq!(repo.json(&["session", "audit", "1-old"])["error"]["hint"], "upgrade gosight");
+    assert_eq!(repo.json_or_error(&["session", "audit", "1-old"])["error"]["hint"], "upgrade gosight");
 }
 
 #[test]

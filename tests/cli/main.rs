@@ -2,6 +2,9 @@
 
 #![expect(clippy::disallowed_methods, clippy::unwrap_used, reason = "tests start programs, and fail by panicking")]
 
+#[cfg(unix)]
+mod accounts;
+mod budgets;
 mod cases;
 mod docs;
 #[cfg(unix)]

@@ -98,9 +98,12 @@ fn pages_add_up_and_a_cursor_is_bound_to_its_graph_and_filters() {
     assert!(paged.len() > 3);
     assert_eq!(paged, rows(&repo.json(&["usages", "Item", "--limit", "0"])));
     assert_eq!(repo.json(&["usages", "Item", "--cursor", &last])["status"], "ok");
-    assert_eq!(repo.json(&["usages", "Item", "--cursor", &last, "--exact-only"])["error"]["code"], "invalid_cursor");
+    assert_eq!(
+        repo.json_or_error(&["usages", "Item", "--cursor", &last, "--exact-only"])["error"]["code"],
+        "invalid_cursor"
+    );
     repo.edit("main.go", "func main", "func other() {}\n\nfunc main");
-    assert_eq!(repo.json(&["usages", "Item", "--cursor", &last])["error"]["code"], "invalid_cursor");
+    assert_eq!(repo.json_or_error(&["usages", "Item", "--cursor", &last])["error"]["code"], "invalid_cursor");
 }
 
 #[test]

@@ -70,7 +70,7 @@ fn offered() -> Promises {
         .chain(MORE.split(';').map(|line| line.split_whitespace().collect()))
         .map(|words| (&shop, words));
     for (repo, words) in on_shop.chain(ACROSS.split(';').map(|line| (&market, line.split_whitespace().collect()))) {
-        let answer = repo.json(&words);
+        let answer = repo.json_or_error(&words);
         add_fields(&mut promises, answer["command"].as_str().unwrap_or(words[0]), "", &answer);
     }
     promises

@@ -121,10 +121,12 @@ fn observe(repo: &Repo, build: Option<&Program>) -> Vec<Value> {
     }
     let questions: [&[&str]; 3] = [&["callers", "p0.T.Run"], &["implementers", "p0.Runner"], &["usages", "p0.New"]];
     let observe = |question: &[&str]| {
-        let answer = repo.json(question);
+        // An edit may have deleted the symbol.
+        let answer = repo.json_or_error(question);
+        assert!(answer["graph_state"].is_object(), "{answer}");
         let state = ["graph_fingerprint", "source_fingerprint", "precision", "completeness", "freshness"]
             .map(|key| &answer["graph_state"][key]);
-        serde_json::json!([state, answer["results"], answer["blind_spots"]])
+        serde_json::json!([state, answer["status"], answer["results"], answer["blind_spots"]])
     };
     questions.map(observe).to_vec()
 }

@@ -74,18 +74,20 @@ impl Repo {
         (Self::new(&files.iter().map(|(name, body)| (*name, body.as_str())).collect::<Vec<_>>()), script)
     }
 
-    /// A copy of the three services and their library.
-    pub fn market() -> Self {
+    fn copy_of(folder: &str) -> Self {
         let repo = Self::new(&[]);
-        repo.shell(&format!(
-            "cp -R '{}'/. . && rm -rf .gosight */.gosight",
-            project().join("testdata/workspace").display()
-        ));
+        repo.shell(&format!("cp -R \"$PROJECT/{folder}\"/. . && rm -rf .gosight */.gosight"));
         repo
     }
 
+    /// The three services and their library.
+    pub fn market() -> Self {
+        Self::copy_of("testdata/workspace")
+    }
+
+    /// The README's example.
     pub fn shop() -> Self {
-        Self::unpack(Path::new("navigate/shop.txtar")).0
+        Self::copy_of("example")
     }
 
     /// Gives it a cache that holds nothing but the helper.
@@ -122,9 +124,10 @@ impl Repo {
         command
     }
 
-    /// Runs a command that must succeed, with the binary as `$GOSIGHT`.
+    /// Runs a command that must succeed, with the binary as `$GOSIGHT` and this project's folder as `$PROJECT`.
     pub fn shell(&self, line: &str) {
         let mut command = self.program("bash");
+        command.env("PROJECT", project());
         let output = command.args(["-ec", line]).env("GOSIGHT", env!("CARGO_BIN_EXE_gosight")).output().unwrap();
         assert!(output.status.success(), "{line}: {output:?}");
     }
@@ -139,7 +142,14 @@ impl Repo {
         self.gosight(arguments).output().unwrap()
     }
 
+    /// The answer to a question that must have one, so that no test takes an error for an empty result.
     pub fn json(&self, arguments: &[&str]) -> Value {
+        let answer = self.json_or_error(arguments);
+        assert!(answer["error"].is_null(), "{arguments:?}: {}", answer["error"]);
+        answer
+    }
+
+    pub fn json_or_error(&self, arguments: &[&str]) -> Value {
         json(&mut self.gosight(arguments))
     }
 
@@ -159,10 +169,14 @@ pub fn json(command: &mut Command) -> Value {
     serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("no JSON from {command:?}: {output:?}"))
 }
 
+/// The rows of an answer, which must be no error.
+pub fn results(answer: &Value) -> &[Value] {
+    answer["results"].as_array().unwrap_or_else(|| panic!("no rows in {answer}"))
+}
+
 /// Each row as its id and whether it is exact or possible.
 pub fn rows(answer: &Value) -> Vec<String> {
-    let rows = answer["results"].as_array().unwrap_or_else(|| panic!("no rows in {answer}"));
-    rows.iter()
-        .map(|row| format!("{} {}", row["stable_id"].as_str().unwrap(), row["resolution_status"].as_str().unwrap()))
-        .collect()
+    let row =
+        |row: &Value| format!("{} {}", row["stable_id"].as_str().unwrap(), row["resolution_status"].as_str().unwrap());
+    results(answer).iter().map(row).collect()
 }

@@ -200,7 +200,7 @@ fn links_and_the_home_folder_are_refused_and_modes_are_kept() {
         [("claude", ".mcp.json", "other/mcp.json"), ("cursor", ".cursor", "other"), ("codex", ".codex", "nowhere")]
     {
         symlink(target, repo.path(link)).unwrap();
-        assert_eq!(repo.json(&["install", client])["error"]["code"], "config_linked");
+        assert_eq!(repo.json_or_error(&["install", client])["error"]["code"], "config_linked");
     }
     assert_eq!(read(&repo, "other/mcp.json"), "{}");
     let at_home = repo::json(repo.gosight(&["install", "vscode"]).env("HOME", repo.path("")));

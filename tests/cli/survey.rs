@@ -84,7 +84,11 @@ fn nothing_is_written_through_a_link_or_over_a_source() {
     for line in
         ["wiki", "report", "report -o main.go", "export -o gosight-wiki/a.jsonl", "export --format scip -o go.mod"]
     {
-        assert_eq!(repo.json(&line.split(' ').collect::<Vec<_>>())["error"]["code"], "output_unwritable", "{line}");
+        assert_eq!(
+            repo.json_or_error(&line.split(' ').collect::<Vec<_>>())["error"]["code"],
+            "output_unwritable",
+            "{line}"
+        );
     }
     assert!(
         read(&repo, "main.go").starts_with("package main") && repo.path("elsewhere").read_dir().unwrap().count() == 0

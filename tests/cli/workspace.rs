@@ -108,7 +108,7 @@ fn a_manifest_that_cannot_hold_is_refused_with_its_cause() {
         ("http_clients", "http_client", "manifest_invalid", ":7: unknown key `http_client`"),
         ("default_scope = \"all\"", "default_scope = \"AL\"", "manifest_invalid", "the nearest is `all`"),
     ] {
-        let error = repo.write(MANIFEST, &manifest.replacen(from, to, 1)).json(&REFRESH)["error"].take();
+        let error = repo.write(MANIFEST, &manifest.replacen(from, to, 1)).json_or_error(&REFRESH)["error"].take();
         assert!(error["code"] == code && error["message"].as_str().unwrap().contains(message), "{to}: {error}");
     }
     assert!(!repo.path(".gosight").exists());

@@ -142,11 +142,7 @@ impl Adjacency {
 
 impl<'g> Network<'g> {
     pub fn new(graph: &'g Graph, scope: Scope) -> Result<Self> {
-        let files: Vec<_> = graph
-            .files()
-            .filter(|(_, file)| matches!(file.role, FileRole::Source | FileRole::TypesOnly))
-            .map(|(id, _)| id)
-            .collect();
+        let files: Vec<_> = graph.files().filter(|(_, file)| file.role == FileRole::Source).map(|(id, _)| id).collect();
         let (outlines, uses) = (graph.each(files.clone(), Graph::outline)?, graph.each(files, Graph::uses)?);
         let mut network = Self {
             graph,

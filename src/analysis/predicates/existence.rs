@@ -89,9 +89,7 @@ impl<'g> Judge<'g> {
         let Some((file, decl)) = subject.file.zip(subject.decl) else { return Ok(vec![inside_dependency()]) };
         let (path, outline) = (&graph.file(file).path, graph.outline(file)?);
         let mut doubts = Vec::new();
-        if graph.file(file).role == FileRole::TypesOnly {
-            doubts.push(Remark::new(Remark::EXCLUDED_FILE, "git ignores it, so its calls are not indexed").at(path, 0));
-        } else if decl.body.is_some_and(|body| outline.owner_at(body).is_none()) {
+        if decl.body.is_some_and(|body| outline.owner_at(body).is_none()) {
             doubts.push(Remark::new(BlindKind::Assembly.name(), "it has no body in Go").at(path, decl.pos.line));
         }
         let unseen = blind::of_users(graph, std::slice::from_ref(object))?;

@@ -52,7 +52,7 @@ impl<'g> Judge<'g> {
             !self.binding.allow.iter().flatten().any(|entry| entry.covers(&package.id, ""))
                 && (!has_api(self.graph, &package.id) || *package.id == *path || imports(path))
         };
-        let message = "its package is compiled, but its folder is not indexed, since git or Go ignores it";
+        let message = "its package is imported, but its folder is missing or is a link";
         let suspects = self.graph.catalog.unindexed().filter(is_suspect);
         suspects.map(|(_, folder)| Remark::new(Remark::EXCLUDED_FILE, message).at(&folder, 0)).collect()
     }
@@ -126,12 +126,8 @@ impl<'g> Judge<'g> {
             }
         }
         sites.retain(|site| site.relation.locations.iter().all(|at| self.is_bound(&at.path)));
-        let is_ignored =
-            |path: &str| self.graph.files().any(|(_, file)| file.role == FileRole::TypesOnly && file.path == path);
         let mut unseen = blind::of_users(self.graph, std::slice::from_ref(function))?;
-        unseen.retain(|spot| {
-            spot.kind != BlindKind::ExcludedFile || unchecked.contains(&*spot.file) || is_ignored(&spot.file)
-        });
+        unseen.retain(|spot| spot.kind != BlindKind::ExcludedFile || unchecked.contains(&*spot.file));
         let unseen = unseen.into_iter().filter(|spot| self.is_bound(&spot.file)).map(Remark::of);
         Ok((sites, unseen.chain(self.unindexed(function.id.package())).collect()))
     }

@@ -27,8 +27,6 @@ pub struct Family {
     pub pinned: Vec<(SymbolId, Spot)>,
     /// The methods that fit an interface of the family and are left as they are.
     pub left: BTreeSet<SymbolId>,
-    /// The type assertions that a member satisfies today, and would not once it has changed.
-    pub asserted: Vec<(SymbolId, Spot)>,
 }
 
 impl Builds<'_> {
@@ -115,16 +113,6 @@ impl Builds<'_> {
             family.members.insert(id.clone(), Rule::Interface);
         }
         family.left = fitting.into_iter().map(|(id, _)| id).filter(|id| !family.has(id)).collect();
-        for bond in bonds.iter().filter(|bond| bond.own.is_none() && !family.members.contains_key(&bond.wanted)) {
-            // Of an interface that has no name and is never called, only the method's name is known.
-            let is_nameless = bond.wanted.name().contains("/interface");
-            let fitting = self.fitting(&bond.wanted)?;
-            if fitting.iter().any(|(id, _)| family.has(id))
-                || is_nameless && fitting.is_empty() && subject.receiver().is_some()
-            {
-                family.asserted.push((bond.wanted.clone(), bond.spot.clone()));
-            }
-        }
         Ok(family)
     }
 }

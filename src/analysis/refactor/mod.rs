@@ -1,5 +1,6 @@
 //! What the graphs of several platforms say of a change that is yet to be made.
 
+pub mod assertions;
 pub mod clashes;
 pub mod family;
 pub mod implementers;

@@ -8,21 +8,23 @@ use rustc_hash::FxHashSet;
 
 use super::links::Caller;
 use super::program::{Program, Spot};
-use crate::model::{Op, Rule};
+use crate::model::{Budget, Op, Rule};
 
-/// A value that gets this far says little about any one place.
-const MAX_NODES: usize = 4000;
-
-fn search(starts: Vec<Spot>, mut next: impl FnMut(Spot, &mut Vec<Spot>)) {
-    let (mut pending, mut seen) = (starts, FxHashSet::default());
-    while let Some(spot) = pending.pop().filter(|_| seen.len() < MAX_NODES) {
-        if spot.node != 0 && seen.insert(spot) {
+impl Program<'_> {
+    fn search(&self, starts: Vec<Spot>, mut next: impl FnMut(Spot, &mut Vec<Spot>)) {
+        let Some(&start) = starts.first() else { return };
+        let (mut pending, mut seen) = (starts, FxHashSet::default());
+        while let Some(spot) = pending.pop() {
+            if spot.node == 0 || seen.contains(&spot) {
+                continue;
+            } else if !self.affords(Budget::FunctionValues, seen.len(), start) {
+                return;
+            }
+            seen.insert(spot);
             next(spot, &mut pending);
         }
     }
-}
 
-impl Program<'_> {
     /// A node, and the others that read the same field or variable.
     pub(super) fn aliases(&self, spot: Spot) -> Vec<Spot> {
         match self.op(spot) {
@@ -35,7 +37,7 @@ impl Program<'_> {
     /// The calls of some function values, and those that hand them to a dependency.
     pub(super) fn calls_of_values(&self, values: Vec<Spot>) -> Vec<Caller> {
         let mut found = Vec::new();
-        search(values.clone(), |spot, pending| {
+        self.search(values.clone(), |spot, pending| {
             for (user, number) in self.users(spot) {
                 match (self.op(user), number) {
                     (Op::CallValue, 0) => {
@@ -71,7 +73,7 @@ impl Program<'_> {
     /// The nodes that make the functions which a value may be.
     pub(super) fn functions_in(&self, value: Spot) -> Vec<Spot> {
         let mut found = Vec::new();
-        search(vec![value], |spot, pending| {
+        self.search(vec![value], |spot, pending| {
             let stored = |stores: Vec<Spot>| {
                 stores.into_iter().filter(|it| self.may_affect(it.body.file, value.body)).map(|it| self.operand(it, 1))
             };

@@ -5,44 +5,25 @@
 //! seen to come there, since nearly all the rest would be false.
 
 use std::cell::RefCell;
-use std::hash::Hash;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
 use super::libraries::Known;
+use super::memo::{CyclicMemo, Memo, Rounds};
 use super::program::{BodyId, Program, Spot};
 use crate::analysis::calls::{Calls, Edge};
 use crate::analysis::dispatch::Evidence;
 use crate::model::{BodyKind, FileId, Op, Pos, Rule, SymbolId};
 use crate::store::Graph;
 
-/// Remembers what is costly to find. A question that comes up within its own answer gets none.
-pub(super) struct Memo<K, V>(RefCell<FxHashMap<K, Rc<[V]>>>);
-
-impl<K: Hash + Eq + Clone, V> Memo<K, V> {
-    fn new() -> Self {
-        Self(RefCell::default())
-    }
-
-    pub(super) fn get(&self, key: &K, find: impl FnOnce() -> Vec<V>) -> Rc<[V]> {
-        if let Some(known) = self.0.borrow().get(key) {
-            return known.clone();
-        }
-        self.0.borrow_mut().insert(key.clone(), [].into());
-        let found: Rc<[V]> = find().into();
-        self.0.borrow_mut().insert(key.clone(), found.clone());
-        found
-    }
-}
-
 pub(super) struct Links<'g> {
     calls: RefCell<Calls<'g>>,
     edges: Memo<FileId, (Pos, SymbolId, Rule)>,
     bodies: Memo<SymbolId, BodyId>,
     named_callers: Memo<BodyId, Caller>,
-    callers: Memo<BodyId, Caller>,
-    targets: Memo<Spot, (BodyId, Rule)>,
+    /// A function value can come of a call of itself, as in `state = state()`, so these two depend on each other.
+    callers: CyclicMemo<BodyId, Caller>,
+    targets: CyclicMemo<Spot, (BodyId, Rule)>,
+    rounds: Rounds,
     pub roles: Memo<SymbolId, Known>,
     pub guesses: Memo<Spot, Known>,
 }
@@ -67,8 +48,9 @@ impl<'g> Links<'g> {
             edges: Memo::new(),
             bodies: Memo::new(),
             named_callers: Memo::new(),
-            callers: Memo::new(),
-            targets: Memo::new(),
+            callers: CyclicMemo::new(),
+            targets: CyclicMemo::new(),
+            rounds: Rounds::default(),
             roles: Memo::new(),
             guesses: Memo::new(),
         }
@@ -111,7 +93,7 @@ impl Program<'_> {
     }
 
     pub(super) fn targets(&self, call: Spot) -> Rc<[(BodyId, Rule)]> {
-        self.links.targets.get(&call, || match self.op(call) {
+        self.links.targets.get(&self.links.rounds, &call, || match self.op(call) {
             Op::Call => self.body_of(self.text(call)).map(|body| (body, Rule::Static)).into_iter().collect(),
             Op::Invoke => {
                 let (edges, pos) = (self.edges(call.body.file), self.node(call).pos());
@@ -168,7 +150,7 @@ impl Program<'_> {
     }
 
     pub(super) fn callers(&self, body: BodyId) -> Rc<[Caller]> {
-        self.links.callers.get(&body, || {
+        self.links.callers.get(&self.links.rounds, &body, || {
             let mut callers = self.calls_of_values(self.values_of(body));
             callers.retain(|caller| self.may_affect(caller.call.body.file, body));
             self.named_callers(body).iter().copied().chain(callers).collect()

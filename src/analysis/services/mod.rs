@@ -11,6 +11,7 @@ mod function_values;
 mod guesses;
 pub mod libraries;
 mod links;
+mod memo;
 mod program;
 pub mod reach;
 pub mod requests;

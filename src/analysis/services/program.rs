@@ -1,6 +1,7 @@
 //! The repository's summaries, loaded as they are needed.
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -8,7 +9,9 @@ use rustc_hash::FxHashMap;
 use super::libraries::Catalogue;
 use super::links::Links;
 use crate::analysis::Symbol;
-use crate::model::{Body, Class, FileId, FileRole, Node, Op, Pos, Posting, Summarized, Summary, SymbolId};
+use crate::model::{
+    BlindSpot, Body, Budget, Class, FileId, FileRole, Node, Op, Pos, Posting, Summarized, Summary, SymbolId,
+};
 use crate::store::{self, Graph};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -60,6 +63,8 @@ pub struct Program<'g> {
     files: Vec<OnceCell<Loaded>>,
     named: RefCell<FxHashMap<SymbolId, Rc<[Spot]>>>,
     failure: RefCell<Option<store::Error>>,
+    /// Where each search that ran out of its budget stopped, once for a budget and a file.
+    exhausted: RefCell<BTreeMap<(Budget, FileId), u32>>,
 }
 
 impl<'g> Program<'g> {
@@ -73,12 +78,38 @@ impl<'g> Program<'g> {
             files,
             named: RefCell::default(),
             failure: RefCell::default(),
+            exhausted: RefCell::default(),
         }
     }
 
     /// Nothing that it has said counts if the store failed meanwhile.
     pub fn finish(&self) -> store::Result<()> {
         self.failure.take().map_or(Ok(()), Err)
+    }
+
+    /// Whether a search that has used so much of a budget may use more. If not, the place becomes a blind spot.
+    pub(super) fn affords(&self, budget: Budget, used: usize, spot: Spot) -> bool {
+        if used >= budget.limit() {
+            self.give_up(budget, spot.body.file, self.line_near(spot));
+        }
+        used < budget.limit()
+    }
+
+    pub(super) fn give_up(&self, budget: Budget, file: FileId, line: u32) {
+        self.exhausted.borrow_mut().entry((budget, file)).or_insert(line);
+    }
+
+    /// Not every node has a position.
+    fn line_near(&self, spot: Spot) -> u32 {
+        let later = self.body(spot.body).nodes.iter().skip(spot.node as usize);
+        later.map(|node| node.pos().line).find(|&line| line > 0).unwrap_or(0)
+    }
+
+    /// The blind spots of the searches that have run out of their budgets so far.
+    pub fn limits(&self) -> Vec<BlindSpot> {
+        let spot =
+            |(&(budget, file), &line): (&(Budget, FileId), &u32)| budget.exhausted(&self.graph.file(file).path, line);
+        self.exhausted.borrow().iter().map(spot).collect()
     }
 
     pub(super) fn ok<T>(&self, result: store::Result<T>) -> Option<T> {

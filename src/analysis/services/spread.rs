@@ -15,10 +15,10 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::program::{BodyId, Program, Spot, is_same_member};
-use crate::model::{Class, Op, Rule, SymbolId};
+use crate::model::{Budget, Class, Op, Rule, SymbolId};
 
-/// At about 100 bytes each.
-const MAX_STATES: usize = 3_000_000;
+/// A longer way is shown from its end.
+const MAX_SHOWN_STEPS: usize = 10_000;
 const ELEMENT: u32 = 1;
 const KEY: u32 = 2;
 const FIRST_FIELD: u32 = 3;
@@ -136,19 +136,17 @@ impl<'p, 'g> Spread<'p, 'g> {
                 rule: Rule::Static,
             });
         }
-        while let Some(id) =
-            spread.queues.iter_mut().find_map(VecDeque::pop_front).filter(|_| spread.states.len() < MAX_STATES)
-        {
+        while let Some(id) = spread.queues.iter_mut().find_map(VecDeque::pop_front) {
+            // A state takes about 100 bytes.
+            if !program.affords(Budget::FlowStates, spread.states.len(), spread.state(id).fact.spot) {
+                break;
+            }
             spread.forward(id);
             if spread.state(id).fact.is_stored {
                 spread.backward(id);
             }
         }
         spread
-    }
-
-    pub fn is_cut_short(&self) -> bool {
-        self.states.len() >= MAX_STATES
     }
 
     fn state(&self, id: StateId) -> State {
@@ -158,7 +156,7 @@ impl<'p, 'g> Spread<'p, 'g> {
     /// The states that lead to one, from its start.
     pub fn way_to(&self, last: StateId) -> Vec<State> {
         let (mut way, mut calls, mut next) = (Vec::new(), Vec::new(), Some(last));
-        while let Some(state) = next.map(|id| &self.states[id as usize]).filter(|_| way.len() < MAX_STATES >> 8) {
+        while let Some(state) = next.map(|id| &self.states[id as usize]).filter(|_| way.len() < MAX_SHOWN_STEPS) {
             calls.extend(state.went_in);
             // An entry is shared by all the calls that give the same fact.
             let own = calls.pop_if(|_| state.context == Context::Entry);

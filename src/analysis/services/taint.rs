@@ -233,12 +233,11 @@ fn steps(program: &Program, spread: &Spread, last: StateId, sink: Spot) -> Vec<S
     steps.into_iter().chain([end]).collect()
 }
 
-/// The flows in the product's code, one for each sink and kind of source, and whether the search was cut short.
-pub fn flows(program: &Program, taint: &Taint, wanted: impl Fn(SourceKind) -> bool) -> (Vec<Flow>, bool) {
-    let (mut flows, mut is_cut_short) = (Vec::new(), false);
+/// The flows in the product's code, one for each sink and kind of source.
+pub fn flows(program: &Program, taint: &Taint, wanted: impl Fn(SourceKind) -> bool) -> Vec<Flow> {
+    let mut flows = Vec::new();
     for (source, starts) in sources(program).into_iter().filter(|(kind, _)| wanted(*kind)) {
         let spread = Spread::run(program, taint, &starts);
-        is_cut_short |= spread.is_cut_short();
         let mut hits = BTreeMap::new();
         for (id, State { fact, rule, .. }) in
             (0..).zip(&spread.states).filter(|(_, state)| state.fact.path.is_content())
@@ -271,7 +270,7 @@ pub fn flows(program: &Program, taint: &Taint, wanted: impl Fn(SourceKind) -> bo
             });
         }
     }
-    (flows, is_cut_short)
+    flows
 }
 
 /// Whether a state of a list of arguments is of the first of them, and that is a string.

@@ -1,30 +1,32 @@
-use std::collections::{BTreeMap, BTreeSet};
-
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
+use super::go_test::{GoTest, TestCommands};
 use super::incomplete_unless;
-use crate::analysis::affected::{self, Tier};
+use crate::analysis::affected::{self, TaggedRun, Tier};
 use crate::analysis::network::Network;
 use crate::analysis::{Symbol, blind, reach};
 use crate::commands::shared::{
-    Answer, Extra, Layout, List, ListArgs, Reader, Row, Selected, Selection, Text, counted, name_of,
+    Answer, Extra, Layout, List, ListArgs, Reader, Row, Selected, Selection, Text, counted, listing, name_of,
 };
 use crate::commands::{Failure, Query};
 use crate::index::Dependencies;
-use crate::model::{BlindKind, BlindSpot, Rule, SymbolId, below, folder_of};
-use crate::store::Graph;
+use crate::model::{BlindSpot, Rule, Target, base_name};
+use crate::repo::{Header, selects};
 
 /// List the tests, examples and fuzz targets that a change can reach
 ///
-/// Nearest first, in tiers: `direct`, `transitive`, `setup` (only through `init`, an initialiser or `TestMain`) and `package` (through testdata, assembly, C, module files or imports). It takes the uncommitted changes by default. Exits 2 if the comparison is incomplete.
+/// Nearest first, in tiers: `direct`, `transitive`, `setup` (through `init` or `TestMain`), `package` (other files, imports) and `program` (it starts one). The default is the uncommitted changes. Exits 2 if the comparison is incomplete.
 #[derive(Args)]
 pub struct Affected {
     #[command(flatten)]
     selection: Selection,
-    /// With `go-test`, print the commands that run them all, from the root
+    /// `go-test` prints commands that run them
     #[arg(long, default_value = "text")]
     format: Format,
+    /// Omit tests with these build tags
+    #[arg(long, value_name = "TAGS", value_delimiter = ',')]
+    skip_tags: Vec<String>,
     #[command(flatten)]
     list: ListArgs,
 }
@@ -46,25 +48,32 @@ pub struct Nearness {
 impl Extra for Nearness {
     fn notes(&self) -> Vec<String> {
         match self.tier {
+            Tier::Direct if self.cause.is_some() => self.cause.as_ref().map(|path| format!("may read {path}")),
             Tier::Direct => (self.depth == 0).then(|| "changed itself".to_owned()),
             Tier::Transitive => Some(format!("depth {}", self.depth)),
             Tier::Setup => Some("through initialisation".to_owned()),
-            Tier::Package => self.cause.clone(),
+            Tier::Package | Tier::Program => self.cause.clone(),
         }
         .into_iter()
         .collect()
     }
 }
 
-/// The affected tests, nearest first, and what may hide more.
-pub fn tests<'g>(
-    reader: &Reader<'g>,
-    selected: &Selected<'g>,
-    network: &Network<'g>,
-) -> Result<(Vec<Row<Nearness>>, Vec<BlindSpot>), Failure> {
-    let (graph, around) = (reader.graph, selected.surroundings(reader)?);
+pub struct Tests {
+    /// Nearest first.
+    pub rows: Vec<Row<Nearness>>,
+    pub tagged: Vec<TaggedRun>,
+    /// What may hide more.
+    pub blind_spots: Vec<BlindSpot>,
+    /// How many files have changed that are no Go source, and are not irrelevant.
+    pub other_files: usize,
+}
+
+pub fn tests<'g>(reader: &Reader<'g>, selected: &Selected<'g>, network: &Network<'g>) -> Result<Tests, Failure> {
+    let (graph, files) = (reader.graph, selected.changed_files(reader)?);
     let dependencies = Dependencies::new(reader.index, graph);
-    let found = affected::affected(&selected.changes, &around, network, &|field| dependencies.readers(field))?;
+    let headers = |file| reader.read(file).map(|text| Header::parse(&text));
+    let found = affected::affected(&selected.changes, &files, network, &|field| dependencies.readers(field), &headers)?;
     let row = |each: affected::Affected| {
         let nearness = Nearness { tier: each.tier, depth: each.way.depth, cause: each.cause };
         Row::declaration(graph, &each.test)
@@ -75,11 +84,10 @@ pub fn tests<'g>(
     rows.sort_by(|a, b| (a.extra.tier, a.extra.depth, a.order()).cmp(&(b.extra.tier, b.extra.depth, b.order())));
     let gone = selected.changes.gone().into_iter().map(|symbol| Symbol { file: None, ..symbol });
     let used: Vec<_> = found.on_the_way.into_iter().chain(gone).collect();
-    let mut spots = [selected.changes.blind_spots.clone(), blind::of_users(graph, &used)?].concat();
-    if !selected.changes.declarations.is_empty() || !around.files.is_empty() {
-        spots.extend(blind::subprocesses(graph)?);
-    }
-    Ok((rows, spots))
+    let blind_spots =
+        [selected.changes.blind_spots.clone(), found.blind_spots, blind::of_users(graph, &used)?].concat();
+    let other_files = files.iter().filter(|file| !file.is_irrelevant).count();
+    Ok(Tests { rows, tagged: found.tagged, blind_spots, other_files })
 }
 
 pub fn tally(rows: &[Row<Nearness>]) -> String {
@@ -92,69 +100,44 @@ pub fn tally(rows: &[Row<Nearness>]) -> String {
     }
 }
 
-#[derive(Serialize)]
-pub struct GoTest {
-    pub command: String,
-    /// The package's folder.
-    folder: String,
-    /// Empty if it runs them all.
-    tests: Vec<String>,
-}
-
-impl GoTest {
-    fn new(graph: &Graph, folder: &str, tags: &[String], tests: Vec<String>) -> Self {
-        let modules = graph.catalog.modules.iter().map(|module| &*module.folder);
-        let module = modules
-            .filter(|module| below(folder, module).is_some())
-            .max_by_key(|module| module.len())
-            .unwrap_or_default();
-        let tags = tags.join(",");
-        let pattern = if tests.is_empty() { String::new() } else { format!("^({})$", tests.join("|")) };
-        let package = below(folder, module)
-            .filter(|inner| !inner.is_empty())
-            .map_or(".".to_owned(), |inner| format!("./{inner}"));
-        let mut words = vec!["go", "test"];
-        for (flag, value) in [("-C", module), ("-tags", &tags), ("-run", &pattern)] {
-            words.extend([flag, value].into_iter().filter(|_| !value.is_empty()));
+impl Affected {
+    /// Takes out what needs a skipped tag, and returns a note that names it.
+    fn skip(&self, reader: &Reader, tests: &mut Tests) -> Option<String> {
+        let mut left_out = Vec::new();
+        let name = |folder: &str| if folder.is_empty() { ".".to_owned() } else { format!("./{folder}") };
+        for run in tests.tagged.extract_if(.., |run| run.tags.iter().any(|tag| self.is_added_and_skipped(reader, tag)))
+        {
+            left_out.push(format!("{} with -tags {}", name(&run.folder), run.tags.join(",")));
         }
-        let quoted = |word: &str| match word.chars().all(|c| c.is_alphanumeric() || "-_./,".contains(c)) {
-            true => word.to_owned(),
-            false => format!("'{}'", word.replace('\'', r"'\''")),
-        };
-        let command = words.into_iter().chain([&*package]).map(quoted).collect::<Vec<_>>().join(" ");
-        Self { command, folder: folder.to_owned(), tests }
+        let own = &reader.graph.catalog.target;
+        let target = Target { tags: self.without_skipped(&own.tags), ..own.clone() };
+        if target != *own {
+            let needs_tag = |row: &mut Row<Nearness>| {
+                let text = row.file_id.and_then(|file| reader.read(file));
+                text.is_some_and(|text| !selects(&target, base_name(&row.file), &Header::parse(&text)))
+            };
+            left_out.extend(tests.rows.extract_if(.., needs_tag).map(|row| row.file));
+        }
+        listing("--skip-tags left out", left_out)
     }
-}
 
-/// One command a package, in the order of their nearest tests.
-pub fn commands(graph: &Graph, rows: &[Row<Nearness>]) -> Vec<GoTest> {
-    let mut folders: BTreeMap<&str, (usize, Vec<String>)> = BTreeMap::new();
-    for (at, row) in rows.iter().enumerate() {
-        let name = SymbolId::from(&*row.stable_id).name().to_owned();
-        folders.entry(folder_of(&row.file)).or_insert((at, Vec::new())).1.push(name);
+    fn is_added_and_skipped(&self, reader: &Reader, tag: &String) -> bool {
+        self.skip_tags.contains(tag) && !reader.graph.catalog.target.tags.contains(tag)
     }
-    let mut folders: Vec<_> = folders.into_iter().collect();
-    folders.sort_by_key(|(_, (nearest, _))| *nearest);
-    let command = |(folder, (_, tests))| GoTest::new(graph, folder, &graph.catalog.target.tags, tests);
-    folders.into_iter().map(command).collect()
-}
 
-/// The commands for the test files among some blind spots that only need other tags. What
-/// those tests reach is not known, so each runs its whole package.
-fn tagged_commands(reader: &Reader, spots: &[BlindSpot]) -> Vec<GoTest> {
-    let files = spots.iter().filter(|spot| spot.kind == BlindKind::ExcludedFile && spot.file.ends_with("_test.go"));
-    let own = &reader.graph.catalog.target;
-    let runs: BTreeSet<_> =
-        files.filter_map(|spot| Some((folder_of(&spot.file), reader.index.tags_for(own, &spot.file)?))).collect();
-    runs.into_iter().map(|(folder, tags)| GoTest::new(reader.graph, folder, &tags, Vec::new())).collect()
+    fn without_skipped(&self, tags: &[String]) -> Vec<String> {
+        tags.iter().filter(|tag| !self.skip_tags.contains(tag)).cloned().collect()
+    }
 }
 
 impl Query for Affected {
     fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
         let older = self.selection.older(reader)?;
         let selected = self.selection.select(reader, older.as_ref())?;
-        let (rows, spots) = tests(reader, &selected, &reach::network(reader.graph, |_| false)?)?;
-        let mut list = List::new(reader, &self.list, rows)?;
+        let mut found = tests(reader, &selected, &reach::network(reader.graph, |_| false)?)?;
+        let skipped = self.skip(reader, &mut found);
+        found.tagged.iter_mut().for_each(|run| run.tags = self.without_skipped(&run.tags));
+        let mut list = List::new(reader, &self.list, found.rows)?;
         list.headline = tally(&list.rows);
         let write = |rows: &[Row<Nearness>], text: &mut Text| {
             for tier in rows.chunk_by(|a, b| a.extra.tier == b.extra.tier) {
@@ -162,18 +145,23 @@ impl Query for Affected {
                 text.rows(tier, Layout::Declarations);
             }
         };
-        let tagged = tagged_commands(reader, &spots);
         let answer = match self.format {
             Format::Text => {
-                let all: Vec<_> = tagged.iter().map(|each| &*each.command).collect();
-                let note = format!("tests behind build tags may be affected too: {}", all.join("; "));
-                list.answer_as(false, write)?.note((!all.is_empty()).then_some(note))
+                let runs = found.tagged.iter().map(|run| format!("-tags {} ./{}", run.tags.join(","), run.folder));
+                let note = listing("tests behind build tags may be affected too, and --format go-test runs them", runs);
+                list.answer_as(false, write)?.note(note)
             }
             Format::GoTest => {
-                let all = commands(reader.graph, &list.rows).into_iter().chain(tagged).collect();
+                let tags = self.without_skipped(&reader.graph.catalog.target.tags);
+                let all = TestCommands::new(reader).commands(&list.rows, &tags, &found.tagged);
+                let replaced =
+                    found.tagged.iter().filter(|run| run.replaces_default).map(|run| format!("./{}", run.folder));
+                let note = listing("run only with tags, since a tag picks what their tests run against", replaced);
                 Answer::of_all(all, |all: &Vec<GoTest>, text| all.iter().for_each(|each| text.line(&each.command)))
+                    .note(note)
             }
         };
-        Ok(incomplete_unless(selected.changes.complete, answer.about(&selected.query, selected.name).blind(spots)))
+        let answer = answer.note(skipped).about(&selected.query, selected.name).blind(found.blind_spots);
+        Ok(incomplete_unless(selected.changes.complete, answer))
     }
 }

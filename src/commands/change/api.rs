@@ -155,10 +155,7 @@ fn excluded_files<'g>(changes: &Changes<'g>) -> Vec<&'g str> {
 pub fn drift(reader: &Reader, older: &Older, changes: &Changes) -> Result<Drifts, Failure> {
     let (mut rows, mut unchecked) = on_one_platform(reader, changes)?;
     let elsewhere = reader.index.elsewhere(older.index(), &changes.new.catalog.target, &excluded_files(changes))?;
-    for (file, target) in elsewhere.left_out {
-        let message = format!("its declarations have changed, and the API is not compared for {target}");
-        unchecked.push(BlindSpot { kind: BlindKind::ExcludedFile, file, line: 0, message });
-    }
+    unchecked.extend(elsewhere.left_out.into_values());
     for (old, new) in elsewhere.graphs {
         let (mut more, spots) = on_one_platform(reader, &Changes::between(&old, &new)?)?;
         let key = |row: &Row<Drift>| (row.stable_id.clone(), row.extra.message.clone());

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::affected::{self, Nearness};
+use super::affected::{self, Nearness, Tests};
 use super::api::{self, Drift};
+use crate::analysis::affected::TaggedRun;
 use crate::analysis::{Symbol, blind, impact, reach, untested};
 use crate::commands::Failure;
 use crate::commands::navigate::{Distance, impact_rows};
@@ -15,6 +16,9 @@ pub struct Assessment<'g> {
     /// Nearest first, without what lies across wide sites.
     pub dependents: Vec<Row<Distance>>,
     pub tests: Vec<Row<Nearness>>,
+    pub tagged: Vec<TaggedRun>,
+    /// How many files have changed that are no Go source, and are not irrelevant.
+    pub other_files: usize,
     /// Empty unless there is an older state.
     pub api: Vec<Row<Drift>>,
     /// The changed declarations that other modules can name.
@@ -33,18 +37,21 @@ impl<'g> Assessment<'g> {
             rayon::join(|| reach::network(graph, |_| false), || impact::of_changes(changes, u32::MAX));
         let (network, mut impacted) = (network?, impacted?);
         impacted.retain(|found| !found.wide);
-        let (tests, spots) = affected::tests(reader, selected, &network)?;
+        let Tests { rows: tests, tagged, blind_spots: spots, other_files } =
+            affected::tests(reader, selected, &network)?;
         let (api, unchecked) =
             selected.older.map(|older| api::drift(reader, older, changes)).transpose()?.unwrap_or_default();
         let (present, tested) = (changes.present(), untested::tested(&network));
         let is_written = |symbol: &&Symbol| symbol.file.is_some_and(|file| !graph.file(file).generated);
         let functions = present.iter().filter(|symbol| untested::is_runnable(graph, symbol)).filter(is_written);
-        let (touched, notes) = Touched::by(reader, &present, &impacted, bound)?;
+        let ((touched, limits), notes) = Touched::by(reader, &present, &impacted, bound)?;
         Ok(Self {
             touched,
             notes,
             dependents: impact_rows(graph, impacted),
             tests,
+            tagged,
+            other_files,
             api,
             offered: present.iter().filter(|symbol| api::is_offered(graph, symbol)).cloned().collect(),
             functions: functions
@@ -54,6 +61,7 @@ impl<'g> Assessment<'g> {
                 unchecked,
                 blind::degraded_among(graph, present.iter().filter_map(|symbol| symbol.file)),
                 spots,
+                limits,
             ]
             .concat(),
         })

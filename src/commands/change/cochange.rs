@@ -6,11 +6,8 @@ use serde::Serialize;
 use super::recent::{DAY, FileArg};
 use crate::commands::shared::{Answer, Paging, Text, counted};
 use crate::commands::{Action, Context, Failure};
-use crate::model::codec;
+use crate::model::{BlindSpot, Budget, codec};
 use crate::repo::git::Git;
-
-/// A commit of more files than this says nothing of any two of them.
-const MAX_FILES: usize = 100;
 
 /// Rank the files that change in the same commits as a file
 ///
@@ -42,7 +39,15 @@ impl Action for Cochange {
         let path = self.file.resolve(context, &root, git)?;
         let commits = git.commits(Some(jiff::Timestamp::now().as_second() - i64::from(self.days) * DAY), None)?;
         let mut counts: BTreeMap<String, (usize, usize)> = BTreeMap::new();
-        for files in git.files_changed(&commits)?.into_iter().filter(|files| files.len() <= MAX_FILES) {
+        // A large commit says little of any two of its files.
+        let (large, small): (Vec<_>, Vec<_>) =
+            git.files_changed(&commits)?.into_iter().partition(|files| files.len() > Budget::CommitFiles.limit());
+        let mut uncounted = Vec::new();
+        if large.iter().any(|files| files.contains(&path)) {
+            let spot = Budget::CommitFiles.exhausted(&path, 0);
+            uncounted.push(BlindSpot { message: format!("is in a commit that {}", spot.message), ..spot });
+        }
+        for files in small {
             let together = usize::from(files.contains(&path));
             for file in files {
                 let count = counts.entry(file).or_default();
@@ -73,6 +78,6 @@ impl Action for Cochange {
         };
         let binding = codec::quick_hash(&(&path, self.days, commits.first().map(|commit| &commit.id)));
         let answer = self.paging.plain(binding, headline, rows, |row| &row.file, write)?;
-        Ok(answer.about(&self.file.file, path).note(FileArg::caveat(git)))
+        Ok(answer.about(&self.file.file, path).note(FileArg::caveat(git)).blind(uncounted))
     }
 }

@@ -5,6 +5,7 @@ mod api;
 mod assessment;
 mod changes;
 mod cochange;
+mod go_test;
 mod plan;
 mod recent;
 mod rehearse;

@@ -3,10 +3,11 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde::Serialize;
 
-use crate::commands::shared::{Answer, Extra, List, ListArgs, Reader, Row, Since, Text, counted, read_input};
+use crate::analysis::data_files::is_irrelevant;
+use crate::commands::shared::{Answer, Extra, List, ListArgs, Reader, Row, Since, Text, counted, listing, read_input};
 use crate::commands::{Failure, Query};
 use crate::index::{NewError, Trial, Verdict};
-use crate::model::Target;
+use crate::model::{Gap, Target};
 use crate::repo::patch::{self, MAX_PATCH_SIZE};
 
 /// Type-check a diff in memory, and list the errors that it would bring
@@ -87,6 +88,7 @@ impl Query for Rehearse {
 
     fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
         let (index, graph) = (reader.current_index()?, reader.graph);
+        let mut uncompared = Vec::new();
         let (before, after, name) = match &self.patch {
             Some(path) => {
                 let overlay = patch::apply(&index.root, &read_patch(reader, path)?)?;
@@ -95,7 +97,9 @@ impl Query for Rehearse {
             }
             None => {
                 let (commit, name) = self.since.commit(reader)?;
-                (Some(index.revision(&commit)?.index), None, name)
+                let revision = index.revision(&commit)?;
+                uncompared = revision.submodule_spots();
+                (Some(revision.index), None, name)
             }
         };
         let trial = Trial {
@@ -104,7 +108,14 @@ impl Query for Rehearse {
             graph,
             renamed: None,
         };
-        let Verdict { errors, blind_spots, doubt, checked } = trial.run(|survey| survey.platforms.main())?;
+        let mut verdict = trial.run(|survey| survey.platforms.main())?;
+        if !verdict.checked.is_empty() {
+            uncompared.extend(graph.catalog.gaps.iter().filter(|gap| gap.makes_incomplete()).map(Gap::blind_spot));
+        }
+        uncompared.into_iter().for_each(|spot| verdict.cannot_tell(spot));
+        let Verdict { errors, blind_spots, doubt, checked, mut data_files } = verdict;
+        data_files.retain(|path| !is_irrelevant(path));
+        let data_note = listing("no compiler reads these, and `affected` says which tests may", data_files);
         let row = |NewError { problem, target, place, external }| {
             let row = Row { external, ..Row::placed(graph, &problem.file, problem.pos(), place) };
             row.with(CompileError {
@@ -130,6 +141,6 @@ impl Query for Rehearse {
             .map(|path| path.display().to_string())
             .or(self.since.since.clone());
         let answer = list.answer_as(false, write)?.about(&query.unwrap_or_default(), name);
-        Ok(Answer { exit, ..answer.note(Some(coverage(&checked))).blind(blind_spots) })
+        Ok(Answer { exit, ..answer.note(Some(coverage(&checked))).note(data_note).blind(blind_spots) })
     }
 }

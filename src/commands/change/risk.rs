@@ -69,10 +69,18 @@ impl Score {
         let is_degraded = !selected.changes.complete
             || found.blind_spots.iter().any(|spot| spot.kind == BlindKind::DegradedPackage)
             || changed > 0 && matches!(reader.state.precision, Precision::Ast | Precision::Fallback);
-        let (doubt, doubt_detail) = match is_degraded {
-            true => (1.0, "code that it may reach is not type-checked".to_owned()),
-            false => (saturating(unseen, 100.0).min(0.5), counted(unseen, "blind spot")),
+        let unplaced = found.blind_spots.iter().filter(|spot| spot.kind == BlindKind::DataFile).count();
+        let (doubt, doubt_detail) = if is_degraded {
+            (1.0, "code that it may reach is not type-checked".to_owned())
+        } else if unplaced > 0 {
+            (1.0, format!("{} that any code may read", counted(unplaced, "changed file")))
+        } else {
+            (saturating(unseen, 100.0).min(0.5), counted(unseen, "blind spot"))
         };
+        let mut size_detail = counted(changed, "declaration");
+        if found.other_files > 0 {
+            size_detail += &format!(" and {}", counted(found.other_files, "other file"));
+        }
         let reached =
             format!("{} outside tests, in {}", counted(dependents, "dependent"), counted(packages, "package"));
         let factors = vec![
@@ -90,7 +98,7 @@ impl Score {
                 (f64::from(complexity) - 5.0) / 20.0,
                 format!("the most complex changed function has {complexity}"),
             ),
-            factor("size", 10, saturating(changed, 100.0), counted(changed, "declaration")),
+            factor("size", 10, saturating(changed + found.other_files, 100.0), size_detail),
             factor("uncertainty", 10, doubt, doubt_detail),
         ];
         let score = factors.iter().map(|factor| factor.points).sum();

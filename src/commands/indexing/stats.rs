@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use clap::Args;
@@ -6,17 +6,21 @@ use serde::Serialize;
 
 use crate::commands::shared::{Answer, Text, counted, name_of};
 use crate::commands::{Action, Context, Failure};
-use crate::model::{File, FileRole, GraphState, PackageId, Precision};
+use crate::index::Fate;
+use crate::model::{File, FileRole, Gap, GraphState, PackageId, Precision};
 use crate::store::Graph;
 
 /// Count what the stored graph holds, and report its health
 ///
-/// Never refreshes, and hashes every file to tell whether the graph is current.
+/// Accounts for every Go file of the checkout: checked, skipped by a rule, or a blind spot. Never refreshes, and hashes every file to tell whether the graph is current.
 #[derive(Args)]
 pub struct Stats {
     /// List every package with its precision
     #[arg(long)]
     packages: bool,
+    /// List every Go file of the checkout that is not checked, with the reason
+    #[arg(long)]
+    files: bool,
 }
 
 #[derive(Serialize)]
@@ -89,6 +93,65 @@ struct Report {
     root: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     package_list: Option<Vec<PackageState>>,
+    account: Account,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file_list: Option<Vec<FileState>>,
+}
+
+/// The Go files of the checkout, counted by what has become of them.
+#[derive(Default, Serialize)]
+struct Account {
+    total: usize,
+    checked: usize,
+    skipped: BTreeMap<Fate, usize>,
+    blind: BTreeMap<Fate, usize>,
+}
+
+#[derive(Serialize)]
+struct FileState {
+    file: String,
+    reason: Fate,
+}
+
+impl Account {
+    fn of(files: &[(String, Fate)]) -> Self {
+        let mut account = Self { total: files.len(), ..Self::default() };
+        for &(_, fate) in files {
+            match fate {
+                Fate::Checked => account.checked += 1,
+                _ if fate.is_skipped() => *account.skipped.entry(fate).or_default() += 1,
+                _ => *account.blind.entry(fate).or_default() += 1,
+            }
+        }
+        account
+    }
+
+    fn write(&self, text: &mut Text) {
+        text.line(&format!("{} in the checkout", counted(self.total, "Go file")));
+        let mut rows = vec![vec!["checked".to_owned(), self.checked.to_string()]];
+        for (group, counts) in [("skipped", &self.skipped), ("blind spot", &self.blind)] {
+            let row = |(fate, count): (&Fate, &usize)| vec![group.to_owned(), format!("{count} {}", explained(*fate))];
+            rows.extend(counts.iter().map(row));
+        }
+        text.table(rows);
+    }
+}
+
+fn explained(fate: Fate) -> &'static str {
+    match fate {
+        Fate::Checked => "checked",
+        Fate::Vendored => "vendored",
+        Fate::Testdata => "in testdata",
+        Fate::Hidden => "under a name that starts with . or _",
+        Fate::GitIgnored => "in a folder that git ignores",
+        Fate::ModuleIgnored => "in a folder that go.mod ignores",
+        Fate::OutsideRoot => "outside the root",
+        Fate::Excluded => "left out by build constraints",
+        Fate::Degraded => "not passed by the type checker",
+        Fate::Unread => "unreadable, or linked to something else than a Go file of the root",
+        Fate::Sparse => "outside the sparse checkout",
+        Fate::Unindexed => "not in the graph; run `gosight build`",
+    }
 }
 
 #[derive(Serialize)]
@@ -123,34 +186,42 @@ impl Action for Stats {
         let (snapshot, _) = index.inspect()?;
         let (totals, state) = (Totals::of(&snapshot.graph), snapshot.state.clone());
         let headline = totals.to_string();
+        let gaps = snapshot.graph.catalog.gaps.iter().map(Gap::blind_spot).collect();
+        let mut files = index.account(&snapshot.graph);
+        let account = Account::of(&files);
+        files.retain(|(_, fate)| *fate != Fate::Checked);
+        let file_list = files.into_iter().map(|(file, reason)| FileState { file, reason });
         let report = Report {
+            account,
+            file_list: self.files.then(|| file_list.collect()),
             totals,
             root: index.root.path().display().to_string(),
             package_list: self.packages.then(|| package_states(&snapshot.graph)),
         };
-        let write =
-            move |Report { totals, root, package_list }: &Report, text: &mut Text| {
-                let files = format!(
-                    "{} ({} tests, {} generated; {} more left out by build constraints)",
-                    totals.files, totals.test_files, totals.generated_files, totals.excluded_files
-                );
-                let rows = [
-                    ("root", root.clone()),
-                    ("modules", totals.modules.to_string()),
-                    ("dependencies", counted(totals.dependencies, "package")),
-                    ("files", files),
-                    ("lines", totals.lines.to_string()),
-                    ("references", totals.references.to_string()),
-                    ("calls", totals.calls.to_string()),
-                ];
-                text.table(rows.map(|(name, value)| vec![name.to_owned(), value]));
-                match package_list {
-                    Some(packages) => text.table(packages.iter().map(|package| {
+        let write = move |Report { totals, root, package_list, account, file_list }: &Report, text: &mut Text| {
+            let files = format!("{} ({} tests, {} generated)", totals.files, totals.test_files, totals.generated_files);
+            let rows = [
+                ("root", root.clone()),
+                ("modules", totals.modules.to_string()),
+                ("dependencies", counted(totals.dependencies, "package")),
+                ("files", files),
+                ("lines", totals.lines.to_string()),
+                ("references", totals.references.to_string()),
+                ("calls", totals.calls.to_string()),
+            ];
+            text.table(rows.map(|(name, value)| vec![name.to_owned(), value]));
+            account.write(text);
+            let listed = file_list.iter().flatten();
+            text.table(listed.map(|each| vec![each.file.clone(), explained(each.reason).to_owned()]));
+            match package_list {
+                Some(packages) => {
+                    text.table(packages.iter().map(|package| {
                         vec![name_of(&package.precision), package.id.to_string(), package.reason.clone()]
-                    })),
-                    None => write_degraded(&state, text),
+                    }))
                 }
-            };
-        Ok(Answer::new(report, write).headline(headline).state(snapshot.state))
+                None => write_degraded(&state, text),
+            }
+        };
+        Ok(Answer::new(report, write).headline(headline).blind(gaps).state(snapshot.state))
     }
 }

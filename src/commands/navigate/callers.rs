@@ -2,7 +2,7 @@ use clap::Args;
 
 use super::call_rows::{CallArgs, is_called, rank};
 use crate::analysis::calls::{Calls, Direction};
-use crate::analysis::{Symbol, blind, uses};
+use crate::analysis::{Symbol, uses};
 use crate::commands::shared::{Answer, Layout, List, Reader, counted};
 use crate::commands::{Failure, Query};
 use crate::model::{Kind, Role};
@@ -55,6 +55,6 @@ impl Query for Callers {
         let list = List::new(reader, &args.list, rows)?
             .diagram(args.diagram.mermaid, |row| Some((row.extra.caller.clone(), row.extra.callee.clone())));
         let answer = Answer { notes, ..list.answer(Layout::Sites)? };
-        Ok(answer.about(&self.symbol.join(" "), reader.names(&symbols)).blind(blind::of_users(graph, &followed)?))
+        Ok(answer.about(&self.symbol.join(" "), reader.names(&symbols)).blind(reader.unseen_users(&followed)?))
     }
 }

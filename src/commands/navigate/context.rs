@@ -132,7 +132,7 @@ impl Bundle {
             let unchecked = if deleted {
                 Vec::new()
             } else {
-                [blind::of_users(graph, std::slice::from_ref(symbol))?, unseen.unwrap_or_default()].concat()
+                [reader.unseen_users(std::slice::from_ref(symbol))?, unseen.unwrap_or_default()].concat()
             };
             let decl = symbol.decl.cloned().unwrap_or_default();
             let text = symbol

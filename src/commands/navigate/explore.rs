@@ -8,6 +8,7 @@ use crate::analysis::question::{Candidate, Question, Seen, popularity};
 use crate::analysis::{Symbol, blind, lookup};
 use crate::commands::shared::{Answer, Bound, Extra, Reader, Section, Text, counted};
 use crate::commands::{Failure, Query};
+use crate::model::{BlindSpot, Budget};
 
 /// Start here: the best matches for a name or a question, then the first one's source, callers, callees and tests
 ///
@@ -126,10 +127,15 @@ fn write(findings: &Findings, text: &mut Text) {
 impl Query for Explore {
     fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
         let (graph, query) = (reader.graph, self.term.join(" "));
+        let mut spots = Vec::new();
         let (choice, symbols) = match named(reader, &query)? {
             Some(found) => found,
             None => {
                 let question = Question::new(&query);
+                if question.is_cut_short {
+                    let spot = Budget::QuestionWords.exhausted("", 0);
+                    spots.push(BlindSpot { message: format!("the question {}", spot.message), ..spot });
+                }
                 let ranked = question.rank(graph)?;
                 let Some(best) = ranked.first() else { return reader.no_symbol(&query) };
                 (by_words(&question, best), ranked.into_iter().map(|candidate| candidate.symbol).collect())
@@ -151,7 +157,7 @@ impl Query for Explore {
             return reader.no_symbol(&query);
         };
         // A name that is not in this build may be the one that was meant.
-        let mut spots = symbol.blind_spots.clone();
+        spots.extend(symbol.blind_spots.iter().cloned());
         for name in query.split_whitespace().filter_map(as_code).filter(|_| matches!(choice.basis, Basis::Words)) {
             spots.extend(blind::of_name(graph, lookup::last_name(name))?);
         }

@@ -6,9 +6,6 @@ use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Reader, Row
 use crate::commands::{Failure, Query};
 use crate::model::Kind;
 
-/// Definitions such as `type B A` are followed this far.
-const MAX_CHAIN: usize = 16;
-
 /// List a struct's fields, with their types and tags
 #[derive(Args)]
 pub struct Fields {
@@ -45,7 +42,9 @@ impl Query for Fields {
     fn run(&self, reader: &Reader) -> Result<Answer, Failure> {
         let (graph, named) = (reader.graph, reader.named_type(&self.symbol)?);
         let mut ty = named.clone();
-        for _ in 0..MAX_CHAIN {
+        // In code that does not compile, `type B A` may lead round in a circle.
+        let mut seen = std::collections::BTreeSet::new();
+        while seen.insert(ty.id.clone()) {
             let Some(next) = uses::defined_from(graph, &ty)? else { break };
             ty = next.unaliased(graph)?;
         }

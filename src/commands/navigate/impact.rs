@@ -127,6 +127,7 @@ impl Query for Impact {
         let list =
             list.diagram(self.diagram.mermaid, |row| Some((row.stable_id.as_str().into(), row.extra.through.clone())));
         let answer = list.answer_as(false, write)?.about(&self.selection.symbol.join(" "), names.join(", ")).note(note);
-        Ok(answer.blind(changes.blind_spots).blind(blind::of_users(graph, &reached)?))
+        let templates = reader.in_templates(&changes.present())?;
+        Ok(answer.blind(changes.blind_spots).blind(templates).blind(blind::of_users(graph, &reached)?))
     }
 }

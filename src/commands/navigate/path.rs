@@ -172,9 +172,9 @@ impl Query for Path {
                 .and_then(|symbol| network.find(&symbol.id))
                 .is_some_and(|declaration| avoided.contains(&declaration))
         };
-        let avoided = (0..network.nodes.len()).filter(|&node| is_out(node)).collect();
-        let chains =
-            Search::new(&network, avoided, filter.exact_only).chains(&stops, usize::from(self.course.alternatives) + 1);
+        let avoided: FxHashSet<_> = (0..network.nodes.len()).filter(|&node| is_out(node)).collect();
+        let chains = Search::new(&network, avoided.clone(), filter.exact_only)
+            .chains(&stops, usize::from(self.course.alternatives) + 1);
 
         let rows = chains.iter().zip(1..).flat_map(|(chain, number)| chain_rows(&network, chain, number)).collect();
         let mut list = List::unfiltered(reader, &self.list, rows);
@@ -194,7 +194,12 @@ impl Query for Path {
             list.answer_as(false, write)?.about(&format!("{} {}", self.from, self.to), names.join(" → ")).note(note);
         // Nothing unseen can undo a chain that was found.
         Ok(if chains.is_empty() {
-            answer.blind(blind::all_degraded(graph)).blind(blind::of_users(graph, &goals)?)
+            let mut later = goals.clone();
+            for query in &self.course.via {
+                later.extend(reader.expand(query)?.0);
+            }
+            let inside = blind::inside_dependencies(&network, &stops[..stops.len() - 1].concat(), &later, &avoided);
+            answer.blind(blind::all_degraded(graph)).blind(reader.unseen_users(&goals)?).blind(inside)
         } else {
             answer
         })

@@ -1,7 +1,7 @@
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
-use crate::analysis::{blind, uses};
+use crate::analysis::uses;
 use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Reader, Row, name_of};
 use crate::commands::{Failure, Query};
 use crate::model::{Role, SymbolId};
@@ -39,7 +39,7 @@ fn shown(role: Role) -> Option<ShownRole> {
         Role::Write => ShownRole::Write,
         Role::Type => ShownRole::Type,
         Role::Embed => ShownRole::Embed,
-        Role::Literal => ShownRole::Literal,
+        Role::Literal | Role::PositionalField => ShownRole::Literal,
         Role::ImpliedLiteral | Role::ImpliedEmbed | Role::Returned => return None,
     })
 }
@@ -78,6 +78,7 @@ impl Query for Usages {
         let note = (rows.is_empty() && is_method)
             .then(|| "a call through an interface does not name the method; see `callers`".to_owned());
         let answer = List::sorted(reader, &self.list, rows)?.answer(Layout::Sites)?.note(note);
-        Ok(answer.about(&self.symbol.join(" "), reader.names(&symbols)).blind(blind::of_users(graph, &symbols)?))
+        let unseen = [reader.unseen_users(&symbols)?, reader.in_linker_flags(&symbols)].concat();
+        Ok(answer.about(&self.symbol.join(" "), reader.names(&symbols)).blind(unseen))
     }
 }

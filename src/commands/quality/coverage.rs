@@ -1,7 +1,7 @@
 use clap::Args;
 
 use super::tests::reach_rows;
-use crate::analysis::{blind, reach};
+use crate::analysis::{blind, programs, reach};
 use crate::commands::shared::{Answer, Layout, List, ListArgs, Reader};
 use crate::commands::{Failure, Query};
 use crate::model::Kind;
@@ -24,10 +24,13 @@ impl Query for Coverage {
         reader.expect(&test, "a function of the repository", |kind| {
             matches!(kind, Kind::Function | Kind::Method) && test.file.is_some()
         })?;
-        let reached = reach::coverage(&reach::network(graph, |_| false)?, &test);
+        let network = reach::network(graph, |_| false)?;
+        let reached = reach::coverage(&network, &test);
         let files: Vec<_> = test.file.into_iter().chain(reached.iter().filter_map(|(symbol, _)| symbol.file)).collect();
-        let mut programs = blind::subprocesses(graph)?;
-        programs.retain(|spot| files.iter().any(|&file| graph.file(file).path == spot.file));
+        let mut launches = programs::launches(&network);
+        launches.retain(|launch| files.iter().any(|&file| graph.file(file).path == launch.spot.file));
+        launches.retain(|launch| !test.is_test(graph) || launch.tests.iter().any(|other| other.id == test.id));
+        let programs = launches.into_iter().map(|launch| launch.spot).collect();
         let answer = List::new(reader, &self.list, reach_rows(graph, reached))?.answer(Layout::Declarations)?;
         Ok(answer.about(&self.symbol, reader.name(&test)).blind(blind::degraded_among(graph, files)).blind(programs))
     }

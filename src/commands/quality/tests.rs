@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::analysis::calls::Calls;
 use crate::analysis::reach::{self, Way};
-use crate::analysis::{Symbol, blind};
+use crate::analysis::{Symbol, blind, programs};
 use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Reader, Row};
 use crate::commands::{Failure, Query};
 use crate::model::Rule;
@@ -72,7 +72,7 @@ impl Query for Tests {
         let note = (!self.transitive && all > tests.len()).then(|| format!("--transitive adds {}", all - tests.len()));
         let answer = List::new(reader, &self.list, reach_rows(graph, tests))?.answer(Layout::Declarations)?.note(note);
         let spots = match self.transitive {
-            true => [blind::of_users(graph, &on_the_way)?, blind::subprocesses(graph)?].concat(),
+            true => [blind::of_users(graph, &on_the_way)?, programs::blind_spots(&network)].concat(),
             false => blind::of_users(graph, &subjects)?,
         };
         Ok(answer.about(&self.symbol, reader.name(&symbol)).blind(spots))

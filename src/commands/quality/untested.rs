@@ -4,7 +4,7 @@ use clap::Args;
 use serde::Serialize;
 
 use crate::analysis::network::{Network, Scope};
-use crate::analysis::{Symbol, blind, reach, untested};
+use crate::analysis::{Symbol, blind, programs, reach, untested};
 use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Reader, counted};
 use crate::commands::{Failure, Query};
 use crate::model::{Precision, Rule};
@@ -59,6 +59,6 @@ impl Query for Untested {
         let mut unseen = blind::of_users(graph, &symbols)?;
         unseen.retain(|spot| spot.file.ends_with("_test.go"));
         let answer = List::new(reader, &self.list, rows)?.counting("function").answer(Layout::Ranked)?;
-        Ok(answer.blind(blind::all_degraded(graph)).blind(unseen).blind(blind::subprocesses(graph)?))
+        Ok(answer.blind(blind::all_degraded(graph)).blind(unseen).blind(programs::blind_spots(&references)))
     }
 }

@@ -141,14 +141,12 @@ impl Query for Flow {
         let taint = sanitizers(reader, &mut notes)?;
         ask(reader, |program| {
             let is_among = |wanted: &[String], name: String| wanted.is_empty() || wanted.contains(&name);
-            let (mut flows, is_cut_short) =
-                taint::flows(program, &taint, |kind| is_among(&self.source, name_of(&kind)));
+            let mut flows = taint::flows(program, &taint, |kind| is_among(&self.source, name_of(&kind)));
             let least = [Severity::High, Severity::Medium]
                 .into_iter()
                 .find(|it| Some(name_of(it)) == self.severity)
                 .unwrap_or(Severity::Low);
             flows.retain(|flow| is_among(&self.sink, name_of(&flow.sink)) && flow.severity <= least);
-            notes.extend(is_cut_short.then(|| "the search was cut short, so there may be more".to_owned()));
             let mut list = List::new(reader, &self.list, rows(reader, program, flows))?.masked();
             let high = list.rows.iter().filter(|row| row.extra.severity == Severity::High).count();
             list.headline = format!("{}, {high} of high severity", counted(list.rows.len(), "flow"));
@@ -158,7 +156,7 @@ impl Query for Flow {
             let report = Report {
                 annotations: list.rows.iter().map(annotation).collect(),
                 rules: SINKS.map(|(kind, about)| (kind.to_owned(), about)).to_vec(),
-                is_whole: !is_cut_short && crate::analysis::sources::imprecise(reader.graph).is_empty(),
+                is_whole: program.limits().is_empty() && crate::analysis::sources::imprecise(reader.graph).is_empty(),
                 blind_spots: blind_spots.clone(),
                 notes: notes.clone(),
                 headline: list.headline.clone(),

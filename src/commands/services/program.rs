@@ -84,7 +84,8 @@ pub fn ask_of<T>(
 ) -> Result<(T, Vec<String>), Failure> {
     let (summarizer, failure, mut notes) = (Summarizer::new(index, graph, is_current), RefCell::new(None), Vec::new());
     let load = |files: &[_]| summarizer.load(files).map_err(|error| failure.replace(Some(error))).unwrap_or_default();
-    let program = Program::new(graph, Catalogue::new(wrappers(graph, config, &mut notes)?), &load);
+    let catalogue = Catalogue::new(wrappers(graph, config, &mut notes)?, config.wrappers().ignore.clone());
+    let program = Program::new(graph, catalogue, &load);
     let answer = question(&program);
     failure.take().map_or(Ok(()), Err)?;
     program.finish()?;
@@ -94,7 +95,9 @@ pub fn ask_of<T>(
 /// For a command whose whole answer comes of the program.
 pub fn ask(reader: &Reader, question: impl FnOnce(&Program) -> Result<Answer, Failure>) -> Result<Answer, Failure> {
     let config = Config::read(&reader.index.root)?;
-    let (mut answer, notes) = ask_of((reader.index, reader.graph, reader.is_current()), &config, question)?;
+    let (mut answer, notes) = ask_of((reader.index, reader.graph, reader.is_current()), &config, |program| {
+        Ok(question(program)?.blind(program.limits()))
+    })?;
     answer.notes.extend(notes);
     Ok(answer)
 }

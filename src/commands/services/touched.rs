@@ -14,7 +14,7 @@ use crate::analysis::services::sql::Access;
 use crate::analysis::services::{self, Place, Program, settings, sql};
 use crate::commands::Failure;
 use crate::commands::shared::{Bound, Extra, Reader, Row, Section, Text, name_of};
-use crate::model::{Kind, SymbolId};
+use crate::model::{BlindSpot, Kind, SymbolId};
 use crate::repo::config::Config;
 
 #[derive(Serialize)]
@@ -97,13 +97,13 @@ fn find(program: &Program, symbols: &[Symbol], change: &Change, bound: &Bound) -
 }
 
 impl Touched {
-    /// With the notes on the settings. A fault in those must not stop a review.
+    /// With the searches that were cut short, and the notes on the settings. A fault in those must not stop a review.
     pub fn by(
         reader: &Reader,
         symbols: &[Symbol],
         impacted: &[Impacted],
         bound: &Bound,
-    ) -> Result<(Self, Vec<String>), Failure> {
+    ) -> Result<((Self, Vec<BlindSpot>), Vec<String>), Failure> {
         let is_folded =
             |id: &SymbolId| symbols.iter().any(|it| it.id == *id && matches!(it.kind, Kind::Constant | Kind::Variable));
         let mut folding: FxHashSet<_> =
@@ -114,7 +114,9 @@ impl Touched {
         let changed = symbols.iter().map(|symbol| &symbol.id).collect();
         let change = Change { changed, folding, dependents: impacted.iter().map(|it| &it.symbol.id).collect() };
         let (root, tree) = (&reader.index.root, (reader.index, reader.graph, reader.is_current()));
-        let ask = |config: &Config| ask_of(tree, config, |program| Ok(find(program, symbols, &change, bound)));
+        let ask = |config: &Config| {
+            ask_of(tree, config, |program| Ok((find(program, symbols, &change, bound), program.limits())))
+        };
         match Config::read(root).map_err(Failure::from).and_then(|config| ask(&config)) {
             Err(fault) if fault.advice().0 == "config_invalid" => {
                 Ok((ask(&Config::none(root))?.0, vec![format!("no wrapper is applied: {fault}")]))

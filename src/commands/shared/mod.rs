@@ -1,12 +1,14 @@
 //! What the commands have in common: answers, rows, paging and their text.
 
 mod answer;
+mod changed_files;
 mod destination;
 mod editable;
 mod failure;
 mod input;
 mod list;
 mod mermaid;
+mod outside_go;
 mod reader;
 mod relations;
 mod report;
@@ -30,4 +32,4 @@ pub use response::{Response, state_line};
 pub use row::{Extra, Row, name_of, qualified};
 pub use section::{Bound, Section};
 pub use selection::{Older, Selected, Selection, Since};
-pub use text::{Layout, Text, counted};
+pub use text::{Layout, Text, counted, listing};

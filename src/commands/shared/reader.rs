@@ -123,7 +123,11 @@ impl<'g> Reader<'g> {
         }
         answer.blind_spots.splice(0..0, blind::everywhere(self.graph));
         let mut seen = FxHashSet::default();
-        answer.blind_spots.retain(|spot| seen.insert((spot.kind, spot.file.clone())));
+        answer.blind_spots.retain(|spot| {
+            // One file can call several unknown libraries, and run into several limits.
+            let is_distinct = matches!(spot.kind, BlindKind::UnknownLibrary | BlindKind::Limit);
+            seen.insert((spot.kind, spot.file.clone(), if is_distinct { spot.message.clone() } else { String::new() }))
+        });
         answer
     }
 

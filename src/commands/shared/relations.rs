@@ -182,7 +182,7 @@ fn references(program: &Program, add: Add) -> Done {
                 Write => "write",
                 Type => "type",
                 Embed | ImpliedEmbed => "embed",
-                Literal | ImpliedLiteral => "literal",
+                Literal | ImpliedLiteral | PositionalField => "literal",
                 Returned => continue,
             };
             add(&[

@@ -2,16 +2,15 @@
 
 use clap::Args;
 
+use super::changed_files::changed_files;
 use super::{Failure, Reader};
-use crate::analysis::affected::Surroundings;
+use crate::analysis::Symbol;
 use crate::analysis::changes::Changes;
-use crate::analysis::{Symbol, data_files};
+use crate::analysis::data_files::ChangedFile;
 use crate::index::{Index, Revision};
-use crate::model::{BlindKind, BlindSpot, join};
+use crate::repo::EntryKind;
 use crate::repo::git::{CommitId, Git};
-use crate::repo::{EntryKind, ModFile};
 use crate::store::Graph;
-use crate::syntax;
 
 #[derive(Args, Default)]
 pub struct Since {
@@ -80,7 +79,7 @@ impl<'g> Reader<'g> {
 impl<'g> Older<'g> {
     pub fn at(reader: &Reader<'g>, commit: &CommitId, name: String) -> Result<Self, Failure> {
         let revision = reader.index.revision(commit)?;
-        let differs = revision.index.root.overlay().paths().any(EntryKind::is_compiled) || !reader.is_current();
+        let differs = revision.index.root.overlay().paths().any(EntryKind::is_build_input) || !reader.is_current();
         let graph = differs.then(|| revision.index.graph_like(reader.graph)).transpose()?;
         Ok(Self { name, revision, graph })
     }
@@ -95,33 +94,9 @@ impl<'g> Older<'g> {
 
     pub fn changes<'a>(&'a self, reader: &Reader<'a>) -> Result<Changes<'a>, Failure> {
         let mut changes = Changes::between(self.graph(reader), reader.graph)?;
-        for path in &self.revision.moved_submodules {
-            let message = "is a submodule that has moved, and its files are not compared".to_owned();
-            changes.blind_spots.push(BlindSpot { kind: BlindKind::ExcludedFile, file: path.clone(), line: 0, message });
-            changes.complete = false;
-        }
+        changes.complete &= self.revision.changed_submodules.is_empty();
+        changes.blind_spots.extend(self.revision.submodule_spots());
         Ok(changes)
-    }
-
-    /// The other files that differ, and the code that names them.
-    pub fn surroundings<'a>(&self, reader: &Reader<'a>) -> Result<Surroundings<'a>, Failure> {
-        let (graph, before, after) = (reader.graph, &self.revision.index.root, &reader.index.root);
-        let is_source = |path: &str| {
-            path.ends_with(".go")
-                && [self.graph(reader), graph].iter().any(|graph| graph.files().any(|(_, file)| file.path == path))
-        };
-        let is_reformatted = |path: &str| {
-            let words = |bytes: Vec<u8>| ModFile::parse(&bytes).0;
-            let is_module = graph.catalog.modules.iter().any(|module| join(&module.folder, "go.mod") == path);
-            (is_module || path.trim_start_matches("../") == "go.work")
-                && before.read(path).map(words).ok() == after.read(path).map(words).ok()
-        };
-        let all: Vec<_> =
-            before.overlay().paths().map(str::to_owned).chain(self.revision.changed_links.iter().cloned()).collect();
-        let files: Vec<_> = all.iter().filter(|path| !is_source(path) && !is_reformatted(path)).cloned().collect();
-        let literals = |file| reader.read(file).map(|text| syntax::paths(&text)).unwrap_or_default();
-        let readers = [data_files::readers(graph, &files, &literals)?, data_files::embedding(graph, &all)?].concat();
-        Ok(Surroundings { readers, files })
     }
 }
 
@@ -154,7 +129,11 @@ impl Selection {
 }
 
 impl<'g> Selected<'g> {
-    pub fn surroundings(&self, reader: &Reader<'g>) -> Result<Surroundings<'g>, Failure> {
-        self.older.map_or_else(|| Ok(Surroundings::default()), |older| older.surroundings(reader))
+    /// Empty if symbols are given.
+    pub fn changed_files(&self, reader: &Reader<'g>) -> Result<Vec<ChangedFile<'g>>, Failure> {
+        match self.older {
+            Some(older) => changed_files(reader, &older.revision, older.graph(reader)),
+            None => Ok(Vec::new()),
+        }
     }
 }

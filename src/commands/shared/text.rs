@@ -28,6 +28,15 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// A sentence that ends in the first few of some things, or none if there are none.
+pub fn listing(lead: &str, things: impl IntoIterator<Item = String>) -> Option<String> {
+    const MAX_NAMED: usize = 6;
+    let things: Vec<_> = things.into_iter().collect::<std::collections::BTreeSet<_>>().into_iter().collect();
+    let more =
+        things.len().checked_sub(MAX_NAMED + 1).map(|rest| format!(" and {} more", rest + 1)).unwrap_or_default();
+    (!things.is_empty()).then(|| format!("{lead}: {}{more}", things[..things.len().min(MAX_NAMED)].join(", ")))
+}
+
 impl Text {
     pub fn new(colour: bool) -> Self {
         Self { out: String::new(), colour }

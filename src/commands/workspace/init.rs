@@ -8,11 +8,10 @@ use super::Location;
 use crate::commands::shared::{Answer, counted, replace_file, unwritable};
 use crate::commands::{Action, Context, Failure};
 use crate::index;
-use crate::model::{base_name, join};
+use crate::model::{BlindSpot, Budget, base_name, join};
 use crate::repo::config::manifest::{Manifest, is_id_character};
 use crate::repo::{Root, Scan, Trust};
 
-const MAX_DEPTH: usize = 3;
 const HELP: &str = "\
 # A member that serves HTTP names its hosts, and one that calls it says which base goes there:
 #   services = [{ id = \"orders\", http.authorities = [\"orders:8080\"] }]
@@ -32,8 +31,8 @@ struct Found {
     path: String,
 }
 
-/// Adds the folders below `folder` that are the root of a Go repository.
-fn search(root: &Root, folder: &str, depth: usize, found: &mut Vec<String>) {
+/// Adds the folders below `folder` that are the root of a Go repository, and those with Go code that lies too deep.
+fn search(root: &Root, folder: &str, depth: usize, found: &mut Vec<String>, too_deep: &mut Vec<BlindSpot>) {
     let entries = fs::read_dir(root.absolute(folder)).into_iter().flatten().flatten();
     let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
     let mut names: Vec<_> = folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
@@ -49,7 +48,10 @@ fn search(root: &Root, folder: &str, depth: usize, found: &mut Vec<String>) {
                 scan.update(&own, Trust::Stamps);
                 found.extend(scan.has_go_files().then_some(path));
             }
-            None if depth < MAX_DEPTH => search(root, &path, depth + 1, found),
+            None if depth < Budget::MemberDepth.limit() => search(root, &path, depth + 1, found, too_deep),
+            None if root.go_files_below(&path).next().is_some() => {
+                too_deep.push(Budget::MemberDepth.exhausted(&path, 0))
+            }
             None => {}
         }
     }
@@ -85,10 +87,11 @@ impl Action for Init {
                 "edit it, or delete it first",
             ));
         }
-        let mut paths = Vec::new();
-        search(&root, "", 1, &mut paths);
+        let (mut paths, mut too_deep) = (Vec::new(), Vec::new());
+        search(&root, "", 1, &mut paths, &mut too_deep);
         if paths.is_empty() {
-            let message = format!("there is no Go repository of its own below {}", root.path().display());
+            let limit = too_deep.first().map(|spot| format!("; {} {}", spot.file, spot.message)).unwrap_or_default();
+            let message = format!("there is no Go repository of its own below {}{limit}", root.path().display());
             return Err(Failure::other("no_members", message, "run it in the folder that holds the checkouts"));
         }
         let (found, quoted) = (named(&paths), |text: &str| toml_edit::Value::from(text).to_string());
@@ -102,6 +105,9 @@ impl Action for Init {
         let answer = Answer::of_all(found, |rows, text| {
             text.table(rows.iter().map(|row| vec![row.repository.clone(), row.path.clone()]))
         });
-        Ok(answer.headline(headline).note(Some("next, run `gosight workspace build --refresh-members`".to_owned())))
+        Ok(answer
+            .headline(headline)
+            .blind(too_deep)
+            .note(Some("next, run `gosight workspace build --refresh-members`".to_owned())))
     }
 }

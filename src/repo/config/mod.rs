@@ -1,5 +1,6 @@
 //! gosight.toml, and gograph's files where it has no such section.
 
+mod affected;
 mod bindings;
 mod file;
 pub mod manifest;
@@ -11,6 +12,7 @@ use toml::Spanned;
 use super::Root;
 use crate::model::{Boundaries, Level, join};
 
+pub use affected::AffectedEntry;
 pub use bindings::SavedBinding;
 pub use file::{Fault, File, nearest};
 pub use services::{Flow, Method, Wrappers};
@@ -89,6 +91,7 @@ pub struct SavedRules {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Sections {
+    affected: Vec<affected::Written>,
     boundaries: Option<Boundaries>,
     check: Checks,
     bindings: Vec<Spanned<bindings::Written>>,
@@ -149,6 +152,10 @@ impl<'r> Config<'r> {
 
     pub fn flow(&self) -> Result<Option<(Flow, File)>, Fault> {
         self.section(&self.sections.flow, &[GOGRAPH_FLOW], File::json)
+    }
+
+    pub fn affected(&self) -> Result<Vec<AffectedEntry<'_>>, Fault> {
+        self.sections.affected.iter().map(|written| AffectedEntry::new(&self.file, written)).collect()
     }
 
     pub fn wrappers(&self) -> &Wrappers {

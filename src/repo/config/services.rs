@@ -45,6 +45,8 @@ pub struct RequestWrapper {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "tables such as [[wrappers.routes]]")]
 pub struct Wrappers {
+    /// The import paths of dependencies that are no blind spot, though they look like a router or run SQL.
+    pub ignore: Vec<String>,
     pub routes: Vec<RouteWrapper>,
     pub sql: Vec<SqlWrapper>,
     pub envs: Vec<SettingWrapper>,

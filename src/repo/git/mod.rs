@@ -4,6 +4,7 @@
 //! configuration names, so only commands that read the index and the objects
 //! are used, and none of them may reach the network.
 
+mod conversion;
 mod history;
 mod tree;
 
@@ -59,17 +60,52 @@ pub fn folders(top: &Path) -> (PathBuf, PathBuf) {
     (own, common)
 }
 
-/// The Go and module files in the index, which no ignore pattern applies to.
-pub fn tracked_files(top: &Path) -> Vec<PathBuf> {
-    let listed = run(top, &["ls-files", "-z", "--cached", "--", "*.go", "*go.mod"], b"").unwrap_or_default();
-    String::from_utf8_lossy(&listed).split_terminator('\0').map(|path| top.join(path)).collect()
+const LINK_MODE: &str = "120000";
+const SUBMODULE_MODE: &str = "160000";
+
+/// A file that git tracks.
+pub struct IndexEntry {
+    /// From the top of the checkout.
+    pub path: String,
+    mode: String,
+    id: String,
+    /// git does not expect it on disk, as in a sparse checkout.
+    pub is_sparse: bool,
+}
+
+impl IndexEntry {
+    /// Reads `TAG MODE ID STAGE\tPATH`.
+    fn parse(record: &str) -> Option<Self> {
+        let (fields, path) = record.split_once('\t')?;
+        let [tag, mode, id, _] = fields.split(' ').collect::<Vec<_>>()[..] else { return None };
+        Some(Self { path: path.to_owned(), mode: mode.to_owned(), id: id.to_owned(), is_sparse: tag == "S" })
+    }
+
+    pub fn is_submodule(&self) -> bool {
+        self.mode == SUBMODULE_MODE
+    }
+}
+
+pub fn index_entries(top: &Path) -> Result<Vec<IndexEntry>, Error> {
+    let listed = run(top, &["ls-files", "-z", "-t", "--stage"], b"")?;
+    Ok(String::from_utf8_lossy(&listed).split_terminator('\0').filter_map(IndexEntry::parse).collect())
+}
+
+/// The files that are tracked, or are not ignored, from the top of the checkout.
+pub fn unignored_files(top: &Path) -> Result<Vec<String>, Error> {
+    let listed = run(top, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"], b"")?;
+    Ok(String::from_utf8_lossy(&listed).split_terminator('\0').map(str::to_owned).collect())
 }
 
 fn run(top: &Path, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, Error> {
     let failed =
         |cause: &str| Error::Failed(arguments[0].to_owned(), cause.lines().next().unwrap_or_default().to_owned());
     let mut command = child::command(&find_program("git").ok_or(Error::NoProgram)?, top);
-    command.args(["-c", "core.fsmonitor=false"]).args(arguments);
+    command.args(["-c", "core.fsmonitor=false", "-c", "i18n.logOutputEncoding=UTF-8"]).args(arguments);
+    // A hook's environment names one repository, and can change what a path means.
+    for name in ["DIR", "INDEX_FILE", "LITERAL_PATHSPECS", "GLOB_PATHSPECS", "NOGLOB_PATHSPECS", "ICASE_PATHSPECS"] {
+        command.env_remove(format!("GIT_{name}"));
+    }
     // `core.worktree` could name any folder.
     command.env("GIT_WORK_TREE", top).envs([
         ("GIT_OPTIONAL_LOCKS", "0"),

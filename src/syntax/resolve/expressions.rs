@@ -298,7 +298,7 @@ impl Walker<'_> {
             underlying => underlying,
         };
         let (key_type, element_type) = self.key_and_element(&underlying);
-        for element in body.parts() {
+        for (at, element) in body.parts().into_iter().enumerate() {
             let key = element.field("key").and_then(|key| key.parts().pop());
             match (&underlying, key) {
                 (Ty::Struct(fields), Some(key)) => {
@@ -308,6 +308,11 @@ impl Walker<'_> {
                 }
                 (Ty::Unknown, Some(key)) if key.kind() == "identifier" => {}
                 (_, Some(key)) => self.element(&key_type, key),
+                (Ty::Struct(fields), None) => {
+                    if let Some(id) = fields.get(at).and_then(|field| field.id.as_ref()) {
+                        self.out.reference(self.pos(element), id, Role::PositionalField, Rule::SyntaxReceiver);
+                    }
+                }
                 (_, None) => {}
             }
             if let Some(value) = element.field("value").unwrap_or(element).parts().pop() {

@@ -72,7 +72,7 @@ fn an_old_failing_or_hanging_go_gives_a_fallback() {
 
 #[test]
 fn a_helper_that_never_works_gives_a_fallback_that_is_not_cached() {
-    let greet = r#"echo '{"protocol":3}'"#;
+    let greet = r#"echo '{"protocol":4}'"#;
     for (body, cause) in [
         ("echo no memory >&2; exit 2".to_owned(), "no memory"),
         (r#"echo '{"protocol":0}'"#.to_owned(), "protocol"),
@@ -128,7 +128,7 @@ fn a_damaged_or_foreign_graph_is_rebuilt_with_a_message() {
         [whole[..whole.len() / 2].to_vec(), b"rubbish".to_vec(), fs::read(elsewhere.path(".gosight/graph.db")).unwrap()]
     {
         fs::write(&graph, bytes).unwrap();
-        assert_eq!(repo.json(&["callers", "Ping", "--no-refresh"])["error"]["code"], "graph_invalid");
+        assert_eq!(repo.json_or_error(&["callers", "Ping", "--no-refresh"])["error"]["code"], "graph_invalid");
         let answer = repo.json(&["callers", "Ping"]);
         assert_eq!(rows(&answer), EXACT);
         assert!(
@@ -146,6 +146,6 @@ fn without_a_folder_to_write_to_queries_are_answered_from_memory() {
     assert_eq!(rows(&answer), EXACT);
     assert_eq!(answer["graph_state"]["source"], "in_memory");
     assert_eq!(answer["graph_state"]["persistence"]["outcome"], "failed");
-    assert_eq!(repo.json(&["build"])["error"]["code"], "graph_unwritable");
+    assert_eq!(repo.json_or_error(&["build"])["error"]["code"], "graph_unwritable");
     assert_eq!(outside.path("").read_dir().unwrap().count(), 0);
 }

@@ -40,7 +40,7 @@ fn rows_that_are_lost_from_a_sound_database_are_noticed() {
         repo.json(&["build"]);
         let database = rusqlite::Connection::open(repo.path(".gosight/graph.db")).unwrap();
         database.execute(&format!("DELETE FROM {table}"), []).unwrap();
-        assert_eq!(repo.json(&["callers", "Ping", "--no-refresh"])["error"]["code"], "graph_invalid");
+        assert_eq!(repo.json_or_error(&["callers", "Ping", "--no-refresh"])["error"]["code"], "graph_invalid");
         let answer = if first == "build" { repo.json(&["build"]) } else { repo.json(&["callers", "Ping"]) };
         assert!(
             answer["graph_state"]["refresh"]["diagnostic"].as_str().unwrap().starts_with("rebuilt because"),

@@ -48,8 +48,8 @@ type_implements ~/vault::Box ~/vault::Counter | pass predicate_passed vault/more
 type_implements ~/vault::Unnamed ~/vault::Opener | pass predicate_passed vault/more.go:11:6
 type_implements ~/vault::Key builtin::any | cannot_evaluate symbol_not_found
 callers_only_from ~/vault::(left).Left allow= | fail predicate_failed vault/more.go:25:25
-callers_only_from path::Base allow= | cannot_evaluate analysis_incomplete _gen
-imports_only_from path allow=~/vault | cannot_evaluate analysis_incomplete _gen
+callers_only_from path::Base allow= | fail predicate_failed _gen/gen.go:5:21
+imports_only_from path allow=~/vault | fail predicate_failed _gen/gen.go:3:8
 imports_only_from path allow=~/vault,~/_gen | pass predicate_passed
 call_arg_constant ~/vault::scale argument=0 forbidden_values=["0.1"] | fail predicate_failed vault/more.go:27:23
 imports_only_from net/http allow= | pass predicate_passed

@@ -152,7 +152,7 @@ fn a_source_that_changes_while_it_runs_makes_the_graph_stale() {
     );
     fs::set_permissions(tools.write("git", &script).path("git"), fs::Permissions::from_mode(0o755)).unwrap();
     let path = format!("{}:{}", tools.path("").display(), std::env::var("PATH").unwrap());
-    repo.write(".gitignore", "ignored.go\n").write("ignored.go", "package m\n").shell("git init -q && $GOSIGHT build");
+    repo.write(".gitignore", "ignored\n").write("ignored/x.go", "package x\n").shell("git init -q && $GOSIGHT build");
     assert_eq!(verdict(validating(&repo, HERE).env("PATH", &path)), PASS);
     let last = fs::read_to_string(tools.path("git.runs")).unwrap().lines().count();
     assert!(last > 1);

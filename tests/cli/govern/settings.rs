@@ -79,7 +79,7 @@ fn a_fault_is_named_with_its_line_and_the_nearest_valid_word() {
         ),
         ("gate", ".gograph.yml", "\nmax_complexity: many\n", ":2: invalid"),
     ] {
-        let (output, answer) = (repo.write(file, text).run(&[command]), repo.json(&[command]));
+        let (output, answer) = (repo.write(file, text).run(&[command]), repo.json_or_error(&[command]));
         let message = answer["error"]["message"].as_str().unwrap_or_default();
         assert!(message.starts_with(&format!("{file}{expected}")), "{text}: {answer}");
         assert_eq!(output.status.code(), Some(2), "{text}");

@@ -95,3 +95,17 @@ fn calls_at_the_same_time_each_see_the_edits_made_before_them() {
         assert!(answer["results"].as_array().unwrap().iter().all(|row| row["source"] == "Ping()"), "{answer}");
     }
 }
+
+#[test]
+fn a_server_follows_a_workspace_that_appears_above_its_module() {
+    let repo = Repo::new(&[
+        ("m/go.mod", "module example.com/m\n\ngo 1.24\n"),
+        ("m/m.go", "package m\n\nfunc F() {}\n"),
+        ("t/go.mod", "module example.com/t\n\ngo 1.24\n"),
+        ("t/t.go", "package t\n\nimport \"example.com/m\"\n\nfunc T() { m.F() }\n"),
+    ]);
+    let mut client = Client::of(&repo, &["-C", "m"]);
+    assert_eq!(rows(&client.json("callers", json!({"symbol": "F"}))), [""; 0]);
+    repo.shell("go work init ./m ./t");
+    assert_eq!(rows(&client.json("callers", json!({"symbol": "F"}))), ["example.com/t::T exact"]);
+}

@@ -139,7 +139,7 @@ fn comparable(mut answer: Value) -> Value {
 
 /// The shop, with something for each command to find.
 pub fn furnished_shop() -> Repo {
-    let repo = Repo::shop();
+    let repo = Repo::shop().with_own_cache();
     repo.write("web/web.go", SERVICE);
     repo.write("claim.json", &crate::govern::binding("symbol_exists example.com/shop::main").to_string());
     repo.shell("$GOSIGHT boundaries --create && $GOSIGHT gate init");
@@ -179,7 +179,8 @@ async fn each_command_gives_the_same_on_both_transports() {
                 .with_arguments(arguments.as_object().unwrap().clone());
             results.push(serde_json::to_value(client.call_tool(request).await.unwrap()).unwrap());
         }
-        let (served, printed) = (comparable(results[0]["structuredContent"].clone()), comparable(repo.json(&words)));
+        let (served, printed) =
+            (comparable(results[0]["structuredContent"].clone()), comparable(repo.json_or_error(&words)));
         let output = repo.run(&words);
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert_ne!(printed["status"], "error", "{line}: {printed}");

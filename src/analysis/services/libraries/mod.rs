@@ -23,7 +23,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Package, SymbolId};
+use crate::model::{Package, SymbolId, below, has_domain};
 pub use role::{Fold, Handler, Join, Library, Methods, Operand, Role, SourceKind};
 
 const ALL: &[Library] = &[
@@ -65,6 +65,8 @@ pub struct Known {
 pub struct Catalogue {
     by_name: FxHashMap<&'static str, Vec<Known>>,
     pub wrappers: Vec<(SymbolId, Role)>,
+    /// The import paths that gosight.toml says are no unknown library.
+    pub ignored: Vec<String>,
 }
 
 fn unversioned(package: &str) -> Cow<'_, str> {
@@ -99,7 +101,7 @@ impl Known {
 }
 
 impl Catalogue {
-    pub fn new(wrappers: Vec<(SymbolId, Role)>) -> Self {
+    pub fn new(wrappers: Vec<(SymbolId, Role)>, ignored: Vec<String>) -> Self {
         let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for library in ALL {
             for &(types, names, role) in library.entries {
@@ -108,11 +110,17 @@ impl Catalogue {
                     .for_each(|name| by_name.entry(name).or_default().push(Known { library, types, role }));
             }
         }
-        Self { by_name, wrappers }
+        Self { by_name, wrappers, ignored }
     }
 
     pub fn is_library(package: &str) -> bool {
         ALL.iter().any(|library| library.has(package))
+    }
+
+    /// Whether a package is a library's outside the standard library, or lies below one, as `chi/middleware` does.
+    pub fn is_part_of_library(package: &str) -> bool {
+        let package = unversioned(package);
+        ALL.iter().flat_map(|library| library.packages).any(|own| has_domain(own) && below(&package, own).is_some())
     }
 
     pub fn named(&self, name: &str) -> &[Known] {

@@ -9,9 +9,8 @@ use crate::analysis::services::libraries::{Handler, Role};
 use crate::analysis::services::program::{BodyId, Spot};
 use crate::analysis::services::sites::Site;
 use crate::analysis::services::values::{At, Choices, Found, Origin, Reach, Values};
-use crate::model::{Class, FileId, Op, Pos, SymbolId};
+use crate::model::{Budget, Class, FileId, Op, Pos, SymbolId};
 
-const MAX_DEPTH: usize = 12;
 const SERVE: &str = "ServeHTTP";
 const HANDLER_TYPES: [&str; 3] = ["Handler", "HandlerFunc", "Router"];
 const REACH: Reach = Reach { enters: false, past_types: false, ..Reach::PLACING };
@@ -74,7 +73,11 @@ fn name_of(values: &mut Values, at: At, choices: &Choices) -> Option<SymbolId> {
 
 /// There is always at least one.
 fn of_value(values: &mut Values, at: At, choices: Choices, depth: usize) -> Ways {
-    let origins = if depth < MAX_DEPTH { values.origins(at, choices.clone(), REACH) } else { Vec::new() };
+    let origins = if values.affords(Budget::HandlerDepth, depth) {
+        values.origins(at, choices.clone(), REACH)
+    } else {
+        Vec::new()
+    };
     let found: Ways = origins
         .into_iter()
         .filter(|it| it.found != Found::Zero)

@@ -73,7 +73,7 @@ pub fn all(program: &Program) -> Vec<Route> {
         let is_test = program.graph.file(route.place.file).test;
         let mounts: Vec<_> =
             registry.mounts.iter().filter(|it| is_test || !program.graph.file(it.place.file).test).collect();
-        routes.extend(routers::prefixes(router, &mounts).into_iter().map(|prefix| {
+        routes.extend(routers::prefixes(program, router, &mounts).into_iter().map(|prefix| {
             Route {
                 path: Some(join(Join::Slash, &prefix.routed, &route.path))
                     .filter(|path| !path.is_empty())

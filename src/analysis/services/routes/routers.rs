@@ -1,14 +1,12 @@
 //! Which router a value is, and the prefixes that it is served under.
 
+use crate::analysis::services::Program;
 use crate::analysis::services::libraries::{Join, Library, Role};
 use crate::analysis::services::program::Spot;
 use crate::analysis::services::sites::{Place, Site};
 use crate::analysis::services::values::{At, Choices, Found, HOLE, Origin, Reach, Values};
-use crate::model::{Op, Rule, SymbolId};
+use crate::model::{Budget, Op, Rule, SymbolId};
 
-/// No chain of groups or mounts is longer.
-const MAX_DEPTH: usize = 24;
-const MAX_PREFIXES: usize = 256;
 /// A value of these types is a whole router, and no group of one.
 const WHOLE: [&str; 5] = ["ServeMux", "Engine", "Echo", "App", "Mux"];
 
@@ -145,7 +143,11 @@ fn of_value(
     choices: Choices,
     depth: usize,
 ) -> Vec<(Router, Choices)> {
-    let origins = if depth < MAX_DEPTH { values.origins(at, choices.clone(), Reach::ALL) } else { Vec::new() };
+    let origins = if values.affords(Budget::RouterDepth, depth) {
+        values.origins(at, choices.clone(), Reach::ALL)
+    } else {
+        Vec::new()
+    };
     let mut found = Vec::new();
     for origin in origins.into_iter().filter(|origin| origin.found != Found::Zero) {
         let (program, spot) = (values.program, origin.at.spot);
@@ -212,16 +214,27 @@ pub fn of_origin(values: &mut Values, origin: &Origin, depth: usize) -> Option<V
 }
 
 /// What stands before the paths of a router, by each way that leads to it.
-pub fn prefixes(router: &Router, mounts: &[&Mount]) -> Vec<Prefix> {
-    fn search(router: &Router, mounts: &[&Mount], below: &mut Vec<usize>, room: &mut usize) -> Vec<Prefix> {
+pub fn prefixes(program: &Program, router: &Router, mounts: &[&Mount]) -> Vec<Prefix> {
+    fn search(
+        program: &Program,
+        router: &Router,
+        mounts: &[&Mount],
+        below: &mut Vec<usize>,
+        taken: &mut usize,
+    ) -> Vec<Prefix> {
         let mut found = Vec::new();
         for (at, mount) in mounts.iter().enumerate().filter(|(_, mount)| mount.child.is(router)) {
-            if below.contains(&at) || below.len() > MAX_DEPTH || *room == 0 {
+            if below.contains(&at) {
                 continue;
             }
-            *room -= 1;
+            let budgets = [(Budget::RouterDepth, below.len()), (Budget::RouterPrefixes, *taken)];
+            if let Some((budget, _)) = budgets.into_iter().find(|(budget, used)| *used >= budget.limit()) {
+                program.give_up(budget, mount.place.file, mount.place.pos.line);
+                continue;
+            }
+            *taken += 1;
             below.push(at);
-            for outer in search(&mount.parent, mounts, below, room) {
+            for outer in search(program, &mount.parent, mounts, below, taken) {
                 let stripped = join(Join::Slash, &outer.stripped, mount.strip.trim_end_matches('/'));
                 let routed = mount
                     .routed
@@ -233,5 +246,5 @@ pub fn prefixes(router: &Router, mounts: &[&Mount]) -> Vec<Prefix> {
         }
         if found.is_empty() { vec![Prefix { is_open: router.is_open, ..Prefix::default() }] } else { found }
     }
-    search(router, mounts, &mut Vec::new(), &mut { MAX_PREFIXES })
+    search(program, router, mounts, &mut Vec::new(), &mut 0)
 }

@@ -9,7 +9,7 @@ use super::libraries::Role;
 use super::program::Program;
 use super::sites::{Place, Site};
 use super::values::{Choices, HOLE, Reach, Values};
-use crate::model::{Rule, SymbolId};
+use crate::model::{Budget, Rule, SymbolId};
 pub use models::{Mapping, mapped_to};
 pub use statement::{Access, Effect, starts_like_sql};
 
@@ -68,6 +68,9 @@ pub fn all(program: &Program) -> Vec<Statement> {
     found.dedup_by(|a, b| {
         (a.place.file, a.place.pos, &a.text, &a.effect) == (b.place.file, b.place.pos, &b.text, &b.effect)
     });
+    for long in found.iter().filter(|statement| statement.text.len() > Budget::SqlBytes.limit()) {
+        program.give_up(Budget::SqlBytes, long.place.file, long.place.pos.line);
+    }
     found
 }
 

@@ -10,10 +10,9 @@ use crate::analysis::services::libraries::Role;
 use crate::analysis::services::program::{Program, Spot};
 use crate::analysis::services::sites::Site;
 use crate::analysis::services::values::{At, Choices, HOLE, Reach, Values};
-use crate::model::{Kind, Op, Posting, SymbolId};
+use crate::model::{Budget, Kind, Op, Posting, SymbolId};
 
 const TABLE_NAME: &str = "TableName";
-const MAX_CHAIN: usize = 64;
 const IRREGULAR: [(&str, &str); 5] =
     [("person", "people"), ("child", "children"), ("datum", "data"), ("index", "indices"), ("medium", "media")];
 const UNCOUNTED: [&str; 7] = ["data", "equipment", "information", "money", "news", "series", "species"];
@@ -69,7 +68,10 @@ fn structs_in(values: &mut Values, at: At) -> Vec<SymbolId> {
 /// The calls before one in its chain, the nearest first.
 fn chain(values: &mut Values) -> Vec<(At, Role)> {
     let (program, mut pending, mut seen, mut found) = (values.program, vec![values.root], Vec::new(), Vec::new());
-    while let Some(call) = pending.pop().filter(|_| seen.len() < MAX_CHAIN) {
+    while let Some(call) = pending.pop() {
+        if !values.affords(Budget::QueryChain, seen.len()) {
+            break;
+        }
         for origin in values.origins(values.operand(call, 0), Choices::default(), Reach::ALL) {
             if program.op(origin.at.spot).is_call() && !seen.contains(&origin.at) {
                 found.extend(program.roles(origin.at.spot).iter().map(|known| (origin.at, known.role)));

@@ -8,11 +8,10 @@ use sqlparser::dialect::{Dialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect
 use sqlparser::parser::Parser;
 
 use crate::analysis::services::HOLE;
+use crate::model::Budget;
 
 /// What a hole is called while its statement is read.
 const UNKNOWN: &str = "gosight_unknown";
-/// A longer text is read by its words alone.
-const MAX_PARSED: usize = 256 << 10;
 const READS: &str = "SELECT SHOW EXPLAIN DESCRIBE VALUES";
 const WRITES: &str = "INSERT UPDATE DELETE MERGE REPLACE COPY CALL";
 const DEFINES: &str = "CREATE ALTER DROP TRUNCATE RENAME GRANT REVOKE COMMENT VACUUM ANALYZE REINDEX REFRESH";
@@ -163,13 +162,17 @@ impl Visitor for Relations {
 }
 
 impl Effect {
+    /// A text that is past the budget is read by its words alone.
     pub fn of(text: &str) -> Self {
+        let is_too_long = text.len() > Budget::SqlBytes.limit();
         let text = text.replace(HOLE, UNKNOWN);
         let mut guessed = by_words(&text);
         guessed.has_unknown_table |= guessed.verb.is_empty() && text.contains(UNKNOWN);
+        if is_too_long {
+            return guessed;
+        }
         let dialects: [&dyn Dialect; 3] = [&PostgreSqlDialect {}, &MySqlDialect {}, &SQLiteDialect {}];
-        let mut dialects = dialects.into_iter().filter(|_| text.len() <= MAX_PARSED);
-        let Some(statements) = dialects.find_map(|dialect| Parser::parse_sql(dialect, &text).ok()) else {
+        let Some(statements) = dialects.into_iter().find_map(|dialect| Parser::parse_sql(dialect, &text).ok()) else {
             return guessed;
         };
         let mut relations = Relations::default();

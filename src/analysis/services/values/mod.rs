@@ -6,7 +6,7 @@
 //! prefix from one caller. Asking for each apart would give their product.
 //!
 //! It knows no order of statements for what lives in memory, and takes every branch.
-//! What it cannot follow, or cannot follow in time, it returns as it is: nothing is dropped.
+//! What it cannot follow it returns as it is. Running out of a budget makes the site a blind spot too.
 
 mod heap;
 mod names;
@@ -18,15 +18,10 @@ use super::libraries::Role;
 use super::links::Caller;
 use super::program::{BodyId, Program, Spot};
 use super::sites::Place;
-use crate::model::{Class, Kind, Node, Op, Rule, SymbolId};
+use crate::model::{Budget, Class, Kind, Node, Op, Rule, SymbolId};
 
 pub use names::{CLOSE, Naming, OPEN};
 pub use text::HOLE;
-
-/// The steps that one site may take.
-const FUEL: u32 = 30_000;
-const MAX_DEPTH: usize = 200;
-const MAX_FRAMES: usize = 10;
 
 /// One run of a body.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -123,7 +118,8 @@ pub struct Values<'p, 'g> {
     active: Vec<At>,
     /// The strings being folded.
     folding: Vec<At>,
-    fuel: u32,
+    /// How many it has taken.
+    steps: usize,
     pub naming: Option<Naming<'p>>,
     /// The way to a part that stays unknown neither places nor weakens the whole.
     pub forgets_holes: bool,
@@ -140,11 +136,16 @@ impl<'p, 'g> Values<'p, 'g> {
             numbers: FxHashMap::default(),
             active: Vec::new(),
             folding: Vec::new(),
-            fuel: FUEL,
+            steps: 0,
             naming: None,
             forgets_holes: false,
             root,
         }
+    }
+
+    /// As [`Program::affords`], with the site as the place.
+    pub fn affords(&self, budget: Budget, used: usize) -> bool {
+        self.program.affords(budget, used, self.root.spot)
     }
 
     pub fn node(&self, at: At) -> &'p Node {
@@ -188,7 +189,7 @@ impl<'p, 'g> Values<'p, 'g> {
             Link::Called(call) => Some(call),
             _ => choices.callers.iter().find(|(frame, _)| *frame == at.frame).map(|&(_, call)| call),
         };
-        std::iter::successors(caller(&at), caller).take(2 * MAX_FRAMES).map(|call| call.spot).collect()
+        std::iter::successors(caller(&at), caller).take(2 * Budget::ValueCalls.limit()).map(|call| call.spot).collect()
     }
 
     /// Where the row of a site belongs, given how its value was found.
@@ -211,10 +212,14 @@ impl<'p, 'g> Values<'p, 'g> {
         let choices =
             choices.by(if self.program.is_typed(at.spot.body.file) { Rule::Static } else { Rule::SyntaxPackage });
         let is_typed = !reach.past_types && self.concrete_type(at).is_some_and(|ty| self.program.is_own(ty));
-        if self.fuel == 0 || self.active.len() > MAX_DEPTH || is_typed || self.base_at(at).is_some() {
+        if is_typed
+            || self.base_at(at).is_some()
+            || !self.affords(Budget::ValueSteps, self.steps)
+            || !self.affords(Budget::ValueDepth, self.active.len())
+        {
             return made(at, choices);
         }
-        self.fuel -= 1;
+        self.steps += 1;
         self.active.push(at);
         let found = self.step(at, choices, reach);
         self.active.pop();
@@ -288,8 +293,8 @@ impl<'p, 'g> Values<'p, 'g> {
                 .chain(call.frame)
                 .any(|frame| matches!(frame.link, Link::Called(other) if other.spot == call.spot));
             if is_recursive
-                || self.chain(call.frame).count() > MAX_FRAMES
                 || !program.may_affect(body.file, self.root.spot.body)
+                || !self.affords(Budget::ValueCalls, self.chain(call.frame).count() - 1)
             {
                 continue;
             }
@@ -321,7 +326,7 @@ impl<'p, 'g> Values<'p, 'g> {
             callers.extend(taken.map(|call| Caller { call, rule: Rule::Static }));
         }
         callers.retain(|caller| self.chain(at.frame).all(|frame| frame.body != caller.call.body));
-        if callers.is_empty() || self.chain(at.frame).count() > MAX_FRAMES {
+        if callers.is_empty() || !self.affords(Budget::ValueCalls, self.chain(at.frame).count() - 1) {
             return made(at, choices);
         }
         let mut found = Vec::new();

@@ -2,13 +2,11 @@
 
 use super::{At, Choices, Found, Origin, Reach, Values};
 use crate::analysis::services::libraries::{Catalogue, Fold, Role};
-use crate::model::Op;
+use crate::model::{Budget, Op};
 
 pub const HOLE: &str = "{?}";
-/// Past this many ways to make one string, its further parts are holes.
-const MAX_WAYS: usize = 64;
+/// A longer string ends in a hole.
 const MAX_LENGTH: usize = 1 << 20;
-const MAX_FOLDING: usize = 100;
 
 type Ways<T = String> = Vec<(T, Choices)>;
 
@@ -50,7 +48,7 @@ impl Values<'_, '_> {
                 let method = method.map(str::to_uppercase);
                 return vec![(method.unwrap_or_else(|| self.hole(at)), choices)];
             }
-            _ if self.folding.len() > MAX_FOLDING => None,
+            _ if !self.affords(Budget::StringParts, self.folding.len()) => None,
             (Found::Made, Op::Concat, _) => {
                 // The compiler has folded every sum of constants.
                 choices.is_computed |= program.is_typed(at.spot.body.file);
@@ -95,10 +93,11 @@ impl Values<'_, '_> {
         let mut ways = vec![(Vec::new(), choices)];
         for &value in values {
             let mut longer = Vec::new();
-            let room = MAX_WAYS / ways.len();
+            // Past the budget, the further parts are holes. The first part that varies is always whole.
+            let count = ways.len();
             for (mut texts, choices) in ways {
                 let mut more = self.texts(value, choices.clone(), reach);
-                if more.len() > room.max(1) && room < MAX_WAYS {
+                if count > 1 && more.len() > 1 && !self.affords(Budget::StringWays, count * more.len() - 1) {
                     more = vec![(HOLE.to_owned(), choices)];
                 }
                 let last = more.pop();

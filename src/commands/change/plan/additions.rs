@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::bench::{Bench, Edits, Need, Subject};
-use super::draft::{Draft, listing, site_of};
+use super::draft::{Draft, site_of};
 use crate::analysis::refactor::family::Family;
 use crate::analysis::refactor::{Builds, Group};
 use crate::commands::Failure;
+use crate::commands::shared::listing;
 use crate::index::NewError;
 use crate::model::{SymbolId, is_exported};
 

@@ -8,7 +8,7 @@ use crate::analysis::{Symbol, lookup};
 use crate::commands::Failure;
 use crate::commands::shared::{Reader, Row, qualified};
 use crate::index::{self, Exposure, Scope, Survey, Surveyed, Trial, Verdict};
-use crate::model::{Kind, Precision, SymbolId};
+use crate::model::{Kind, Precision, SymbolId, folder_of};
 use crate::repo::{Mask, Overlay};
 use crate::store::Graph;
 use crate::syntax::{Declaration, Edit};
@@ -185,6 +185,19 @@ impl<'g> Bench<'g> {
             overlay.put(&file.path, Some(Edit::apply(&file.text, edits.clone())));
         }
         overlay
+    }
+
+    /// The graphs that the folders of some spots have after some edits, for the targets of those spots.
+    pub fn graphs_after(&self, edits: &Edits, spots: &[&Spot]) -> Result<Vec<Graph>, Failure> {
+        let (targets, mut scopes) = (&self.survey.platforms.targets, BTreeMap::<usize, Scope>::new());
+        for spot in spots {
+            let target = targets.iter().position(|target| *target == spot.target).unwrap_or_default();
+            scopes.entry(target).or_default().insert(folder_of(&spot.path).to_owned());
+        }
+        if scopes.is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(self.reader.index.with(self.overlay(edits))?.graphs_for(targets, &Vec::from_iter(scopes))?)
     }
 
     /// What the type checker says of some edits. `None` if the graph has no types either.

@@ -6,21 +6,18 @@ use serde::Serialize;
 
 use super::bench::{Bench, Edits};
 use super::unseen;
+use crate::analysis::Symbol;
 use crate::analysis::refactor::family::Family;
 use crate::analysis::refactor::{Group, Site, Spot};
-use crate::analysis::{Symbol, blind};
 use crate::commands::Failure;
 use crate::commands::change::api::is_offered;
 use crate::commands::change::rehearse::coverage;
-use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Row, Text, counted, name_of};
+use crate::commands::shared::{Answer, Extra, Layout, List, ListArgs, Row, Text, counted, listing, name_of};
 use crate::index::{NewError, Verdict};
 use crate::model::{BlindKind, BlindSpot, Rule, SymbolId};
 use crate::repo::patch;
 use crate::store::Graph;
 use crate::syntax;
-
-/// How many things a note names.
-const MAX_NAMED: usize = 6;
 
 #[derive(Default)]
 pub struct Draft {
@@ -59,14 +56,6 @@ impl Extra for Step {
             .chain(self.is_elsewhere.then(|| self.platform.clone()))
             .collect()
     }
-}
-
-/// A sentence that ends in the first few of some things, or none if there are none.
-pub fn listing(lead: &str, things: impl IntoIterator<Item = String>) -> Option<String> {
-    let things: Vec<_> = things.into_iter().collect::<BTreeSet<_>>().into_iter().collect();
-    let more =
-        things.len().checked_sub(MAX_NAMED + 1).map(|rest| format!(" and {} more", rest + 1)).unwrap_or_default();
-    (!things.is_empty()).then(|| format!("{lead}: {}{more}", things[..things.len().min(MAX_NAMED)].join(", ")))
 }
 
 pub fn place(spot: &Spot) -> String {
@@ -126,8 +115,6 @@ impl Draft {
             "no edit needed, as they fit but are never used as the interface",
             family.left.iter().map(|id| bench.name(id)),
         ));
-        let asserted = family.asserted.iter().map(|(id, spot)| format!("{} at {}", bench.name(id), place(spot)));
-        self.notes.extend(listing("these type assertions would still compile, and may stop matching", asserted));
         Ok(())
     }
 
@@ -161,7 +148,8 @@ impl Draft {
                 && spot.kind == BlindKind::ExcludedFile
                 && bench.survey.file(&spot.file).is_some_and(|file| file.mask != 0)
         };
-        answer.blind_spots = blind::of_users(graph, &symbols)?.into_iter().filter(|spot| !is_checked(spot)).collect();
+        answer.blind_spots = [bench.reader.in_linker_flags(&symbols), bench.reader.unseen_users(&symbols)?].concat();
+        answer.blind_spots.retain(|spot| !is_checked(spot));
         answer.blind_spots.splice(0..0, self.changing.iter().flat_map(|id| unseen::in_assembly(bench, id)));
         answer.notes = self.notes;
         Ok(match self.verdict {

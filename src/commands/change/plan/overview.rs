@@ -5,8 +5,9 @@ use serde::Serialize;
 use super::Plan;
 use crate::analysis::{Symbol, uses};
 use crate::commands::Failure;
-use crate::commands::change::affected::{self, GoTest, Nearness};
+use crate::commands::change::affected::{self, Nearness};
 use crate::commands::change::assessment::Assessment;
+use crate::commands::change::go_test::{GoTest, TestCommands};
 use crate::commands::navigate::{Bundle, Detail, Distance};
 use crate::commands::services::Touched;
 use crate::commands::shared::{Answer, Bound, Reader, Section, Text, counted};
@@ -62,10 +63,12 @@ pub fn answer(reader: &Reader, plan: &Plan) -> Result<Answer, Failure> {
         .filter(|symbol| plan.with_context && symbol.decl.is_some_and(|decl| decl.parent.is_none()))
         .cloned()
         .collect();
+    let mut commands = TestCommands::new(reader).commands(&found.tests, &graph.catalog.target.tags, &found.tagged);
+    commands.truncate(MAX_COMMANDS);
     let overview = Overview {
         symbols: rows(&symbols),
         read: rows(&uses::named_by(graph, &symbols)?),
-        commands: affected::commands(graph, &found.tests).into_iter().take(MAX_COMMANDS).collect(),
+        commands: commands,
         dependents: bound.section(found.dependents),
         tests: bound.section(found.tests),
         exported: rows(&found.offered),

@@ -3,13 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::bench::{Bench, Edits, Need, Subject};
-use super::draft::{Draft, listing, place, site_of};
+use super::draft::{Draft, place, site_of};
 use super::unseen;
 use crate::analysis::lookup::from_here;
 use crate::analysis::refactor::family::Family;
 use crate::analysis::refactor::moving::{Importer, Move};
 use crate::analysis::refactor::{Group, Reference, Site, Spot};
 use crate::commands::Failure;
+use crate::commands::shared::listing;
 use crate::model::{Kind, SymbolId, below};
 use crate::syntax;
 
@@ -45,7 +46,10 @@ pub fn remove(bench: &mut Bench, subject: &Subject) -> Result<Draft, Failure> {
     bench.widen([&subject.id], Need::Mentions)?;
     draft.add_family(bench, &subject.id, &Family::of_one(&subject.id), "remove")?;
     draft.note_api_break(bench)?;
-    draft.notes.extend(unseen::at_run_time(bench, &draft.changing, None)?);
+    // An interface without a method admits more types, and no fewer.
+    if subject.kind != Kind::InterfaceMethod {
+        draft.notes.extend(unseen::at_run_time(bench, &draft.changing, None)?);
+    }
     let builds = bench.builds();
     let edits = removing(bench, &builds.declarations(&subject.id)?);
     draft.notes.extend(listing("iota gives these other values", shifted(bench, &edits)));

@@ -1,13 +1,15 @@
 //! A new name for a declaration and all that is tied to it.
 
 use super::bench::{Bench, Edits, Need, Subject};
-use super::draft::{Draft, listing, place, site_of};
+use super::draft::{Draft, place, site_of};
 use super::unseen;
 use crate::analysis::refactor::clashes::owner;
 use crate::analysis::refactor::family::Family;
 use crate::analysis::refactor::{Group, Site, Spot};
 use crate::commands::Failure;
+use crate::commands::shared::listing;
 use crate::model::{Kind, Pos, Rule, SymbolId, is_exported};
+use crate::store::Graph;
 use crate::syntax::{self, Edit};
 
 const KEYWORDS: &str = "_ break case chan const continue default defer else fallthrough for func go goto if import \
@@ -15,8 +17,6 @@ const KEYWORDS: &str = "_ break case chan const continue default defer else fall
 const PREDECLARED: &str = "any append bool byte cap clear close comparable complex complex128 complex64 copy delete \
     error false float32 float64 imag int int16 int32 int64 int8 iota len make max min new nil panic print println \
     real recover rune string true uint uint16 uint32 uint64 uint8 uintptr";
-/// How often the type checker's errors may add identifiers.
-const MAX_ROUNDS: usize = 4;
 
 pub fn is_identifier(name: &str) -> bool {
     name.starts_with(|c: char| c.is_alphabetic() || c == '_')
@@ -83,6 +83,17 @@ impl Rename<'_, '_> {
             .map(|site| &site.spot)
     }
 
+    /// `None` unless the old name stands at the spot.
+    fn edit(&self, spot: &Spot) -> Option<Edit> {
+        Edit::replace(&self.bench.survey.file(&spot.path)?.text, spot.pos, self.old, self.new)
+    }
+
+    fn edits(&self) -> Edits {
+        let mut edits = Edits::new();
+        self.identifiers().for_each(|spot| edits.entry(spot.path.clone()).or_default().extend(self.edit(spot)));
+        edits
+    }
+
     fn find_conflicts(&mut self, is_named: bool) -> Result<(), Failure> {
         let (builds, id, new) = (self.bench.builds(), &self.subject.id, self.new);
         let own = self.draft.sites.iter().find(|site| site.group == Group::Declare).map(|site| site.spot.clone());
@@ -106,7 +117,7 @@ impl Rename<'_, '_> {
                 found.extend(
                     builds.clashes_in_package(id.package(), new)?.into_iter().filter(|_| !id.name().contains('/')),
                 );
-                found.extend(self.hidden());
+                found.extend(self.hidden()?);
                 found.extend(self.captured());
             }
         }
@@ -114,17 +125,41 @@ impl Rename<'_, '_> {
         Ok(())
     }
 
-    /// The locals that would hide the new name at a use.
-    fn hidden(&self) -> Vec<Site> {
-        let hider = |spot: &Spot| {
-            let file = self.bench.survey.file(&spot.path).filter(|file| file.holds(self.new))?;
-            let pos = self.local_at(file, spot.pos)?;
-            Some(
-                Spot { pos, ..spot.clone() }
-                    .site(Group::Conflict, format!("this {} would hide it on line {}", self.new, spot.pos.line)),
-            )
-        };
-        self.draft.sites.iter().filter(|site| site.group == Group::Call).filter_map(|site| hider(&site.spot)).collect()
+    /// The locals that would hide the new name at a use. The text gives the suspects, and the type checker decides.
+    fn hidden(&self) -> Result<Vec<Site>, Failure> {
+        let mut suspects = Vec::new();
+        for Site { spot, .. } in self.draft.sites.iter().filter(|site| site.group == Group::Call) {
+            if let Some(file) = self.bench.survey.file(&spot.path).filter(|file| file.holds(self.new)) {
+                suspects.extend(self.local_at(file, spot.pos).map(|local| (spot, local)));
+            }
+        }
+        let uses: Vec<_> = suspects.iter().map(|(spot, _)| *spot).collect();
+        let renamed = self.bench.graphs_after(&self.edits(), &uses)?;
+        let mut found = Vec::new();
+        for (spot, pos) in suspects {
+            if !self.is_still_meant(&renamed, spot)? {
+                let reason = format!("this {} would hide it on line {}", self.new, spot.pos.line);
+                found.push(Spot { pos, ..spot.clone() }.site(Group::Conflict, reason));
+            }
+        }
+        Ok(found)
+    }
+
+    /// Whether the identifier at a spot is proved to mean the renamed symbol in some graphs of the renamed tree.
+    fn is_still_meant(&self, renamed: &[Graph], spot: &Spot) -> Result<bool, Failure> {
+        let id = &self.subject.id;
+        let new_id = id.rsplit_once(self.old).map(|(before, after)| [before, self.new, after].concat());
+        for graph in renamed.iter().filter(|graph| graph.catalog.target == spot.target) {
+            let Some((file, _)) = graph.files().find(|(_, file)| file.path == spot.path) else { continue };
+            let uses = graph.uses(file)?;
+            let mut on_line = uses.refs.iter().filter(|row| row.line == spot.pos.line && row.rule.is_exact());
+            if on_line.any(|row| {
+                Some(&*uses[row.target]) == new_id.as_deref() && self.before(&spot.path, row.pos()) == spot.pos
+            }) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn local_at(&self, file: &crate::index::Surveyed, pos: Pos) -> Option<Pos> {
@@ -177,18 +212,16 @@ impl Rename<'_, '_> {
 
     /// Type-checks the rename. An error at the old name is one more identifier, such as a field of a type with no name; any other is a conflict.
     fn verify(&mut self) -> Result<(), Failure> {
-        for round in 1..=MAX_ROUNDS {
-            let text = |spot: &Spot| self.bench.survey.file(&spot.path).map(|file| &file.text);
-            let edit = |spot: &Spot| Edit::replace(text(spot)?, spot.pos, self.old, self.new);
-            let mut edits = Edits::new();
-            self.identifiers().for_each(|spot| edits.entry(spot.path.clone()).or_default().extend(edit(spot)));
+        // Each round but the last adds an identifier, and there are only so many.
+        loop {
+            let edits = self.edits();
             let verdict = self.bench.rehearse_renaming(&edits, Some((self.old, self.new)))?;
             let (mut more, mut conflicts) = (Vec::new(), Vec::new());
             for mut site in verdict.iter().flat_map(|verdict| &verdict.errors).map(site_of) {
                 site.spot.pos = self.before(&site.spot.path, site.spot.pos);
                 let is_listed =
                     self.identifiers().any(|spot| (&spot.path, spot.pos) == (&site.spot.path, site.spot.pos));
-                match site.group == Group::Call && !is_listed && edit(&site.spot).is_some() && round < MAX_ROUNDS {
+                match site.group == Group::Call && !is_listed && self.edit(&site.spot).is_some() {
                     true => more.push(site.spot.site(Group::Call, format!("it names {}", self.old))),
                     false => conflicts.push(Site { group: Group::Conflict, ..site }),
                 }
@@ -203,11 +236,16 @@ impl Rename<'_, '_> {
         Ok(())
     }
 
-    /// Adds the doc comments that start with the name, and the examples that are called after it, which `go test` vets.
+    /// Adds the doc comments that start with the name, the doc links, and the examples that are called after it, which `go test` vets.
     fn follow_in_comments(&mut self) {
         let (survey, mut edits) = (&self.bench.survey, std::mem::take(&mut self.draft.edits));
         for site in self.draft.sites.iter().filter(|site| matches!(site.group, Group::Declare | Group::Implement)) {
             self.bench.edit(&mut edits, &site.spot, |declaration| declaration.rename_in_doc(self.new));
+        }
+        let links: Vec<_> = self.draft.changing.iter().flat_map(|id| unseen::doc_links(self.bench, id)).collect();
+        for spot in links {
+            edits.entry(spot.path.clone()).or_default().extend(self.edit(&spot));
+            self.draft.sites.push(spot.site(Group::Call, format!("a doc link names {}", self.old)));
         }
         let mut renamed = Vec::new();
         for id in self.draft.changing.iter().filter(|_| is_exported(self.old) && is_exported(self.new)) {
@@ -240,7 +278,7 @@ impl Rename<'_, '_> {
             self.draft.sites.iter().filter(|site| site.spot.rule == Rule::SyntaxName).map(|site| place(&site.spot));
         self.draft.notes.extend(listing("these only share the name, and the patch leaves them", guesses));
         if self.subject.kind == Kind::Field && is_exported(self.old) {
-            self.draft.notes.push("encoders and templates that use the field's name would change with it".to_owned());
+            self.draft.notes.push("encoders that use the field's name would change with it".to_owned());
         }
     }
 }

@@ -1,11 +1,12 @@
 //! A change of signature, taken to be one more parameter.
 
 use super::bench::{Bench, Edits, Need, Subject};
-use super::draft::{Draft, listing, place, site_of};
+use super::draft::{Draft, place, site_of};
 use super::unseen;
 use crate::analysis::refactor::family::Family;
 use crate::analysis::refactor::{Group, Site, Spot};
 use crate::commands::Failure;
+use crate::commands::shared::listing;
 use crate::model::{Kind, Role, Rule};
 
 const ADDED: &str = "struct{ Added int }";

@@ -1,12 +1,17 @@
-//! What depends on a declaration where the type checker does not look: at run time, in directives and in assembly.
+//! What depends on a declaration where the type checker does not look: at run time, in directives, in doc links and in assembly.
+
+use std::collections::BTreeMap;
 
 use super::bench::Bench;
-use super::draft::listing;
+use super::draft::place;
+use crate::analysis::refactor::assertions::{Flip, Renaming};
 use crate::analysis::refactor::{Group, Site, Spot};
 use crate::analysis::{Symbol, implements};
 use crate::commands::Failure;
-use crate::model::{BlindKind, BlindSpot, Directive, Kind, Pos, Rule, SymbolId, is_exported, join};
+use crate::commands::shared::listing;
+use crate::model::{BlindKind, BlindSpot, Directive, Kind, Pos, Rule, SymbolId, folder_of, join};
 use crate::repo::EntryKind;
+use crate::syntax;
 
 /// The methods that the standard library looks for in any value, by who does.
 const SOUGHT: [(&str, &str); 7] = [
@@ -29,6 +34,7 @@ fn seeker(method: &str) -> Option<&'static str> {
 /// What may behave otherwise, though it compiles, once some methods have changed. `new` is their new name.
 pub fn at_run_time(bench: &Bench, changing: &[SymbolId], new: Option<&str>) -> Result<Vec<String>, Failure> {
     let (graph, error) = (bench.reader.graph, implements::error_interface());
+    let mut notes = assertions(bench, changing, new)?;
     let (mut lost, mut name) = (Vec::new(), None);
     for id in changing {
         let Some(ty) = id.receiver().filter(|_| bench.builds().kind_of(id).is_ok_and(|kind| kind == Kind::Method))
@@ -42,23 +48,82 @@ pub fn at_run_time(bench: &Bench, changing: &[SymbolId], new: Option<&str>) -> R
             foreign.filter(|set| set.methods.iter().any(|method| method.declared.identifier() == id.identifier()));
         lost.extend(needing.map(|set| bench.name(&set.id)));
     }
-    let Some(name) = name else { return Ok(Vec::new()) };
+    let Some(name) = name else { return Ok(notes) };
     let sought = |name: &str| {
         Some(format!(
             "{} may look for a method {name} at run time, so behaviour can change with no compile error",
             seeker(name)?
         ))
     };
-    let is_imported =
-        |path: &&str| bench.survey.files.iter().any(|file| file.header.imports.iter().any(|import| import == path));
-    let templates = is_exported(name) && ["text/template", "html/template"].iter().any(is_imported);
+    notes.extend(sought(name).into_iter().chain(new.and_then(sought)));
+    notes.extend(listing(
+        "a dependency's interfaces that would no longer be satisfied, which a type assertion may test",
+        lost,
+    ));
+    Ok(notes)
+}
+
+/// The type assertions that would match otherwise. Without a new name, the members are taken to fit nothing that they did.
+fn assertions(bench: &Bench, changing: &[SymbolId], new: Option<&str>) -> Result<Vec<String>, Failure> {
+    let builds = bench.builds();
+    let renaming = Renaming { methods: changing, new: new.unwrap_or("Noǂname") };
+    let (begin, cease): (Vec<_>, Vec<_>) = builds.flipped_assertions(&renaming)?.into_iter().partition(|it| it.begins);
+    // The repository's own types say most, so one of them stands for each place.
+    let places = |mut flips: Vec<Flip>| {
+        flips.sort_by_key(|flip| (place(&flip.spot), !bench.is_own(flip.ty.package()), flip.ty.clone()));
+        flips.dedup_by_key(|flip| place(&flip.spot));
+        flips.iter().map(|flip| format!("{} at {}", bench.name(&flip.ty), place(&flip.spot))).collect::<Vec<_>>()
+    };
+    let mut twins = Vec::new();
+    for field in changing {
+        twins.extend(builds.asserted_twins(field, renaming.new)?.iter().map(place));
+    }
+    let satisfied = builds.newly_satisfied(&renaming)?.into_iter().map(|id| bench.name(&id));
     let notes = [
-        sought(name),
-        new.and_then(sought),
-        listing("a dependency's interfaces that would no longer be satisfied, which a type assertion may test", lost),
-        templates.then(|| format!("templates that call {name} are not checked")),
+        listing("these type assertions would still compile, and may stop matching", places(cease)),
+        listing("these type assertions would still compile, and may start matching", places(begin)),
+        listing("these type assertions spell an unnamed struct with such a field, and may match otherwise", twins),
+        listing("a dependency's interfaces that would now be satisfied, which a type assertion may test", satisfied),
     ];
     Ok(notes.into_iter().flatten().collect())
+}
+
+/// Where doc links name a symbol.
+pub fn doc_links(bench: &Bench, id: &SymbolId) -> Vec<Spot> {
+    let (survey, name, mut spots) = (&bench.survey, id.identifier(), Vec::new());
+    let (short, folder) = (id.short(), survey.folder_of(id.package()));
+    let own_files =
+        || survey.files.iter().filter(|file| Some(file.folder()) == folder && !file.path.ends_with("_test.go"));
+    let package_name = own_files().next().map_or("", |file| &file.header.package);
+    for file in survey.files.iter().filter(|file| file.mask != 0 && file.holds(name) && file.holds("[")) {
+        // What may stand before the name: go/doc looks a package's name up among the imports of all files.
+        let mut qualifiers = vec![format!("{}.", id.package())];
+        if Some(file.folder()) == folder {
+            qualifiers.extend([String::new(), format!("{package_name}.")]);
+        }
+        let importers = survey
+            .files
+            .iter()
+            .filter(|it| it.folder() == file.folder() && it.header.imports.iter().any(|path| path == id.package()));
+        for import in importers.flat_map(|it| &survey.outline(it).imports).filter(|it| it.path == id.package()) {
+            qualifiers.push(format!(
+                "{}.",
+                import.alias.as_deref().filter(|it| !["_", "."].contains(it)).unwrap_or(package_name)
+            ));
+        }
+        for link in syntax::doc_links(&file.text) {
+            let names_it = |qualifier: &&String| {
+                let rest = link.text.strip_prefix(*qualifier).and_then(|rest| rest.strip_prefix(&short));
+                rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            };
+            if let Some(qualifier) = qualifiers.iter().find(names_it) {
+                let column = link.pos.column + (qualifier.len() + short.len() - name.len()) as u32;
+                let (path, target) = (file.path.clone(), survey.target_of(file).clone());
+                spots.push(Spot { path, pos: Pos { column, ..link.pos }, target, rule: Rule::Static });
+            }
+        }
+    }
+    spots
 }
 
 /// Where `//export` and `//go:linkname` spell a function or variable.
@@ -102,33 +167,38 @@ pub fn directives(bench: &Bench, id: &SymbolId) -> Vec<Site> {
     sites
 }
 
-/// The package's assembly that names a symbol: as it is, or as `go_asm.h` spells constants and offsets.
+/// The assembly that names a symbol, with the files that it includes: by its path, or in its own package
+/// as it is or as `go_asm.h` spells constants and offsets.
 pub fn in_assembly(bench: &Bench, id: &SymbolId) -> Vec<BlindSpot> {
     let (index, name) = (bench.reader.index, id.short().replace('.', "_"));
-    let Some(folder) = bench.survey.folder_of(id.package()) else { return Vec::new() };
-    let names_it = |word: &str| {
-        word.rsplit_once('·').is_some_and(|(_, own)| own == name)
-            || word.strip_prefix("const_") == Some(&name)
-            || word == name && id.name().contains('.')
-            || word.strip_prefix(&name).is_some_and(|rest| rest.starts_with('_'))
+    let (scan, own_folder) = (index.files(), bench.survey.folder_of(id.package()));
+    let names_it = |word: &str, is_own: bool| match syntax::assembly_symbol(word) {
+        Some((package, symbol)) => symbol == name && (package == id.package() || is_own && package.is_empty()),
+        None if is_own => {
+            word.strip_prefix("const_") == Some(&name)
+                || word == name && id.name().contains('.')
+                || word.strip_prefix(&name).is_some_and(|rest| rest.starts_with('_'))
+        }
+        None => false,
     };
-    let files = index.files().entries_in(folder).iter().filter(|entry| entry.kind == EntryKind::Assembly);
-    let spot = |file: String| {
-        let text = String::from_utf8_lossy(&index.root.read(&file).ok()?).into_owned();
-        let words = |line: &str| {
-            line.split("//")
-                .next()
-                .unwrap_or_default()
-                .split(|c: char| !c.is_alphanumeric() && c != '_' && c != '·')
-                .any(names_it)
+    let mut files: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for (folder, entry) in scan.entries().filter(|(_, entry)| entry.kind == EntryKind::Assembly) {
+        let included =
+            || index.root.includes(scan, folder).into_iter().filter(|it| index.root.confines(folder_of(it))).collect();
+        files.entry(folder).or_insert_with(included).push(join(folder, &entry.name));
+    }
+    let mut spots = Vec::new();
+    for (folder, file) in files.iter().flat_map(|(folder, files)| files.iter().map(move |file| (*folder, file))) {
+        let text = String::from_utf8_lossy(&index.root.read(file).unwrap_or_default()).into_owned();
+        let holds_it = |line: &str| {
+            let code = line.split("//").next().unwrap_or_default();
+            let mut words = code.split(|c: char| !c.is_alphanumeric() && !"_·∕".contains(c));
+            words.any(|word| names_it(word, Some(folder) == own_folder))
         };
-        let line = text.lines().position(words)? as u32 + 1;
-        Some(BlindSpot {
-            kind: BlindKind::Assembly,
-            file,
-            line,
-            message: format!("names {}, but it is assembly", id.short()),
-        })
-    };
-    files.filter_map(|entry| spot(join(folder, &entry.name))).collect()
+        if let Some(at) = text.lines().position(holds_it) {
+            let message = format!("names {}, but it is assembly", id.short());
+            spots.push(BlindSpot { kind: BlindKind::Assembly, file: file.clone(), line: at as u32 + 1, message });
+        }
+    }
+    spots
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Tree, finding};
-use crate::analysis::services::routes;
+use crate::analysis::services::{Program, routes};
 use crate::analysis::{Symbol, blind, reach, sources, untested};
 use crate::commands::change::api_drift;
 use crate::commands::govern::findings::{Finding, Found};
@@ -65,11 +65,13 @@ pub fn untested_exports(reader: &Reader, older: &Older) -> Result<Found, Failure
 
 pub fn untested_routes(reader: &Reader, older: &Older, config: &Config) -> Result<Found, Failure> {
     let (graph, changes) = (reader.graph, older.changes(reader)?);
-    let routes_of =
-        |index, graph| Ok::<_, Failure>(ask_of((index, graph, true), config, |program| Ok(routes::all(program)))?.0);
+    let routes_of = |index, graph| {
+        let question = |program: &Program| Ok((routes::all(program), program.limits()));
+        Ok::<_, Failure>(ask_of((index, graph, true), config, question)?.0)
+    };
     let changed: FxHashSet<_> = changes.present().into_iter().map(|symbol| symbol.id).collect();
-    let mut now = if changed.is_empty() { Vec::new() } else { routes_of(reader.index, graph)? };
-    let before = if now.is_empty() { Vec::new() } else { routes_of(older.index(), changes.old)? };
+    let (mut now, limits) = if changed.is_empty() { Default::default() } else { routes_of(reader.index, graph)? };
+    let before = if now.is_empty() { Vec::new() } else { routes_of(older.index(), changes.old)?.0 };
     now.retain(|route| {
         let is_same = |old: &routes::Route| {
             (&old.method, &old.path, &old.handler.id) == (&route.method, &route.path, &route.handler.id)
@@ -81,6 +83,7 @@ pub fn untested_routes(reader: &Reader, older: &Older, config: &Config) -> Resul
     let handlers =
         handlers.collect::<Result<Vec<_>, _>>()?.into_iter().filter(|handler| handler.file.is_some()).collect();
     let (untested, mut found) = untested_among(reader, handlers)?;
+    found.doubts.extend(limits);
     for route in now {
         let Some(handler) = untested.iter().find(|handler| Some(&handler.id) == route.handler.id.as_ref()) else {
             continue;

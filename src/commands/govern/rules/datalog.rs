@@ -47,8 +47,8 @@ pub fn broken(tree: &Tree, saved: &SavedRules, config: &Config) -> Result<Found,
     let doubts: Vec<_> = inputs.iter().flat_map(|given| given.doubts(graph)).collect();
     let Some(index) = tree.index.filter(|_| doubts.is_empty()) else { return Ok(Found::new([], doubts)) };
     let ((tables, standing), _) = ask_of((index, graph, true), config, |program| {
-        let unseen = inputs.iter().flat_map(|given| given.unseen(program)).collect();
-        Ok((evaluate_rules(program, (&rules, source, origin), Limits::DEFAULT)?, unseen))
+        let tables = evaluate_rules(program, (&rules, source, origin), Limits::DEFAULT)?;
+        Ok((tables, inputs.iter().flat_map(|given| given.unseen(program)).collect()))
     })?;
     let notes = left_out_note(graph).map(|note| format!("{}: {note}", saved.name));
     let mut found = Found { standing, notes: notes.into_iter().collect(), ..Found::default() };

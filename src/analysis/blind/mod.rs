@@ -1,12 +1,18 @@
 //! The places that could change an answer and were not proved.
 
+mod dependencies;
+mod reflection;
+mod unread;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::dependencies::inside_dependencies;
+pub use self::unread::*;
 use super::Symbol;
 use super::calls::Step;
 use crate::model::{
-    ArgKind, BlindKind, BlindSpot, Directive, FileId, FileRole, Kind, Mentions, MethodSet, Posting, Precision,
-    SymbolId, folder_of, is_exported,
+    BlindKind, BlindSpot, Directive, FileId, FileRole, Mentions, MethodSet, Posting, Precision, SymbolId, folder_of,
+    is_exported,
 };
 use crate::store::{Graph, Result};
 
@@ -32,37 +38,6 @@ fn is_unproved(graph: &Graph, file: FileId) -> bool {
     graph.file(file).role == FileRole::Source && !graph.file(file).proved
 }
 
-/// What bears on every answer: files that were not read, and a graph without types.
-pub fn everywhere(graph: &Graph) -> Vec<BlindSpot> {
-    let unread = graph.files().filter(|(_, file)| file.role == FileRole::Unread);
-    let mut spots: Vec<_> = unread
-        .map(|(id, file)| {
-            spot(
-                graph,
-                BlindKind::DegradedPackage,
-                id,
-                0,
-                format!("left out: {}", file.problem.as_deref().unwrap_or_default()),
-            )
-        })
-        .collect();
-    let cause = graph.catalog.packages.iter().find_map(|package| package.problem.as_ref());
-    if let (Precision::Ast | Precision::Fallback, Some(cause)) = (graph.catalog.precision, cause) {
-        let file = graph
-            .files()
-            .find(|&(id, _)| is_unproved(graph, id))
-            .map(|(_, file)| file.path.clone())
-            .unwrap_or_default();
-        spots.push(BlindSpot {
-            kind: BlindKind::DegradedPackage,
-            file,
-            line: 0,
-            message: format!("no package passed the type checker: {cause}"),
-        });
-    }
-    spots
-}
-
 /// The packages among these files that are not precise, once each.
 pub fn degraded_among(graph: &Graph, files: impl IntoIterator<Item = FileId>) -> Vec<BlindSpot> {
     let mut seen = FxHashSet::default();
@@ -82,7 +57,10 @@ fn could_mean(graph: &Graph, file: FileId, mentions: &Mentions, symbol: &Symbol)
     let name = symbol.id.name();
     match graph.file(file).role {
         _ if name.contains('@') || name.contains('/') && !symbol.kind.is_member() => false,
-        FileRole::Assembly => beside && !symbol.kind.is_member(),
+        FileRole::Assembly => {
+            let spells = |package: &str| mentions.line_of(&format!("{package}·{name}")).is_some();
+            !symbol.kind.is_member() && (beside && spells("") || spells(symbol.id.package()))
+        }
         _ => {
             beside
                 || is_exported(symbol.id.identifier())
@@ -121,7 +99,6 @@ pub fn mentions_of<'a, 'g>(graph: &Graph, symbols: &'a [Symbol<'g>]) -> Result<V
 fn mention(graph: &Graph, file: FileId, line: u32, what: &str) -> Option<BlindSpot> {
     let (kind, why) = match graph.file(file).role {
         FileRole::Excluded => (BlindKind::ExcludedFile, "build constraints leave it out"),
-        FileRole::TypesOnly => (BlindKind::ExcludedFile, "git ignores it"),
         FileRole::Assembly => (BlindKind::Assembly, "it is assembly"),
         _ => return degraded(graph, file, line).filter(|_| graph.catalog.precision == Precision::Partial),
     };
@@ -160,7 +137,8 @@ pub fn of_users(graph: &Graph, symbols: &[Symbol]) -> Result<Vec<BlindSpot>> {
     );
     let ids: FxHashSet<&SymbolId> = symbols.iter().map(|symbol| &symbol.id).collect();
     spots.extend(directives(graph)?.into_iter().filter(|(id, _)| ids.contains(id)).map(|(_, spot)| spot));
-    spots.extend(reflection(graph, symbols)?);
+    spots.extend(reflection::selecting(graph, symbols)?);
+    spots.extend(outside_importers(graph, symbols));
     Ok(spots)
 }
 
@@ -203,75 +181,6 @@ pub fn directives(graph: &Graph) -> Result<Vec<(SymbolId, BlindSpot)>> {
         }
     }
     Ok(found)
-}
-
-/// A file and line, the function called, and its first argument if that is constant.
-type Site = (FileId, u32, SymbolId, Option<SymbolId>);
-
-fn calls_of(graph: &Graph, functions: &[&str]) -> Result<Vec<Site>> {
-    let mut found = Vec::new();
-    for (file, uses) in graph.each(graph.lookup(functions.iter().map(|id| Posting::Refers(id)))?, Graph::uses)? {
-        for call in uses.calls.iter().filter(|call| functions.contains(&&*uses[call.target])) {
-            let constant = uses
-                .args_of(call)
-                .first()
-                .filter(|arg| arg.kind == ArgKind::Constant)
-                .map(|arg| uses[arg.value].clone());
-            found.push((file, call.line, uses[call.target].clone(), constant));
-        }
-    }
-    Ok(found)
-}
-
-fn reflection(graph: &Graph, symbols: &[Symbol]) -> Result<Vec<BlindSpot>> {
-    const METHODS: &[&str] = &[
-        "reflect::(Value).MethodByName",
-        "reflect::(Value).Method",
-        "reflect::(Type).MethodByName",
-        "reflect::(Type).Method",
-    ];
-    const FIELDS: &[&str] = &["reflect::(Value).FieldByName"];
-    let mut spots = Vec::new();
-    for (kind, functions) in [(Kind::Method, METHODS), (Kind::Field, FIELDS)] {
-        let names: FxHashSet<_> = symbols
-            .iter()
-            .filter(|symbol| symbol.kind == kind)
-            .map(|symbol| symbol.id.identifier())
-            .filter(|name| is_exported(name))
-            .collect();
-        for (file, line, function, constant) in if names.is_empty() { Vec::new() } else { calls_of(graph, functions)? }
-        {
-            if constant.filter(|_| function.ends_with("ByName")).is_none_or(|name| names.contains(&*name)) {
-                spots.push(spot(
-                    graph,
-                    BlindKind::Reflection,
-                    file,
-                    line,
-                    format!("reflect.{} may select it", function.short()),
-                ));
-            }
-        }
-    }
-    Ok(spots)
-}
-
-/// The test code that starts programs, which may run any of the repository's code.
-pub fn subprocesses(graph: &Graph) -> Result<Vec<BlindSpot>> {
-    let mut calls = calls_of(graph, &["os/exec::Command", "os/exec::CommandContext", "os::StartProcess"])?;
-    calls.retain(|(file, ..)| graph.file(*file).test);
-    calls.dedup_by_key(|(file, ..)| *file);
-    Ok(calls
-        .into_iter()
-        .map(|(file, line, ..)| {
-            spot(
-                graph,
-                BlindKind::Subprocess,
-                file,
-                line,
-                "a test starts a program, whose calls are not followed".to_owned(),
-            )
-        })
-        .collect())
 }
 
 /// The unchecked files that may declare a type with an interface's methods: they

@@ -1,0 +1,9 @@
+package store
+
+import "testing"
+
+func TestGet(t *testing.T) {
+	if _, err := New().Get("a"); err == nil {
+		t.Fail()
+	}
+}

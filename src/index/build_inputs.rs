@@ -1,0 +1,118 @@
+//! What `go build` makes of a changed path that is no Go source of the repository.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+
+use super::ledger::Structure;
+use super::{Error, Index};
+use crate::model::{BuildUse, PackageId, base_name, below, folder_of, join};
+use crate::oracle::UnitKind;
+use crate::repo::{EntryKind, is_foreign_source};
+use crate::store::Graph;
+
+/// The inputs of the builds of some states of a repository.
+#[derive(Default)]
+pub struct BuildInputs {
+    /// The folders with Go files, on any platform.
+    package_folders: BTreeSet<String>,
+    /// The folders of the packages that may include each path.
+    includers: BTreeMap<String, BTreeSet<String>>,
+    /// The vendored and replaced packages, by folder.
+    dependencies: BTreeMap<String, PackageId>,
+    /// The folders of those that have a `//go:embed`. They are looked for only around the changed paths.
+    embedding: BTreeSet<String>,
+    /// The repository's `go.mod`, `go.sum`, `go.work` and `vendor/modules.txt` files.
+    own_module_files: BTreeSet<String>,
+    /// What else `go` reads to resolve modules, such as the `go.mod` of a replaced module.
+    module_files: BTreeSet<String>,
+}
+
+impl BuildInputs {
+    /// Each graph is of its index's tree or one like it. `changed` holds the paths that will be asked about.
+    pub fn new(states: &[(&Index, &Graph)], changed: &[&str]) -> Result<Self, Error> {
+        let mut inputs = Self::default();
+        if !changed.is_empty() {
+            for (index, graph) in states {
+                inputs.add(index, graph, changed)?;
+            }
+        }
+        Ok(inputs)
+    }
+
+    fn add(&mut self, index: &Index, graph: &Graph, changed: &[&str]) -> Result<(), Error> {
+        let (root, scan) = (&index.root, index.files());
+        let mut including = BTreeSet::new();
+        for (folder, entry) in scan.entries() {
+            if entry.kind == EntryKind::Go && !self.package_folders.contains(folder) {
+                self.package_folders.insert(folder.to_owned());
+            }
+            if entry.kind == EntryKind::Module && (entry.name != "modules.txt" || base_name(folder) == "vendor") {
+                self.own_module_files.insert(join(folder, &entry.name));
+            }
+            if entry.may_include() {
+                including.insert(folder);
+            }
+        }
+        let includes: Vec<_> = including.par_iter().map(|folder| (folder, root.includes(scan, folder))).collect();
+        for (folder, paths) in includes {
+            for path in paths {
+                self.includers.entry(path).or_default().insert((*folder).to_owned());
+            }
+        }
+
+        let plan = graph.meta::<Structure>(Structure::NAME)?.plan;
+        for unit in plan.units.into_iter().filter(|unit| unit.kind == UnitKind::Dependency && !unit.pinned) {
+            if scan.has_folder(&unit.folder) {
+                continue;
+            }
+            let embeds = |name: &String| {
+                let text = root.read(&join(&unit.folder, name)).unwrap_or_default();
+                memchr::memmem::find(&text, b"//go:embed").is_some()
+            };
+            if changed.iter().any(|path| below(path, &unit.folder).is_some()) && unit.files.iter().any(embeds) {
+                self.embedding.insert(unit.folder.clone());
+            }
+            for path in unit.includes {
+                self.includers.entry(path).or_default().insert(unit.folder.clone());
+            }
+            self.dependencies.insert(unit.folder, unit.id);
+        }
+        self.module_files.extend(plan.watched.files);
+        Ok(())
+    }
+
+    /// Empty if no build reads it, unless through `//go:embed` in the repository's own code.
+    pub fn uses_of(&self, path: &str) -> Vec<BuildUse> {
+        let (folder, name) = (folder_of(path), base_name(path));
+        let mut compiling: BTreeSet<&str> = self.includers.get(path).into_iter().flatten().map(|it| &**it).collect();
+        let is_compiled_go =
+            name.ends_with(".go") && !name.ends_with("_test.go") && !self.package_folders.contains(folder);
+        if (is_foreign_source(name) || is_compiled_go) && !name.starts_with(['.', '_']) {
+            compiling.insert(folder);
+        }
+        compiling.extend(self.embedding.iter().filter(|folder| below(path, folder).is_some()).map(|it| &**it));
+
+        let mut uses = Vec::new();
+        for folder in compiling {
+            if let Some(id) = self.dependencies.get(folder) {
+                uses.push(BuildUse::Dependency { id: id.clone(), folder: folder.to_owned() });
+            } else if self.package_folders.contains(folder) {
+                uses.push(BuildUse::Package(folder.to_owned()));
+            }
+        }
+        if self.own_module_files.contains(path) {
+            let module = match name {
+                "go.mod" | "go.sum" => Some(folder),
+                "modules.txt" if !self.own_module_files.contains(&join(folder_of(folder), "go.work")) => {
+                    Some(folder_of(folder))
+                }
+                _ => None,
+            };
+            uses.push(BuildUse::Modules(module.map(str::to_owned)));
+        } else if uses.is_empty() && self.module_files.contains(path) {
+            uses.push(BuildUse::Modules(None));
+        }
+        uses
+    }
+}

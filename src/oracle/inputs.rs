@@ -1,0 +1,64 @@
+//! What `go` read to make a plan and is not in the scan, so that an edit there makes the graph stale.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::{Oracle, Plan};
+use crate::model::{below, folder_of, join};
+use crate::repo::{Modules, Scan, Watched, Workspace};
+
+/// `module_files` holds the `go.mod` of each module that `go list` took a package from.
+pub fn watched(
+    oracle: &Oracle,
+    scan: &Scan,
+    modules: &Modules,
+    plan: &Plan,
+    module_files: BTreeSet<PathBuf>,
+) -> Watched {
+    let Oracle { root, environment, toolchain, .. } = oracle;
+    let editable = plan.units.iter().filter(|unit| !unit.pinned && !scan.has_folder(&unit.folder));
+    let folders: BTreeSet<_> = editable.map(|unit| unit.folder.clone()).collect();
+
+    // A module's requirements count even if none of its packages is imported.
+    let mut module_folders = BTreeSet::new();
+    for path in module_files.iter().filter(|path| path.is_absolute() && !path.starts_with(&toolchain.gomodcache)) {
+        module_folders.insert(folder_of(&root.relative(path)).to_owned());
+    }
+    for module in &modules.modules {
+        module_folders.extend(module.file.replacement_folders().map(|folder| root.resolve(&module.folder, folder)));
+    }
+    let mut files: BTreeSet<_> =
+        Workspace::outer_candidates(root, environment.var("GOWORK").as_deref()).into_iter().collect();
+    for workspace in &modules.workspaces {
+        module_folders.extend(workspace.members(root));
+        module_folders.extend(workspace.file.replacement_folders().map(|to| root.resolve(workspace.folder(), to)));
+        if !scan.has_folder(workspace.folder()) {
+            files.extend([format!("{}.sum", workspace.path), join(workspace.folder(), "vendor/modules.txt")]);
+        }
+    }
+    for folder in module_folders.iter().filter(|folder| !scan.has_folder(folder)) {
+        files.extend(["go.mod", "go.sum"].map(|name| join(folder, name)));
+    }
+    if let Some(modfile) = environment.flag("modfile") {
+        for module in &modules.modules {
+            let path = root.resolve(&module.folder, &modfile);
+            files.extend([format!("{}.sum", path.trim_end_matches(".mod")), path]);
+        }
+    }
+    files.extend(plan.units.iter().flat_map(|unit| unit.includes.iter().cloned()));
+    // A wrapper on PATH stays the same while the Go behind it is upgraded.
+    files.insert(root.relative(&toolchain.goroot.join("VERSION")));
+
+    // A package that a replaced module lacks may yet be written. The stamp of a folder changes with its names.
+    let missing = plan.units.iter().flat_map(|unit| &unit.imports).filter(|import| import.unit.is_err());
+    for import in missing {
+        for module in &modules.modules {
+            for (replaced, folder) in module.file.replacements() {
+                if let Some(inner) = below(&import.path, replaced) {
+                    files.insert(root.resolve(&module.folder, &join(folder, inner)));
+                }
+            }
+        }
+    }
+    Watched { folders: folders.into_iter().collect(), files: files.into_iter().collect() }
+}

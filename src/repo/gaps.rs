@@ -1,0 +1,95 @@
+//! The Go code of a checkout that no walk of the root can find.
+
+use std::path::Path;
+
+use super::git::{self, IndexEntry};
+use super::listing::is_hidden;
+use super::walk::{Skip, Walk};
+use super::{ModFile, Root};
+use crate::model::{Gap, base_name, below, folder_of};
+
+/// Whether wildcards pass over a path for one of the names in it.
+fn is_skipped_by_name(path: &str) -> bool {
+    path.split('/').any(|name| is_hidden(name) || name == "testdata" || name == "vendor")
+}
+
+impl Walk<'_> {
+    /// A submodule that is not checked out is an empty folder.
+    pub(super) fn find_absent_submodules(&mut self, top: &Path) {
+        self.guard(top.join(".gitmodules"));
+        let text = Root::at(top).read(".gitmodules").unwrap_or_default();
+        for line in String::from_utf8_lossy(&text).lines() {
+            let Some(("path", value)) = line.split_once('=').map(|(key, value)| (key.trim(), value.trim())) else {
+                continue;
+            };
+            let folder = self.root.resolve(&self.root.relative(top), value.trim_matches('"'));
+            if below(&folder, "").is_none() || is_skipped_by_name(&folder) || !self.root.confines(&folder) {
+                continue;
+            }
+            let is_empty = self.root.absolute(&folder).read_dir().is_ok_and(|mut entries| entries.next().is_none());
+            let gap = Gap::AbsentSubmodule(folder);
+            if is_empty && !self.gaps.contains(&gap) {
+                self.gaps.push(gap);
+            }
+        }
+    }
+
+    /// Asks git's index if the checkout may be sparse, or is larger than the root.
+    pub(super) fn find_gaps(&mut self) {
+        let skipped = &self.skipped;
+        self.gaps.retain(|gap| !matches!(gap, Gap::AbsentSubmodule(folder) if is_module_ignored(skipped, folder)));
+        let Some(top) = self.root.git_top() else { return };
+        let git_folder = git::folders(top).0;
+        let sparse_patterns = git_folder.join("info/sparse-checkout");
+        let may_be_sparse = sparse_patterns.exists();
+        self.guard(sparse_patterns);
+        if !may_be_sparse && top == self.root.path() {
+            return;
+        }
+        self.guard(git_folder.join("index"));
+        match git::index_entries(top) {
+            Ok(entries) => {
+                self.find_sparse_files(top, &entries);
+                self.find_outside_importers(top, &entries);
+            }
+            Err(error) if may_be_sparse => self.git_failed(".", error.to_string()),
+            // Code outside the root is skipped by rule, so the graph is whole without it.
+            Err(_) => {}
+        }
+    }
+
+    fn find_sparse_files(&mut self, top: &Path, entries: &[IndexEntry]) {
+        let mut missing = Vec::new();
+        for entry in entries.iter().filter(|entry| entry.is_sparse && entry.path.ends_with(".go")) {
+            let path = self.root.relative(&top.join(&entry.path));
+            let is_skipped = is_skipped_by_name(&path) || is_module_ignored(&self.skipped, &path);
+            if below(&path, "").is_some() && !is_skipped && !self.root.exists(&path) {
+                missing.push(path);
+            }
+        }
+        if let Some(first) = missing.first() {
+            self.gaps.push(Gap::Sparse { first: first.clone(), count: missing.len() });
+        }
+    }
+
+    fn find_outside_importers(&mut self, top: &Path, entries: &[IndexEntry]) {
+        for entry in entries.iter().filter(|entry| ["go.mod", "go.work"].contains(&base_name(&entry.path))) {
+            let path = self.root.relative(&top.join(&entry.path));
+            let folder = folder_of(&path);
+            let is_outside = below(&path, "").is_none() && !self.walked.contains(folder);
+            if !is_outside || is_skipped_by_name(&path) || !self.root.confines(folder) {
+                continue;
+            }
+            self.guard(self.root.absolute(&path));
+            let file = ModFile::parse(&self.root.read(&path).unwrap_or_default());
+            let mut named = file.values("use").chain(file.replacement_folders());
+            if named.any(|named| self.walked.contains(&self.root.resolve(folder, named))) {
+                self.gaps.push(Gap::OutsideImporter(path.clone()));
+            }
+        }
+    }
+}
+
+fn is_module_ignored(skipped: &[(String, Skip)], path: &str) -> bool {
+    skipped.iter().any(|(folder, why)| *why == Skip::ModuleIgnored && below(path, folder).is_some())
+}
