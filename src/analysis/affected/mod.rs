@@ -4,6 +4,7 @@
 //! irrelevant kind, or is a blind spot. It over-reports the tests that name a change and never run it.
 
 mod tagged;
+mod unchecked;
 mod wide;
 
 use std::collections::BTreeMap;
@@ -23,7 +24,7 @@ use super::{Symbol, untested};
 use crate::model::{BlindKind, BlindSpot, Kind, SymbolId};
 use crate::store::{Graph, Result};
 
-pub use self::tagged::{Headers, TaggedRun};
+pub use self::tagged::{Headers, Tagged, TaggedRun};
 
 /// Nearest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -51,11 +52,9 @@ pub struct Affected<'g> {
 
 pub struct Selection<'g> {
     pub tests: Vec<Affected<'g>>,
-    /// What reaches the change by static calls, nearest first.
-    pub on_the_way: Vec<Symbol<'g>>,
     /// The packages to test with other build tags.
-    pub tagged: Vec<TaggedRun>,
-    /// The files and programs that could not be placed.
+    pub tagged: Tagged,
+    /// The files and programs that could not be placed, and the unchecked code that may use the change.
     pub blind_spots: Vec<BlindSpot>,
 }
 
@@ -159,7 +158,10 @@ pub fn affected<'g>(
     let reach = tagged::Reach { changes, network, ways: &ways, wide: &wide, program, launches };
     let (tagged, tagged_spots) = tagged::runs(&reach, headers, &best.values().map(|it| &it.test).collect::<Vec<_>>())?;
     blind_spots.extend(tagged_spots);
-    Ok(Selection { tests: best.into_values().collect(), on_the_way, tagged, blind_spots })
+    let gone = changes.gone().into_iter().map(|symbol| Symbol { file: None, ..symbol });
+    let used: Vec<_> = on_the_way.into_iter().chain(gone).collect();
+    blind_spots.extend(unchecked::users(graph, &used, headers)?);
+    Ok(Selection { tests: best.into_values().collect(), tagged, blind_spots })
 }
 
 fn folder_of<'g>(graph: &'g Graph, symbol: &Symbol) -> &'g str {

@@ -42,6 +42,13 @@ pub struct Reach<'a, 'g> {
     pub launches: Vec<&'a Launch<'g>>,
 }
 
+#[derive(Default)]
+pub struct Tagged {
+    pub runs: Vec<TaggedRun>,
+    /// The files for which they run, each with the tags that select it.
+    pub files: FxHashMap<String, Vec<String>>,
+}
+
 /// A file that the graph's platform builds with other tags.
 struct TaggedFile {
     id: FileId,
@@ -93,7 +100,7 @@ impl<'a> Imports<'a> {
 }
 
 /// `selected` holds the tests that are selected in the graph's own build.
-pub fn runs(reach: &Reach, headers: &Headers, selected: &[&Symbol]) -> Result<(Vec<TaggedRun>, Vec<BlindSpot>)> {
+pub fn runs(reach: &Reach, headers: &Headers, selected: &[&Symbol]) -> Result<(Tagged, Vec<BlindSpot>)> {
     let graph = reach.changes.new;
     let mut files = Vec::new();
     for (id, file) in graph.files().filter(|(_, file)| file.role == FileRole::Excluded) {
@@ -110,17 +117,21 @@ pub fn runs(reach: &Reach, headers: &Headers, selected: &[&Symbol]) -> Result<(V
     let reaching = reaching_files(reach, &imports, &files)?;
 
     let mut whole: BTreeSet<(&str, Vec<String>)> = BTreeSet::new();
-    let mut spots = Vec::new();
+    let (mut spots, mut placed) = (Vec::new(), FxHashMap::default());
     for file in &files {
         let known = graph.file(file.id);
         let is_changed = changed.files.contains(&file.id) || changed.with_lost_files.contains(known.folder());
         let Some(line) = reaching.get(&file.id).copied().or(is_changed.then_some(0)) else { continue };
-        let count = whole.len();
-        if known.test {
-            whole.insert((known.folder(), file.tags.clone()));
+        let binaries = if known.test {
+            vec![(known.folder(), file.tags.clone())]
         } else {
-            whole.extend(binaries_with(&imports, &files, file, is_changed));
+            binaries_with(&imports, &files, file, is_changed)
+        };
+        if !binaries.is_empty() {
+            placed.insert(known.path.clone(), file.tags.clone());
         }
+        let count = whole.len();
+        whole.extend(binaries);
         // One file stands for the others of its run. A changed file is a blind spot already.
         if whole.len() > count && !is_changed {
             let message = format!("may reach the change, but is built only with -tags {}", file.tags.join(","));
@@ -141,7 +152,7 @@ pub fn runs(reach: &Reach, headers: &Headers, selected: &[&Symbol]) -> Result<(V
         only_selected,
         replaces_default,
     };
-    Ok((runs.into_iter().map(run).collect(), spots))
+    Ok((Tagged { runs: runs.into_iter().map(run).collect(), files: placed }, spots))
 }
 
 struct ChangedFolders<'g> {

@@ -126,7 +126,17 @@ pub fn of_name(graph: &Graph, name: &str) -> Result<Vec<BlindSpot>> {
 
 /// What may use any of these symbols unseen. Earlier symbols, and files beside them, come first.
 pub fn of_users(graph: &Graph, symbols: &[Symbol]) -> Result<Vec<BlindSpot>> {
+    of_users_where(graph, symbols, |_, _| true)
+}
+
+/// Like [`of_users`], with only those mentions by unchecked files that `counts` accepts.
+pub fn of_users_where(
+    graph: &Graph,
+    symbols: &[Symbol],
+    mut counts: impl FnMut(FileId, &Symbol) -> bool,
+) -> Result<Vec<BlindSpot>> {
     let mut mentions = mentions_of(graph, symbols)?;
+    mentions.retain(|&(file, _, symbol)| counts(file, symbol));
     let beside = |file: FileId, symbol: &Symbol| {
         symbol.file.is_some_and(|own| graph.file(own).folder() == graph.file(file).folder())
     };

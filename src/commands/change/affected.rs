@@ -3,15 +3,15 @@ use serde::Serialize;
 
 use super::go_test::{GoTest, TestCommands};
 use super::incomplete_unless;
-use crate::analysis::affected::{self, TaggedRun, Tier};
+use crate::analysis::affected::{self, Tagged, Tier};
 use crate::analysis::network::Network;
-use crate::analysis::{Symbol, blind, reach};
+use crate::analysis::reach;
 use crate::commands::shared::{
     Answer, Extra, Layout, List, ListArgs, Reader, Row, Selected, Selection, Text, counted, listing, name_of,
 };
 use crate::commands::{Failure, Query};
 use crate::index::Dependencies;
-use crate::model::{BlindSpot, Rule, Target, base_name};
+use crate::model::{BlindKind, BlindSpot, Rule, Target, base_name};
 use crate::repo::{Header, selects};
 
 /// List the tests, examples and fuzz targets that a change can reach
@@ -21,7 +21,7 @@ use crate::repo::{Header, selects};
 pub struct Affected {
     #[command(flatten)]
     selection: Selection,
-    /// `go-test` prints commands that run them
+    /// `go-test` prints commands to run
     #[arg(long, default_value = "text")]
     format: Format,
     /// Omit tests with these build tags
@@ -62,7 +62,7 @@ impl Extra for Nearness {
 pub struct Tests {
     /// Nearest first.
     pub rows: Vec<Row<Nearness>>,
-    pub tagged: Vec<TaggedRun>,
+    pub tagged: Tagged,
     /// What may hide more.
     pub blind_spots: Vec<BlindSpot>,
     /// How many files have changed that are no Go source, and are not irrelevant.
@@ -82,10 +82,7 @@ pub fn tests<'g>(reader: &Reader<'g>, selected: &Selected<'g>, network: &Network
     };
     let mut rows: Vec<_> = found.tests.into_iter().map(row).collect();
     rows.sort_by(|a, b| (a.extra.tier, a.extra.depth, a.order()).cmp(&(b.extra.tier, b.extra.depth, b.order())));
-    let gone = selected.changes.gone().into_iter().map(|symbol| Symbol { file: None, ..symbol });
-    let used: Vec<_> = found.on_the_way.into_iter().chain(gone).collect();
-    let blind_spots =
-        [selected.changes.blind_spots.clone(), found.blind_spots, blind::of_users(graph, &used)?].concat();
+    let blind_spots = [selected.changes.blind_spots.clone(), found.blind_spots].concat();
     let other_files = files.iter().filter(|file| !file.is_irrelevant).count();
     Ok(Tests { rows, tagged: found.tagged, blind_spots, other_files })
 }
@@ -105,7 +102,8 @@ impl Affected {
     fn skip(&self, reader: &Reader, tests: &mut Tests) -> Option<String> {
         let mut left_out = Vec::new();
         let name = |folder: &str| if folder.is_empty() { ".".to_owned() } else { format!("./{folder}") };
-        for run in tests.tagged.extract_if(.., |run| run.tags.iter().any(|tag| self.is_added_and_skipped(reader, tag)))
+        for run in
+            tests.tagged.runs.extract_if(.., |run| run.tags.iter().any(|tag| self.is_added_and_skipped(reader, tag)))
         {
             left_out.push(format!("{} with -tags {}", name(&run.folder), run.tags.join(",")));
         }
@@ -119,6 +117,13 @@ impl Affected {
             left_out.extend(tests.rows.extract_if(.., needs_tag).map(|row| row.file));
         }
         listing("--skip-tags left out", left_out)
+    }
+
+    /// Whether a blind spot is a tagged file that the printed commands build, or that the user leaves out.
+    fn accounts_for(&self, reader: &Reader, tagged: &Tagged, spot: &BlindSpot) -> bool {
+        let Some(tags) = tagged.files.get(&spot.file) else { return false };
+        let is_skipped = tags.iter().any(|tag| self.is_added_and_skipped(reader, tag));
+        spot.kind == BlindKind::ExcludedFile && (self.format == Format::GoTest || is_skipped)
     }
 
     fn is_added_and_skipped(&self, reader: &Reader, tag: &String) -> bool {
@@ -136,7 +141,8 @@ impl Query for Affected {
         let selected = self.selection.select(reader, older.as_ref())?;
         let mut found = tests(reader, &selected, &reach::network(reader.graph, |_| false)?)?;
         let skipped = self.skip(reader, &mut found);
-        found.tagged.iter_mut().for_each(|run| run.tags = self.without_skipped(&run.tags));
+        found.tagged.runs.iter_mut().for_each(|run| run.tags = self.without_skipped(&run.tags));
+        found.blind_spots.retain(|spot| !self.accounts_for(reader, &found.tagged, spot));
         let mut list = List::new(reader, &self.list, found.rows)?;
         list.headline = tally(&list.rows);
         let write = |rows: &[Row<Nearness>], text: &mut Text| {
@@ -147,15 +153,15 @@ impl Query for Affected {
         };
         let answer = match self.format {
             Format::Text => {
-                let runs = found.tagged.iter().map(|run| format!("-tags {} ./{}", run.tags.join(","), run.folder));
+                let runs = found.tagged.runs.iter().map(|run| format!("-tags {} ./{}", run.tags.join(","), run.folder));
                 let note = listing("tests behind build tags may be affected too, and --format go-test runs them", runs);
                 list.answer_as(false, write)?.note(note)
             }
             Format::GoTest => {
                 let tags = self.without_skipped(&reader.graph.catalog.target.tags);
-                let all = TestCommands::new(reader).commands(&list.rows, &tags, &found.tagged);
+                let all = TestCommands::new(reader).commands(&list.rows, &tags, &found.tagged.runs);
                 let replaced =
-                    found.tagged.iter().filter(|run| run.replaces_default).map(|run| format!("./{}", run.folder));
+                    found.tagged.runs.iter().filter(|run| run.replaces_default).map(|run| format!("./{}", run.folder));
                 let note = listing("run only with tags, since a tag picks what their tests run against", replaced);
                 Answer::of_all(all, |all: &Vec<GoTest>, text| all.iter().for_each(|each| text.line(&each.command)))
                     .note(note)

@@ -50,7 +50,7 @@ impl<'g> Assessment<'g> {
             notes,
             dependents: impact_rows(graph, impacted),
             tests,
-            tagged,
+            tagged: tagged.runs,
             other_files,
             api,
             offered: present.iter().filter(|symbol| api::is_offered(graph, symbol)).cloned().collect(),
