@@ -152,7 +152,27 @@ pub fn runs(reach: &Reach, headers: &Headers, selected: &[&Symbol]) -> Result<(T
         only_selected,
         replaces_default,
     };
-    Ok((Tagged { runs: runs.into_iter().map(run).collect(), files: placed }, spots))
+    let runs: Vec<_> = runs.into_iter().map(run).collect();
+    let runs: BTreeSet<_> = runs.iter().flat_map(|run| with_runners(graph, &files, run, &runs)).collect();
+    Ok((Tagged { runs: runs.into_iter().collect(), files: placed }, spots))
+}
+
+/// A run as it is, or once with the tags of each runner of its package, since the tests may refuse to
+/// run without one. Those tags must take out no file that the run is for.
+fn with_runners(graph: &Graph, files: &[TaggedFile], run: &TaggedRun, all: &[TaggedRun]) -> Vec<TaggedRun> {
+    if run.replaces_default {
+        return vec![run.clone()];
+    }
+    let mut found = Vec::new();
+    for runner in all.iter().filter(|other| other.replaces_default && other.folder == run.folder) {
+        let tags: BTreeSet<_> = run.tags.iter().chain(&runner.tags).cloned().collect();
+        let target = Target { tags: tags.into_iter().collect(), ..graph.catalog.target.clone() };
+        let mut own = files.iter().filter(|file| file.tags == run.tags);
+        if own.all(|file| selects(&target, base_name(&graph.file(file.id).path), &file.header)) {
+            found.push(TaggedRun { tags: target.tags, ..run.clone() });
+        }
+    }
+    if found.is_empty() { vec![run.clone()] } else { found }
 }
 
 struct ChangedFolders<'g> {
