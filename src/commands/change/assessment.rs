@@ -44,7 +44,7 @@ impl<'g> Assessment<'g> {
         let (present, tested) = (changes.present(), untested::tested(&network));
         let is_written = |symbol: &&Symbol| symbol.file.is_some_and(|file| !graph.file(file).generated);
         let functions = present.iter().filter(|symbol| untested::is_runnable(graph, symbol)).filter(is_written);
-        let ((touched, limits), notes) = Touched::by(reader, &present, &impacted, bound)?;
+        let (touched, limits, notes) = Touched::by(reader, &present, &impacted, bound)?;
         Ok(Self {
             touched,
             notes,

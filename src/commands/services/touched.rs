@@ -103,7 +103,7 @@ impl Touched {
         symbols: &[Symbol],
         impacted: &[Impacted],
         bound: &Bound,
-    ) -> Result<((Self, Vec<BlindSpot>), Vec<String>), Failure> {
+    ) -> Result<(Self, Vec<BlindSpot>, Vec<String>), Failure> {
         let is_folded =
             |id: &SymbolId| symbols.iter().any(|it| it.id == *id && matches!(it.kind, Kind::Constant | Kind::Variable));
         let mut folding: FxHashSet<_> =
@@ -119,9 +119,10 @@ impl Touched {
         };
         match Config::read(root).map_err(Failure::from).and_then(|config| ask(&config)) {
             Err(fault) if fault.advice().0 == "config_invalid" => {
-                Ok((ask(&Config::none(root))?.0, vec![format!("no wrapper is applied: {fault}")]))
+                let ((touched, limits), _) = ask(&Config::none(root))?;
+                Ok((touched, limits, vec![format!("no wrapper is applied: {fault}")]))
             }
-            outcome => outcome,
+            outcome => outcome.map(|((touched, limits), notes)| (touched, limits, notes)),
         }
     }
 

@@ -68,7 +68,7 @@ pub fn answer(reader: &Reader, plan: &Plan) -> Result<Answer, Failure> {
     let overview = Overview {
         symbols: rows(&symbols),
         read: rows(&uses::named_by(graph, &symbols)?),
-        commands: commands,
+        commands,
         dependents: bound.section(found.dependents),
         tests: bound.section(found.tests),
         exported: rows(&found.offered),
