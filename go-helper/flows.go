@@ -73,6 +73,10 @@ func (w *walker) assign(to sink, source ast.Expr, from types.Type, index int) {
 	var values []value
 	if toInterface && !types.IsInterface(from) {
 		values = w.convert(from, to.typ)
+		// This is how errors.As and reflect.TypeOf are told of an interface.
+		if pointer, ok := types.Unalias(from).(*types.Pointer); ok {
+			w.matchedAtRunTime(source.Pos(), pointer.Elem())
+		}
 	}
 	if tracked(from) {
 		values = append(values, w.resultValues(source, index)...)
@@ -131,6 +135,9 @@ func (w *walker) instantiate(id *ast.Ident, generic types.Object, instance types
 	for i := range min(declared.TypeParams().Len(), instance.TypeArgs.Len()) {
 		constraint := declared.TypeParams().At(i).Constraint()
 		w.tie(id.Pos(), instance.TypeArgs.At(i), constraint)
+		if function, ok := declared.(*types.Signature); ok && onlyNames(function, function.TypeParams().At(i)) {
+			w.matchedAtRunTime(id.Pos(), instance.TypeArgs.At(i))
+		}
 		if values := w.convert(instance.TypeArgs.At(i), constraint); len(values) > 0 && isFunc && generic.Pkg() != w.pkg {
 			w.handOff(id.Pos(), generic, constraint, values)
 		}

@@ -81,24 +81,50 @@ func (w *walker) tieEitherWay(a, b ast.Expr) {
 	w.tie(b.Pos(), x, y)
 }
 
-// assertion ties a concrete type to the operand's interface. An asserted
-// interface is matched at run time, so its methods are tied to nothing.
+// assertion ties a concrete type to the operand's interface.
 func (w *walker) assertion(operand, asserted ast.Expr) {
-	line, column := w.src.position(asserted.Pos())
-	iface, ok := w.typeOf(asserted).Underlying().(*types.Interface)
-	if !ok {
-		w.tie(asserted.Pos(), w.typeOf(asserted), w.typeOf(operand))
-		if fields := unnamedFields(w.typeOf(asserted)); len(fields) > 0 {
-			w.out.Assertions = append(w.out.Assertions, [4]int{line, column, 0, w.text(strings.Join(fields, " "))})
-		}
+	typ := w.typeOf(asserted)
+	if types.IsInterface(typ) {
+		w.matchedAtRunTime(asserted.Pos(), typ)
 		return
 	}
-	if _, isParameter := types.Unalias(w.typeOf(asserted)).(*types.TypeParam); iface.NumMethods() > 0 && !isParameter {
-		w.out.Assertions = append(w.out.Assertions, [4]int{line, column, w.shape(w.typeOf(asserted)), 0})
+	w.tie(asserted.Pos(), typ, w.typeOf(operand))
+	if fields := unnamedFields(typ); len(fields) > 0 {
+		line, column := w.src.position(asserted.Pos())
+		w.out.Assertions = append(w.out.Assertions, [4]int{line, column, 0, w.text(strings.Join(fields, " "))})
+	}
+}
+
+// matchedAtRunTime records that values are tested for an interface, if typ is one.
+// The compiler does not check which match, so its methods are tied to nothing.
+func (w *walker) matchedAtRunTime(pos token.Pos, typ types.Type) {
+	iface, ok := typ.Underlying().(*types.Interface)
+	if !ok {
+		return
+	}
+	if _, isParameter := types.Unalias(typ).(*types.TypeParam); iface.NumMethods() > 0 && !isParameter {
+		line, column := w.src.position(pos)
+		w.out.Assertions = append(w.out.Assertions, [4]int{line, column, w.shape(typ), 0})
 	}
 	for method := range iface.Methods() {
-		w.tieMembers(asserted.Pos(), w.symbol(method), 0)
+		w.tieMembers(pos, w.symbol(method), 0)
 	}
+}
+
+// onlyNames reports whether a generic function takes no value of one of its type
+// parameters, as errors.AsType and reflect.TypeFor do. It may test other values for that type.
+func onlyNames(function *types.Signature, parameter *types.TypeParam) bool {
+	isTaken := false
+	for taken := range function.Params().Variables() {
+		components(taken.Type(), func(part types.Type) { isTaken = isTaken || part == parameter })
+	}
+	for other := range function.TypeParams().TypeParams() {
+		// slices.Contains takes its elements through the constraint S ~[]E.
+		if core := coreOf(other); core != nil && other != parameter {
+			components(core, func(part types.Type) { isTaken = isTaken || part == parameter })
+		}
+	}
+	return !isTaken
 }
 
 // unnamedFields lists the fields of the unnamed structs that a type is written with.

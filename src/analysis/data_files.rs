@@ -3,6 +3,7 @@
 //! Strings are matched as text, so a path that is computed from several values is missed.
 //! That is why a file which no test is seen to read is a blind spot, unless its kind is irrelevant.
 
+use globset::GlobMatcher;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -125,6 +126,8 @@ struct Spelling<'a> {
     tail: &'a str,
     climbs: bool,
     in_test: bool,
+    /// From the root, if it is a test's pattern for the files of one extension, such as `*.md`.
+    pattern: Option<GlobMatcher>,
 }
 
 impl<'a> Spelling<'a> {
@@ -137,15 +140,18 @@ impl<'a> Spelling<'a> {
             tail = rest;
         }
         let climbs = fixed == ".." || fixed.starts_with("../");
-        Self { resolved: from_here(file.folder(), fixed), tail, climbs, in_test: file.test }
+        let is_pattern = file.test && base_name(text).starts_with("*.");
+        let pattern = if is_pattern { go_glob(&from_here(file.folder(), text)) } else { None };
+        Self { resolved: from_here(file.folder(), fixed), tail, climbs, in_test: file.test, pattern }
     }
 
     /// `data` holds a changed path and the folders around it that have no code.
     fn matches(&self, data: &[&str], is_irrelevant: bool, disk: &dyn Disk) -> Option<Match> {
         let has_folders = self.tail.contains('/');
-        if data.contains(&&*self.resolved) {
+        let is_globbed = self.pattern.as_ref().zip(data.first()).is_some_and(|(pattern, path)| pattern.is_match(path));
+        if is_globbed || data.contains(&&*self.resolved) {
             return Some(Match::Reader);
-        } else if is_irrelevant && !self.in_test && !has_folders {
+        } else if !has_folders && (is_irrelevant && !self.in_test || self.tail.ends_with(".go")) {
             return None;
         }
         let ends_with_tail =
@@ -191,7 +197,7 @@ pub fn find_readers<'g>(
         let mut found = Vec::new();
         for (pos, text) in disk.strings(id) {
             let spelling = Spelling::new(file, &text);
-            if !spelling.climbs && !names.contains(base_name(spelling.tail)) {
+            if !spelling.climbs && spelling.pattern.is_none() && !names.contains(base_name(spelling.tail)) {
                 continue;
             }
             for (at, data) in &wanted {

@@ -107,7 +107,7 @@ impl Wiring {
         };
         let mut nodes: Vec<_> = (0..network.nodes.len()).map(node).collect();
         network.links.iter().for_each(|link| nodes[link.from].uses.push(link.to as u32));
-        for (from, to) in needed_uncalled(&network) {
+        for (from, to) in [needed_uncalled(&network), named_by_examples(&network)].concat() {
             nodes[from].uses.push(to as u32);
         }
         Ok(Self { nodes, roots: directed.chain(entries.map(|(node, _)| node)).collect() })
@@ -136,6 +136,23 @@ fn needed_uncalled(network: &Network) -> Vec<(NodeId, NodeId)> {
         }
     }
     needed
+}
+
+/// Each example with what it is called after. `go vet`, and so `go test`, refuses an example of nothing.
+fn named_by_examples(network: &Network) -> Vec<(NodeId, NodeId)> {
+    let mut named = Vec::new();
+    for (node, example) in network.symbols().filter(|(_, symbol)| symbol.is_test(network.graph)) {
+        let Some(rest) = example.id.name().strip_prefix("Example") else { continue };
+        let package = example.id.package().trim_end_matches("_test");
+        let mut words = rest.split('_');
+        let (top, member) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+        for name in
+            [top.to_owned(), format!("{top}.{member}"), format!("({top}).{member}"), format!("(*{top}).{member}")]
+        {
+            named.extend(network.find(&SymbolId::new(package, &name)).map(|subject| (node, subject)));
+        }
+    }
+    named
 }
 
 /// All that is needed of another platform's graph.

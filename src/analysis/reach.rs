@@ -122,7 +122,7 @@ pub fn spread_along(
     ways
 }
 
-/// The declarations that run before any test: `init`, `TestMain`, and initialisers that call something.
+/// The declarations that run before any test: `init`, `TestMain`, and initialisers that call something or may panic.
 pub(super) fn setup<'a, 'g>(network: &'a Network<'g>) -> impl Iterator<Item = (NodeId, &'a Symbol<'g>)> {
     let calling: FxHashSet<_> =
         network.links.iter().filter(|link| link.kind == LinkKind::Call).map(|link| link.from).collect();
@@ -135,7 +135,9 @@ pub(super) fn setup<'a, 'g>(network: &'a Network<'g>) -> impl Iterator<Item = (N
             symbol.id.name().starts_with("init@")
                 || symbol.id.name() == "TestMain" && symbol.is_test_code(network.graph)
         }
-        Kind::Variable => calling.contains(node) || running.contains(node),
+        Kind::Variable => {
+            calling.contains(node) || running.contains(node) || symbol.decl.is_some_and(|decl| decl.may_panic)
+        }
         _ => false,
     })
 }

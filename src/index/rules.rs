@@ -1,5 +1,5 @@
 //! What `go build` and `go test` refuse and the type checker does not see: a
-//! function without a body, directives, and the signatures of tests.
+//! function without a body, a program without `main`, directives, and the signatures of tests.
 //!
 //! These are read from the text, so a fault behind a type's name is missed.
 
@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::Index;
 use super::survey::Surveyed;
-use crate::model::{Decl, Directive, Kind, Outline, Problem, Target, join};
+use crate::model::{Decl, Directive, Kind, Outline, Problem, Target, base_name, join};
 use crate::repo::tokens::tokens;
 use crate::repo::{EntryKind, selects};
 
@@ -137,6 +137,21 @@ impl Index<'_> {
         declares(file) || self.files_beside(file).any(|other| declares(&other))
     }
 
+    /// Whether a file is the first of a program that declares no `main`.
+    fn lacks_main(&self, file: &Surveyed, target: &Target) -> bool {
+        let is_of_program = |it: &Surveyed| {
+            it.header.package == "main"
+                && !it.path.ends_with("_test.go")
+                && selects(target, base_name(&it.path), &it.header)
+        };
+        let declares_main = |it: &Surveyed| it.outline().decls.iter().any(|decl| decl.name == "main");
+        if !is_of_program(file) || declares_main(file) {
+            return false;
+        }
+        let mut others = self.files_beside(file).filter(is_of_program);
+        others.all(|other| *other.path >= *base_name(&file.path) && !declares_main(&other))
+    }
+
     /// `outline` is the file's, and `target` compiles it.
     pub(super) fn broken_rules(&self, file: &Surveyed, outline: &Outline, target: &Target) -> Vec<Problem> {
         let (mut found, mut is_foreign) = (Vec::new(), None);
@@ -158,6 +173,9 @@ impl Index<'_> {
             }
         }
         found.extend(misplaced_embeds(file, outline));
+        if self.lacks_main(file, target) {
+            found.push(problem(file, 1, 1, "function main is undeclared in the main package".to_owned()));
+        }
         for (line, directive) in &outline.directives {
             let next = || outline.decls.iter().find(|decl| decl.pos.line > *line).map(Decl::identifier);
             let message = match directive {

@@ -126,6 +126,7 @@ impl Trial<'_> {
             if expose_edit(&survey, &mut exposure, old, survey.file(path)) {
                 reshaped.insert(survey.import_path(folder_of(path)));
             }
+            verdict.blind_spots.extend(changed_cgo_flags(old, survey.file(path)));
         }
         self.expose_importing_dependencies(&mut exposure, &reshaped);
         let beyond = self.expose_other_files(&others, &mut exposure, &mut verdict)?;
@@ -334,6 +335,16 @@ impl Trial<'_> {
         }
         (errors, kept)
     }
+}
+
+/// A blind spot if the `#cgo` lines of a file have changed, since a wrong one may show only to the linker.
+fn changed_cgo_flags(old: Option<&Surveyed>, new: Option<&Surveyed>) -> Option<BlindSpot> {
+    let [before, after] = [old, new].map(|file| file.map_or(&[][..], |file| &file.header.cgo_directives));
+    if before == after {
+        return None;
+    }
+    let message = "has other #cgo lines, and nothing is linked; run `go build`".to_owned();
+    Some(BlindSpot { kind: BlindKind::BuildInput, file: new.or(old)?.path.clone(), line: 0, message })
 }
 
 /// Exposes an edited file, and the users of what it declares differently. Returns whether it declares anything so.

@@ -72,6 +72,8 @@ pub struct Decl {
     pub embeds: Vec<String>,
     /// It is an example without an output comment, which `go test` only compiles.
     pub is_never_run: bool,
+    /// It is a variable whose initialiser indexes, slices, asserts, divides or dereferences.
+    pub may_panic: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -254,6 +254,7 @@ impl Builder<'_> {
             for (at, &value) in values.iter().enumerate() {
                 let (name, index) = declared[at.min(declared.len() - 1)].clone();
                 last_with_value = Some(first);
+                self.decl(index).may_panic = kind == Kind::Variable && may_panic(value);
                 self.own(self.piece.pos(value), Some(index));
                 match (value.kind(), value.field("type")) {
                     ("composite_literal", Some(literal)) if ty.is_none() => self.fields(&name, index, literal, 0),
@@ -401,6 +402,21 @@ impl Builder<'_> {
             }
         }
     }
+}
+
+/// Whether evaluating an expression can panic other than in a call. It misses a field that is selected through nil.
+fn may_panic(expression: Node) -> bool {
+    let mut pending = vec![expression];
+    while let Some(node) = pending.pop() {
+        match (node.kind(), node.field("operator").map(|operator| operator.kind())) {
+            ("func_literal", _) => {}
+            ("index_expression" | "slice_expression" | "type_assertion_expression", _)
+            | ("binary_expression", Some("/" | "%"))
+            | ("unary_expression", Some("*")) => return true,
+            _ => pending.extend(node.parts()),
+        }
+    }
+    false
 }
 
 #[cfg(test)]

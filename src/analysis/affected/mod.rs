@@ -5,6 +5,7 @@
 
 mod tagged;
 mod unchecked;
+mod unplaced;
 mod wide;
 
 use std::collections::BTreeMap;
@@ -12,7 +13,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use self::wide::{Wide, testdata_owner};
+use self::wide::Wide;
 use super::changes::Changes;
 use super::data_files::ChangedFile;
 use super::gates::{self, Readers};
@@ -21,7 +22,7 @@ use super::network::Network;
 use super::programs::{self, Launch};
 use super::reach::{self, Toward, Way};
 use super::{Symbol, untested};
-use crate::model::{BlindKind, BlindSpot, Kind, SymbolId};
+use crate::model::{BlindSpot, Kind, SymbolId};
 use crate::store::{Graph, Result};
 
 pub use self::tagged::{Headers, Tagged, TaggedRun};
@@ -131,11 +132,11 @@ pub fn affected<'g>(
     let starts: Vec<_> = subjects.iter().filter_map(|subject| network.find(&subject.id)).chain(owners).collect();
     let ways = reach::spread(network, &starts, Toward::Users, |_| true);
     let tested = untested::tested(network);
-    let mut blind_spots = unplaced(network, files, &tested);
+    let mut blind_spots = unplaced::data_files(network, files, &tested, |test| best.contains_key(test));
 
     let program = programs::any_reaches(network, &ways, &|package| wide.linking(package).is_some());
     let mut product = subjects.iter().filter(|symbol| !symbol.is_test_code(graph)).peekable();
-    let is_in_product = product.peek().is_some();
+    let is_in_product = product.peek().is_some() || wide.has_other_imports();
     let is_only_in_programs = product.any(|symbol| network.find(&symbol.id).is_some_and(|node| !tested[node]));
     let tested_folders: FxHashSet<_> = best.values().map(|each| folder_of(graph, &each.test)).collect();
     let launches = programs::launches(network);
@@ -166,25 +167,4 @@ pub fn affected<'g>(
 
 fn folder_of<'g>(graph: &'g Graph, symbol: &Symbol) -> &'g str {
     symbol.file.map_or("", |file| graph.file(file).folder())
-}
-
-/// The changed files that nothing accounts for. `tested` says for each node whether a test reaches it.
-fn unplaced(network: &Network, files: &[ChangedFile], tested: &[bool]) -> Vec<BlindSpot> {
-    let graph = network.graph;
-    let with_tests: FxHashSet<_> = graph.files().filter(|(_, file)| file.test).map(|(_, file)| file.folder()).collect();
-    let is_placed = |file: &ChangedFile| {
-        file.is_irrelevant
-            || file.configured.is_some()
-            || !file.build_uses.is_empty()
-            || !file.embedders.is_empty()
-            || file.readers.iter().any(|reader| network.find(&reader.id).is_some_and(|node| tested[node]))
-            || file.names.iter().filter_map(|name| testdata_owner(name)).any(|folder| with_tests.contains(folder))
-    };
-    let spot = |file: &ChangedFile| BlindSpot {
-        kind: BlindKind::DataFile,
-        file: file.path().to_owned(),
-        line: 0,
-        message: "has changed, and any test may read it; [[affected]] in gosight.toml can say which".to_owned(),
-    };
-    files.iter().filter(|file| !is_placed(file)).map(spot).collect()
 }

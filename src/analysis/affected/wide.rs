@@ -102,6 +102,10 @@ impl<'a, 'g> Wide<'a, 'g> {
         }
     }
 
+    pub fn has_other_imports(&self) -> bool {
+        self.active.is_some()
+    }
+
     /// The file that selects all who link a package, if any does.
     pub fn linking(&self, package: u32) -> Option<&String> {
         let package = self.changes.new.package(package);

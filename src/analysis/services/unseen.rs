@@ -1,9 +1,11 @@
 //! The blind spots of the questions about libraries.
 
+use rustc_hash::FxHashMap;
+
 use super::libraries::{Known, Role, unknown};
 use super::program::Program;
 use crate::analysis::{Symbol, blind};
-use crate::model::{BlindKind, BlindSpot, FileId, FileRole, Package, Posting, below};
+use crate::model::{BlindKind, BlindSpot, FileId, FileRole, Kind, Package, Posting, below};
 
 impl Program<'_> {
     /// What may call a function whose role is wanted, and is not listed. Ask after the search, whose limits it includes.
@@ -70,12 +72,17 @@ impl Program<'_> {
     fn first_call(&self, package: u32) -> Option<(FileId, u32)> {
         let graph = self.graph;
         let declared = self.ok(Symbol::in_package(graph, package))?;
-        let callable: Vec<_> = declared.iter().filter(|symbol| symbol.kind.is_callable()).map(|it| &it.id).collect();
-        let mut files = self.lookup(callable.iter().map(|id| Posting::Refers(id)));
+        let is_callable = |symbol: &&Symbol| symbol.kind.is_callable() || symbol.kind == Kind::Variable;
+        let callable: FxHashMap<_, _> = declared.iter().filter(is_callable).map(|it| (&it.id, it.kind)).collect();
+        let mut files = self.lookup(callable.keys().map(|id| Posting::Refers(id)));
         files.retain(|&file| !graph.file(file).test);
         files.into_iter().find_map(|file| {
             let uses = self.ok(graph.uses(file))?;
-            Some((file, uses.refs.iter().find(|row| callable.contains(&&uses[row.target]))?.line))
+            let call = uses.refs.iter().find(|row| match callable.get(&uses[row.target]) {
+                Some(Kind::Variable) => uses.calls.iter().any(|call| call.pos() == row.pos()),
+                kind => kind.is_some(),
+            });
+            Some((file, call?.line))
         })
     }
 }

@@ -51,12 +51,11 @@ pub fn changed_files<'g>(
     }
     data_files::find_readers(graph, &mut files, |_| true, reader)?;
 
-    // A Go file is accounted for by its declarations, but a test beside it may read its text too.
-    let folders: FxHashSet<_> = sources.iter().map(|path| folder_of(path)).collect();
+    // A Go file is accounted for by its declarations, but a test may read its text too.
     let as_data =
         |path: &&str| ChangedFile { names: vec![(*path).to_owned()], is_irrelevant: true, ..Default::default() };
     let mut sources: Vec<_> = sources.iter().map(as_data).collect();
-    data_files::find_readers(graph, &mut sources, |file| file.test && folders.contains(file.folder()), reader)?;
+    data_files::find_readers(graph, &mut sources, |file| file.test, reader)?;
     files.append(&mut sources);
 
     data_files::find_embedders(graph, &mut files)?;

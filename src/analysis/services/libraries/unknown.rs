@@ -3,9 +3,11 @@
 //! A dependency is noticed by what it does: it exports a type with `ServeHTTP`, or it imports
 //! database/sql or a driver. The lists hold common libraries that show neither sign.
 
+use rustc_hash::FxHashSet;
+
 use super::role::*;
 use super::{ALL as LIBRARIES, Catalogue};
-use crate::model::{Package, below, has_domain, is_exported};
+use crate::model::{Package, below, has_domain, is_exported, is_internal};
 use crate::store::{Graph, Result};
 
 const ROUTERS: &str = "connectrpc.com/connect github.com/astaxie/beego github.com/beego/beego github.com/cloudwego/hertz \
@@ -45,7 +47,7 @@ pub fn sign(graph: &Graph, at: u32, wanted: impl Fn(Role) -> bool) -> Result<Opt
         return Ok(None);
     }
     if wanted(RUNS_SQL)
-        && let Some(driver) = imports(graph, package).find(|import| reaches_database(graph, import))
+        && let Some(driver) = imports_with_own_parts(graph, package).into_iter().find(|it| reaches_database(graph, it))
     {
         return Ok(Some(format!("imports {}", driver.import_path())));
     }
@@ -62,6 +64,23 @@ pub fn sign(graph: &Graph, at: u32, wanted: impl Fn(Role) -> bool) -> Result<Opt
 
 fn imports<'g>(graph: &'g Graph, package: &'g Package) -> impl Iterator<Item = &'g Package> {
     package.imports.iter().map(|&at| graph.package(at))
+}
+
+/// What a package imports, itself or through the packages below it and the internal ones that it imports.
+fn imports_with_own_parts<'g>(graph: &'g Graph, package: &'g Package) -> Vec<&'g Package> {
+    let is_own_part = |other: &Package| {
+        has_domain(&other.id) && is_internal(&other.id) || below(other.import_path(), package.import_path()).is_some()
+    };
+    let (mut found, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![package]);
+    while let Some(importer) = pending.pop() {
+        for import in imports(graph, importer).filter(|import| seen.insert(&import.id)) {
+            found.push(import);
+            if is_own_part(import) {
+                pending.push(import);
+            }
+        }
+    }
+    found
 }
 
 /// Whether a package is database/sql, a driver, or another library whose table says that it runs SQL.

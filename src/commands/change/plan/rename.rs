@@ -24,6 +24,17 @@ pub fn is_identifier(name: &str) -> bool {
         && !KEYWORDS.split(' ').any(|keyword| keyword == name)
 }
 
+/// What `go test` takes a function of a test file for, by its name.
+fn role_in_go_test(name: &str) -> Option<&'static str> {
+    if name == "TestMain" {
+        return Some("the setup of the package's tests");
+    }
+    let roles =
+        [("Test", "a test"), ("Benchmark", "a benchmark"), ("Fuzz", "a fuzz target"), ("Example", "an example")];
+    let is_named = |prefix: &str| name.strip_prefix(prefix).is_some_and(|rest| !rest.starts_with(char::is_lowercase));
+    roles.into_iter().find(|(prefix, _)| is_named(prefix)).map(|(_, role)| role)
+}
+
 struct Rename<'a, 'g> {
     bench: &'a Bench<'g>,
     subject: &'a Subject,
@@ -48,6 +59,9 @@ pub fn plan(bench: &mut Bench, subject: &Subject, to: Option<&str>) -> Result<Dr
     draft.add_family(bench, id, &family, "rename")?;
     draft.note_api_break(bench)?;
     draft.notes.extend(unseen::at_run_time(bench, &draft.changing, to)?);
+    if subject.kind.is_type() {
+        draft.notes.extend(listing("these ask reflection for a type's name", unseen::type_name_readers(bench)?));
+    }
     draft.sites.extend(unseen::directives(bench, id));
     let mut members = family.members;
     for field in if subject.kind.is_type() { bench.builds().embedding_fields(id)? } else { Vec::new() } {
@@ -277,8 +291,16 @@ impl Rename<'_, '_> {
         let guesses =
             self.draft.sites.iter().filter(|site| site.spot.rule == Rule::SyntaxName).map(|site| place(&site.spot));
         self.draft.notes.extend(listing("these only share the name, and the patch leaves them", guesses));
-        if self.subject.kind == Kind::Field && is_exported(self.old) {
+        let is_embedded_type = self.subject.kind.is_type() && self.draft.changing.len() > 1;
+        if (self.subject.kind == Kind::Field || is_embedded_type) && is_exported(self.old) {
             self.draft.notes.push("encoders that use the field's name would change with it".to_owned());
+        }
+        let is_in_test_file = |site: &Site| site.group == Group::Declare && site.spot.path.ends_with("_test.go");
+        if self.subject.kind == Kind::Function && self.draft.sites.iter().any(is_in_test_file) {
+            let [was, will_be] = [self.old, self.new].map(|name| role_in_go_test(name).unwrap_or("a plain function"));
+            if was != will_be && !self.new.ends_with('ǂ') {
+                self.draft.notes.push(format!("to `go test`, {} is {was} and {} is {will_be}", self.old, self.new));
+            }
         }
     }
 }

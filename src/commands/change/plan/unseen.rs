@@ -9,7 +9,7 @@ use crate::analysis::refactor::{Group, Site, Spot};
 use crate::analysis::{Symbol, implements};
 use crate::commands::Failure;
 use crate::commands::shared::listing;
-use crate::model::{BlindKind, BlindSpot, Directive, Kind, Pos, Rule, SymbolId, folder_of, join};
+use crate::model::{BlindKind, BlindSpot, Directive, Kind, Pos, Posting, Rule, SymbolId, folder_of, join};
 use crate::repo::EntryKind;
 use crate::syntax;
 
@@ -26,6 +26,8 @@ const SOUGHT: [(&str, &str); 7] = [
     ("log/slog", "LogValue"),
     ("io", "ReadFrom WriteString WriteTo"),
 ];
+
+const GIVE_TYPE_NAME: [&str; 3] = ["reflect::(Type).Name", "reflect::(Type).String", "encoding/gob::Register"];
 
 fn seeker(method: &str) -> Option<&'static str> {
     SOUGHT.iter().find(|(_, methods)| methods.split(' ').any(|sought| sought == method)).map(|(who, _)| *who)
@@ -86,6 +88,17 @@ fn assertions(bench: &Bench, changing: &[SymbolId], new: Option<&str>) -> Result
         listing("a dependency's interfaces that would now be satisfied, which a type assertion may test", satisfied),
     ];
     Ok(notes.into_iter().flatten().collect())
+}
+
+/// The places that get the name of some type at run time.
+pub fn type_name_readers(bench: &Bench) -> Result<Vec<String>, Failure> {
+    let (graph, mut places) = (bench.reader.graph, Vec::new());
+    for file in graph.lookup(GIVE_TYPE_NAME.map(Posting::Refers))? {
+        let uses = graph.uses(file)?;
+        let readers = uses.refs.iter().filter(|row| GIVE_TYPE_NAME.contains(&&*uses[row.target]));
+        places.extend(readers.map(|row| format!("{}:{}", graph.file(file).path, row.line)));
+    }
+    Ok(places)
 }
 
 /// Where doc links name a symbol.
@@ -172,11 +185,13 @@ pub fn directives(bench: &Bench, id: &SymbolId) -> Vec<Site> {
 pub fn in_assembly(bench: &Bench, id: &SymbolId) -> Vec<BlindSpot> {
     let (index, name) = (bench.reader.index, id.short().replace('.', "_"));
     let (scan, own_folder) = (index.files(), bench.survey.folder_of(id.package()));
-    let names_it = |word: &str, is_own: bool| match syntax::assembly_symbol(word) {
+    let names_it = |word: &str, is_own: bool, is_in_frame: bool| match syntax::assembly_symbol(word) {
         Some((package, symbol)) => symbol == name && (package == id.package() || is_own && package.is_empty()),
         None if is_own => {
             word.strip_prefix("const_") == Some(&name)
                 || word == name && id.name().contains('.')
+                // A field of a parameter, as in `s_B+8(FP)`.
+                || is_in_frame && id.name().contains('.') && word.ends_with(&format!("_{}", id.identifier()))
                 || word.strip_prefix(&name).is_some_and(|rest| rest.starts_with('_'))
         }
         None => false,
@@ -193,7 +208,7 @@ pub fn in_assembly(bench: &Bench, id: &SymbolId) -> Vec<BlindSpot> {
         let holds_it = |line: &str| {
             let code = line.split("//").next().unwrap_or_default();
             let mut words = code.split(|c: char| !c.is_alphanumeric() && !"_·∕".contains(c));
-            words.any(|word| names_it(word, Some(folder) == own_folder))
+            words.any(|word| names_it(word, Some(folder) == own_folder, code.contains("(FP)")))
         };
         if let Some(at) = text.lines().position(holds_it) {
             let message = format!("names {}, but it is assembly", id.short());
