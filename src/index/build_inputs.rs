@@ -26,6 +26,8 @@ pub struct BuildInputs {
     own_module_files: BTreeSet<String>,
     /// What else `go` reads to resolve modules, such as the `go.mod` of a replaced module.
     module_files: BTreeSet<String>,
+    /// Some import is not resolved, so `dependencies` may lack a package whose files are gone.
+    has_missing_import: bool,
 }
 
 impl BuildInputs {
@@ -79,7 +81,15 @@ impl BuildInputs {
             self.dependencies.insert(unit.folder, unit.id);
         }
         self.module_files.extend(plan.watched.files);
+        let mut problems = graph.catalog.packages.iter().filter_map(|package| package.problem.as_ref());
+        self.has_missing_import |= problems.any(|problem| problem.contains("cannot import"));
         Ok(())
+    }
+
+    fn is_vendored_or_replaced(&self, folder: &str) -> bool {
+        let go_mods = self.module_files.difference(&self.own_module_files).filter(|path| base_name(path) == "go.mod");
+        folder.split('/').any(|part| part == "vendor")
+            || go_mods.map(|path| folder_of(path)).any(|module| below(folder, module).is_some())
     }
 
     /// Empty if no build reads it, unless through `//go:embed` in the repository's own code.
@@ -99,6 +109,8 @@ impl BuildInputs {
                 uses.push(BuildUse::Dependency { id: id.clone(), folder: folder.to_owned() });
             } else if self.package_folders.contains(folder) {
                 uses.push(BuildUse::Package(folder.to_owned()));
+            } else if is_compiled_go && self.has_missing_import && self.is_vendored_or_replaced(folder) {
+                uses.push(BuildUse::Modules(None));
             }
         }
         if self.own_module_files.contains(path) {

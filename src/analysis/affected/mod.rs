@@ -156,7 +156,7 @@ pub fn affected<'g>(
     }
 
     let launches: Vec<&Launch> = launches.iter().filter(|launch| program && launch.is_harness).collect();
-    let reach = tagged::Reach { changes, network, ways: &ways, wide: &wide, program, launches };
+    let reach = tagged::Reach { changes, network, starts: &starts, ways: &ways, wide: &wide, program, launches };
     let (tagged, tagged_spots) = tagged::runs(&reach, headers, &best.values().map(|it| &it.test).collect::<Vec<_>>())?;
     blind_spots.extend(tagged_spots);
     let gone = changes.gone().into_iter().map(|symbol| Symbol { file: None, ..symbol });

@@ -3,13 +3,14 @@
 //! A file that the graph's tags leave out is known by its imports and its identifiers alone. If it has
 //! changed, or may reach the change, the test binaries that hold it run whole with the tags that select it.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::wide::Wide;
 use crate::analysis::changes::Changes;
-use crate::analysis::network::Network;
+use crate::analysis::network::{Network, NodeId};
 use crate::analysis::programs::{self, Launch};
 use crate::analysis::reach::{self, Toward, Way};
 use crate::analysis::{Symbol, blind};
@@ -34,6 +35,8 @@ pub struct TaggedRun {
 pub struct Reach<'a, 'g> {
     pub changes: &'a Changes<'g>,
     pub network: &'a Network<'g>,
+    /// The changed nodes.
+    pub starts: &'a [NodeId],
     pub ways: &'a [Option<Way>],
     pub wide: &'a Wide<'a, 'g>,
     /// One of the repository's programs reaches it.
@@ -141,8 +144,9 @@ pub fn runs(reach: &Reach, headers: &Headers, selected: &[&Symbol]) -> Result<(T
 
     let mut runs: BTreeMap<_, _> = whole.into_iter().map(|key| (key, (false, false))).collect();
     let folders: FxHashSet<_> = selected.iter().filter_map(|test| Some(graph.file(test.file?).folder())).collect();
+    let to_code = LazyCell::new(|| ways_to_changed_code(reach));
     for file in files.iter().filter(|file| folders.contains(graph.file(file.id).folder())) {
-        if replaces_runner(reach, headers, file)? {
+        if replaces_runner(reach, &to_code, headers, file)? {
             runs.entry((graph.file(file.id).folder(), file.tags.clone())).or_insert((true, true)).1 = true;
         }
     }
@@ -258,9 +262,18 @@ fn binaries_with<'a>(
     candidates.into_iter().filter(links_it).collect()
 }
 
+/// How each node reaches what has changed, but for interfaces: every runner names those, and they hold no code.
+fn ways_to_changed_code(reach: &Reach) -> Vec<Option<Way>> {
+    let is_interface = |node: NodeId| {
+        reach.network.symbol(node).is_some_and(|symbol| matches!(symbol.kind, Kind::Interface | Kind::InterfaceMethod))
+    };
+    let starts: Vec<_> = reach.starts.iter().copied().filter(|&node| !is_interface(node)).collect();
+    reach::spread(reach.network, &starts, Toward::Users, |_| true)
+}
+
 /// Whether a test file only sets its package's tests up, in the place of a twin that its tags take out and
-/// that does not reach the change. Without the tags, such tests often skip or refuse to run.
-fn replaces_runner(reach: &Reach, headers: &Headers, file: &TaggedFile) -> Result<bool> {
+/// that does not reach the changed code. Without the tags, such tests often skip or refuse to run.
+fn replaces_runner(reach: &Reach, to_code: &[Option<Way>], headers: &Headers, file: &TaggedFile) -> Result<bool> {
     let (graph, known) = (reach.changes.new, reach.changes.new.file(file.id));
     let is_setup = |name: &str| name == "init" || name == "TestMain";
     let names: Vec<_> = graph.mentions(file.id)?.0.iter().map(|(name, _)| name.as_str()).collect();
@@ -276,7 +289,7 @@ fn replaces_runner(reach: &Reach, headers: &Headers, file: &TaggedFile) -> Resul
             continue;
         }
         for symbol in Symbol::in_file(graph, id)? {
-            let reaches = reach.network.find(&symbol.id).is_some_and(|node| reach.ways[node].is_some());
+            let reaches = reach.network.find(&symbol.id).is_some_and(|node| to_code[node].is_some());
             if reaches || symbol.is_test(graph) {
                 return Ok(false);
             }

@@ -24,8 +24,8 @@ pub fn users(graph: &Graph, symbols: &[Symbol], headers: &Headers) -> Result<Vec
     })
 }
 
-/// The packages that the folder of another platform's file is built from. `None` for any other
-/// file, and if it imports a package of the repository that the graph lacks.
+/// The packages that the folder of another platform's file is built from, or none if no test can link that
+/// folder. `None` for any other file, and if it imports a package of the repository that the graph lacks.
 fn linked_on_other_platform(graph: &Graph, file: FileId, headers: &Headers) -> Option<FxHashSet<u32>> {
     let (known, catalog) = (graph.file(file), &graph.catalog);
     if known.role != FileRole::Excluded {
@@ -35,6 +35,10 @@ fn linked_on_other_platform(graph: &Graph, file: FileId, headers: &Headers) -> O
     if Platforms::tags_selecting(&catalog.target, base_name(&known.path), &header).is_some() {
         return None;
     }
+    let beside = || graph.files().filter(|(_, it)| it.folder() == known.folder());
+    if header.package == "main" && !beside().any(|(_, it)| it.test) {
+        return Some(FxHashSet::default());
+    }
     let mut roots = Vec::new();
     for path in &header.imports {
         match graph.find_package(path) {
@@ -43,8 +47,7 @@ fn linked_on_other_platform(graph: &Graph, file: FileId, headers: &Headers) -> O
             None => {}
         }
     }
-    let beside = graph.files().filter(|(_, it)| it.folder() == known.folder());
-    for package in beside.filter_map(|(_, it)| it.package) {
+    for package in beside().filter_map(|(_, it)| it.package) {
         roots.push(package);
         if known.test {
             roots.extend(&graph.package(package).test_imports);
