@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::ledger::Structure;
 use super::{Error, Index};
-use crate::model::{BuildUse, PackageId, base_name, below, folder_of, join};
+use crate::model::{BuildUse, PackageId, Problem, base_name, below, folder_of, join};
 use crate::oracle::UnitKind;
 use crate::repo::{EntryKind, is_foreign_source};
 use crate::store::Graph;
@@ -82,7 +82,7 @@ impl BuildInputs {
         }
         self.module_files.extend(plan.watched.files);
         let mut problems = graph.catalog.packages.iter().filter_map(|package| package.problem.as_ref());
-        self.has_missing_import |= problems.any(|problem| problem.contains("cannot import"));
+        self.has_missing_import |= problems.any(|problem| problem.contains(Problem::IMPORT));
         Ok(())
     }
 

@@ -116,6 +116,21 @@ impl Index<'_> {
         found
     }
 
+    /// The faults in the `//go:embed` lines of a vendored or replaced package, each with its file.
+    pub(super) fn broken_embeds(&self, folder: &str, target: &Target) -> Vec<(Surveyed, Vec<Problem>)> {
+        let mut found = Vec::new();
+        for name in self.root.names_in(folder).iter().filter(|it| it.ends_with(".go") && !it.ends_with("_test.go")) {
+            let path = join(folder, name);
+            let file = Surveyed::new(&path, self.root.read(&path).unwrap_or_default());
+            if file.holds("//go:embed") && selects(target, name, &file.header) {
+                let embedding = file.outline().decls.iter().filter(|decl| !decl.embeds.is_empty());
+                let problems = embedding.flat_map(|decl| self.embedding_faults(&file, decl)).collect();
+                found.push((file, problems));
+            }
+        }
+        found
+    }
+
     /// Whether a file's package may have functions in another language.
     fn has_foreign_code(&self, file: &Surveyed) -> bool {
         let links = |other: Surveyed| {

@@ -11,6 +11,7 @@ use super::variant::Scope;
 use super::{BuildInputs, Error, Index};
 use crate::model::{
     BlindKind, BlindSpot, BuildUse, Kind, Package, Problem, SymbolId, Target, base_name, below, folder_of, is_exported,
+    join,
 };
 use crate::repo::{EntryKind, Mask, Platforms};
 use crate::store::Graph;
@@ -162,6 +163,9 @@ impl Trial<'_> {
             }
         }
         verdict.errors.extend(self.newly_broken_rules(&survey, &paths));
+        for folder in &beyond.dependencies {
+            verdict.errors.extend(self.newly_broken_embeds(&survey, folder));
+        }
         let mut seen = BTreeSet::new();
         verdict.errors.retain(|error| seen.insert((error.problem.file.clone(), error.problem.pos())));
         // The compiler stops at these, and what the type checker makes of the remains is noise.
@@ -185,6 +189,10 @@ impl Trial<'_> {
             let uses = inputs.uses_of(path);
             if uses.is_empty() {
                 verdict.data_files.push(path.to_owned());
+            }
+            if self.is_last_module_file(path) {
+                let message = "is gone, and `go build` refuses packages that are in no module".to_owned();
+                verdict.cannot_tell(BlindSpot { kind: BlindKind::BuildInput, file: path.to_owned(), line: 0, message });
             }
             for build_use in uses {
                 match build_use {
@@ -272,6 +280,40 @@ impl Trial<'_> {
             self.subtract(located(file, problems), located(&old, old_problems)).0
         };
         files.flat_map_iter(new_in).collect()
+    }
+
+    /// Of a dependency's folder.
+    fn newly_broken_embeds(&self, survey: &Survey, folder: &str) -> Vec<NewError> {
+        let target = &self.graph.catalog.target;
+        let errors = |side: &Index| {
+            let mut errors = Vec::new();
+            for (file, problems) in side.broken_embeds(folder, target) {
+                for problem in problems {
+                    let place = survey.place(&file, problem.pos());
+                    errors.push(NewError { problem, target: target.clone(), place, external: true });
+                }
+            }
+            errors
+        };
+        self.subtract(errors(self.after), errors(self.before)).0
+    }
+
+    /// Whether a path is a `go.mod` that is gone, and leaves Go files in no module.
+    fn is_last_module_file(&self, path: &str) -> bool {
+        let (root, mut folder) = (&self.after.root, folder_of(path));
+        let mut entries = self.after.files().entries();
+        if base_name(path) != "go.mod"
+            || !entries.any(|(at, it)| it.kind == EntryKind::Go && below(at, folder).is_some())
+        {
+            return false;
+        }
+        while !root.exists(&join(folder, "go.mod")) {
+            if folder.is_empty() {
+                return true;
+            }
+            folder = folder_of(folder);
+        }
+        false
     }
 
     fn on(&self, survey: &Survey, target: &Target, scope: &Scope, beyond: &Beyond) -> Result<Outcome, Error> {

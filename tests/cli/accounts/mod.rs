@@ -142,11 +142,12 @@ fn try_seed(seed: u64) -> &'static str {
 #[test]
 fn a_change_that_breaks_the_build_or_a_test_is_never_passed_over() {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    let seeds = if std::env::var_os("GOSIGHT_TEST_SEEDS").is_some() { seeds() } else { 0..12 };
+    let are_chosen = std::env::var_os("GOSIGHT_TEST_SEEDS").is_some();
+    let seeds = if are_chosen { seeds() } else { 0..12 };
     seeds.for_each(|seed| *counts.entry(try_seed(seed)).or_default() += 1);
     #[expect(clippy::print_stderr, reason = "`--nocapture` shows what the seeds came to")]
     {
         eprintln!("{counts:?}");
     }
-    assert!(counts.contains_key("an error") && counts.contains_key("selected tests"), "{counts:?}");
+    assert!(are_chosen || counts.contains_key("an error") && counts.contains_key("selected tests"), "{counts:?}");
 }
