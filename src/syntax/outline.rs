@@ -409,7 +409,7 @@ fn may_panic(expression: Node) -> bool {
     let mut pending = vec![expression];
     while let Some(node) = pending.pop() {
         match (node.kind(), node.field("operator").map(|operator| operator.kind())) {
-            ("func_literal", _) => {}
+            ("func_literal" | "interpreted_string_literal", _) => {}
             ("index_expression" | "slice_expression" | "type_assertion_expression", _)
             | ("binary_expression", Some("/" | "%"))
             | ("unary_expression", Some("*")) => return true,
