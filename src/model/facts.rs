@@ -356,6 +356,11 @@ impl Uses {
         self.shapes.get((number.0 as usize).checked_sub(1)?)
     }
 
+    /// The call whose callee is named at a position.
+    pub fn call_at(&self, pos: Pos) -> Option<&Call> {
+        self.calls.iter().find(|call| call.pos() == pos)
+    }
+
     pub fn args_of(&self, call: &Call) -> &[Arg] {
         let first = call.first_arg as usize;
         self.args.get(first..first + call.arg_count as usize).unwrap_or_default()

@@ -80,8 +80,10 @@ pub struct Listed {
 }
 
 pub fn list(root: &Root, path: &str) -> Listed {
-    let metadata = root.absolute(path).metadata().ok().filter(|_| !root.overlay().touches(path));
-    let stamp = metadata.map_or(Stamp::UNSETTLED, |metadata| Stamp::settled(&metadata));
+    let stamp = match root.absolute(path).metadata() {
+        Ok(metadata) if !root.overlay().touches(path) => Stamp::settled(&metadata),
+        _ => Stamp::UNSETTLED,
+    };
     let listing = Listing::read(root, path);
     let hash = listing.hash();
     let entries = listing.files.into_iter().map(|(name, kind)| Entry::unread(name, kind)).collect();

@@ -73,7 +73,7 @@ fn embedded(directives: &[&[u8]]) -> Vec<String> {
     for line in directives.iter().filter_map(|line| line.strip_prefix(b"//go:embed")) {
         let mut rest = line.trim_ascii_start();
         while !rest.is_empty() {
-            let quoted = tokens(rest).next().filter(|_| matches!(rest[0], b'"' | b'`'));
+            let quoted = if matches!(rest[0], b'"' | b'`') { tokens(rest).next() } else { None };
             let unquoted_end = || rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len());
             let (word, after) = rest.split_at(quoted.map_or_else(unquoted_end, |token| token.end as usize));
             patterns.push(if quoted.is_some() { unquote(word) } else { String::from_utf8_lossy(word).into_owned() });

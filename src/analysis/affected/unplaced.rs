@@ -56,7 +56,7 @@ fn test_that_computes_a_path(network: &Network, is_selected: impl Fn(&SymbolId) 
         let uses = place.uses;
         let openers: Vec<_> = OPENERS.split_whitespace().filter_map(|id| uses.find(id)).collect();
         for reference in uses.refs.iter().filter(|reference| openers.contains(&reference.target)) {
-            let call = uses.calls.iter().find(|call| call.pos() == reference.pos());
+            let call = uses.call_at(reference.pos());
             let path = call.and_then(|call| uses.args_of(call).first());
             if path.is_none_or(|path| path.kind != ArgKind::Constant) {
                 opening.extend(place.node_at(reference.pos()));

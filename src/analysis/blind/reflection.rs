@@ -55,7 +55,7 @@ pub fn selecting(graph: &Graph, symbols: &[Symbol]) -> Result<Vec<BlindSpot>> {
             for reference in &uses.refs {
                 let target = &uses[reference.target];
                 let may_select = if by_name.contains(&&**target) {
-                    let call = uses.calls.iter().find(|call| call.pos() == reference.pos());
+                    let call = uses.call_at(reference.pos());
                     let name = call.and_then(|call| uses.args_of(call).first());
                     name.is_none_or(|name| name.kind != ArgKind::Constant || names.contains(&*uses[name.value]))
                 } else {

@@ -156,7 +156,10 @@ impl<'p, 'g> Spread<'p, 'g> {
     /// The states that lead to one, from its start.
     pub fn way_to(&self, last: StateId) -> Vec<State> {
         let (mut way, mut calls, mut next) = (Vec::new(), Vec::new(), Some(last));
-        while let Some(state) = next.map(|id| &self.states[id as usize]).filter(|_| way.len() < MAX_SHOWN_STEPS) {
+        while let Some(id) = next
+            && way.len() < MAX_SHOWN_STEPS
+        {
+            let state = &self.states[id as usize];
             calls.extend(state.went_in);
             // An entry is shared by all the calls that give the same fact.
             let own = calls.pop_if(|_| state.context == Context::Entry);

@@ -79,7 +79,7 @@ impl Program<'_> {
         files.into_iter().find_map(|file| {
             let uses = self.ok(graph.uses(file))?;
             let call = uses.refs.iter().find(|row| match callable.get(&uses[row.target]) {
-                Some(Kind::Variable) => uses.calls.iter().any(|call| call.pos() == row.pos()),
+                Some(Kind::Variable) => uses.call_at(row.pos()).is_some(),
                 kind => kind.is_some(),
             });
             Some((file, call?.line))
