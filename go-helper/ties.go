@@ -120,8 +120,8 @@ func onlyNames(function *types.Signature, parameter *types.TypeParam) bool {
 	}
 	for other := range function.TypeParams().TypeParams() {
 		// slices.Contains takes its elements through the constraint S ~[]E.
-		if core := coreOf(other); core != nil && other != parameter {
-			components(core, func(part types.Type) { isTaken = isTaken || part == parameter })
+		if other != parameter {
+			components(coreOf(other), func(part types.Type) { isTaken = isTaken || part == parameter })
 		}
 	}
 	return !isTaken

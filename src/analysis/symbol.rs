@@ -1,4 +1,4 @@
-use crate::model::{Decl, FileId, FileRole, Kind, Pos, Posting, Rule, SymbolId};
+use crate::model::{Decl, FileId, FileRole, Kind, Pos, Posting, Rule, SymbolId, has_test_prefix};
 use crate::store::{Graph, Result};
 
 pub const ERROR: &str = "builtin::error";
@@ -117,7 +117,7 @@ impl<'g> Symbol<'g> {
     /// Whether it is a test, benchmark, fuzz target or example.
     pub fn is_test(&self, graph: &Graph) -> bool {
         let name = self.id.name();
-        let named = |prefix| name.strip_prefix(prefix).is_some_and(|rest: &str| !rest.starts_with(char::is_lowercase));
+        let named = |prefix| has_test_prefix(name, prefix);
         let is_main = name == "TestMain" && self.decl.is_some_and(|decl| decl.signature.ends_with("M)"));
         self.kind == Kind::Function
             && self.is_test_code(graph)

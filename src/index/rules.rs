@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::Index;
 use super::survey::Surveyed;
-use crate::model::{Decl, Directive, Kind, Outline, Problem, Target, base_name, join};
+use crate::model::{Decl, Directive, Kind, Outline, Problem, Target, base_name, has_test_prefix, join};
 use crate::repo::tokens::tokens;
 use crate::repo::{EntryKind, selects};
 
@@ -29,8 +29,7 @@ fn line_above(file: &Surveyed, decl: &Decl, words: &str) -> u32 {
 
 /// What `go test` holds against a function of a test file.
 fn wrong_test_signature(decl: &Decl) -> Option<String> {
-    let is_named =
-        |prefix| decl.name.strip_prefix(prefix).is_some_and(|rest: &str| !rest.starts_with(char::is_lowercase));
+    let is_named = |prefix| has_test_prefix(&decl.name, prefix);
     let (_, wanted) =
         [("Test", "T"), ("Benchmark", "B"), ("Fuzz", "F")].into_iter().find(|(prefix, _)| is_named(*prefix))?;
     let inside = decl.signature.strip_prefix("func ")?.strip_prefix(&decl.name)?.strip_prefix('(');

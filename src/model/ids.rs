@@ -104,6 +104,11 @@ pub fn is_internal(package: &str) -> bool {
     package.split('/').any(|part| part == "internal")
 }
 
+/// Whether `go test` takes a function's name for one with a prefix such as `Test`: no lower-case letter may follow that.
+pub fn has_test_prefix(name: &str, prefix: &str) -> bool {
+    name.strip_prefix(prefix).is_some_and(|rest| !rest.starts_with(char::is_lowercase))
+}
+
 /// No path of the standard library's has one.
 pub fn has_domain(package: &str) -> bool {
     package.split('/').next().is_some_and(|first| first.contains('.'))

@@ -8,7 +8,7 @@ use crate::analysis::refactor::family::Family;
 use crate::analysis::refactor::{Group, Site, Spot};
 use crate::commands::Failure;
 use crate::commands::shared::listing;
-use crate::model::{Kind, Pos, Rule, SymbolId, is_exported};
+use crate::model::{Kind, Pos, Rule, SymbolId, has_test_prefix, is_exported};
 use crate::store::Graph;
 use crate::syntax::{self, Edit};
 
@@ -31,8 +31,7 @@ fn role_in_go_test(name: &str) -> Option<&'static str> {
     }
     let roles =
         [("Test", "a test"), ("Benchmark", "a benchmark"), ("Fuzz", "a fuzz target"), ("Example", "an example")];
-    let is_named = |prefix: &str| name.strip_prefix(prefix).is_some_and(|rest| !rest.starts_with(char::is_lowercase));
-    roles.into_iter().find(|(prefix, _)| is_named(prefix)).map(|(_, role)| role)
+    roles.into_iter().find(|(prefix, _)| has_test_prefix(name, prefix)).map(|(_, role)| role)
 }
 
 struct Rename<'a, 'g> {
