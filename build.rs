@@ -59,7 +59,7 @@ fn vendor(module: &Path) -> Result<(), Box<dyn Error>> {
     }
 }
 
-/// Returns the Go sources, module files and licences under `folder`, sorted. Skips hidden folders.
+/// Returns the Go sources, tables, module files and licences under `folder`, sorted. Skips hidden folders.
 fn embedded_files(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder)? {
@@ -69,7 +69,7 @@ fn embedded_files(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
             if !name.starts_with('.') {
                 files.extend(embedded_files(&path)?);
             }
-        } else if name.ends_with(".go") || ["go.mod", "go.sum", "modules.txt", "LICENSE"].contains(&&*name) {
+        } else if name.ends_with(".go") || name.ends_with(".txt") || ["go.mod", "go.sum", "LICENSE"].contains(&&*name) {
             files.push(path);
         }
     }

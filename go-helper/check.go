@@ -18,6 +18,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/gcexportdata"
+
+	"gosight/helper/edit"
 )
 
 // maxProblems bounds the problems reported for one unit. One extra problem is
@@ -34,11 +36,6 @@ type checkedUnit struct {
 	trees    *typeTrees   // gives each type its canonical text
 	problems []problem
 }
-
-// An importerFunc adapts a function to types.Importer.
-type importerFunc func(string) (*types.Package, error)
-
-func (f importerFunc) Import(path string) (*types.Package, error) { return f(path) }
 
 // runJob runs a check or an API comparison, and turns any error into a reply.
 func runJob(store *exportStore, j *job) *reply {
@@ -122,7 +119,7 @@ func (c *checkedUnit) typeCheck(j *job, imports map[int]*types.Package) {
 		IgnoreFuncBodies: j.Dependency,
 		FakeImportC:      j.FakeC,
 		Error:            c.reportTypeError,
-		Importer: importerFunc(func(path string) (*types.Package, error) {
+		Importer: edit.ImporterFunc(func(path string) (*types.Package, error) {
 			if unit, ok := j.Imports[path]; ok {
 				return imports[unit], nil
 			}

@@ -170,8 +170,3 @@ func (s *Session) CreateFile(path string, header Code, like *File) *File {
 func (s *Session) MoveOtherFile(from, to string) {
 	s.result.Files = append(s.result.Files, fileChange{From: from, To: to})
 }
-
-// DeleteOtherFile deletes a file that is not among [Session.Files].
-func (s *Session) DeleteOtherFile(path string) {
-	s.result.Files = append(s.result.Files, fileChange{From: path})
-}

@@ -49,11 +49,13 @@ type importNamer struct {
 	ownPath string            // the path that needs no qualifier
 	old     map[string]string // the names that the file's imports declare, by path
 	names   map[string]string // the names chosen so far, by path; "" for no qualifier
+	// siblings holds the edited syntax of the folder's other files that have been parsed so far.
+	siblings map[*File]*ast.File
 }
 
 // renderWithNames renders f with a name for each package that nothing hides.
 func (s *Session) renderWithNames(f *File) (*rendering, parsedText, *importNamer) {
-	n := &importNamer{session: s, file: f, old: map[string]string{}, names: map[string]string{}}
+	n := &importNamer{session: s, file: f, old: map[string]string{}, names: map[string]string{}, siblings: map[*File]*ast.File{}}
 	// The edits may have changed the package clause and the imports.
 	header := parseText(s.render(f, func(placeholder) string { return "_" }).text).syntax
 	n.ownPath = s.ImportPath(FolderOf(f.newPath))
@@ -150,7 +152,10 @@ func (n *importNamer) isDeclaredInPackage(name string) bool {
 		if other == n.file || !isInFolder || !other.isEdited() && !other.Contains(name) {
 			continue
 		}
-		syntax := parseText(s.render(other, func(placeholder) string { return "_" }).text).syntax
+		if n.siblings[other] == nil {
+			n.siblings[other] = parseText(s.render(other, func(placeholder) string { return "_" }).text).syntax
+		}
+		syntax := n.siblings[other]
 		isSamePackage := strings.HasSuffix(syntax.Name.Name, "_test") == strings.HasSuffix(n.ownPath, "_test")
 		if isSamePackage && syntax.Scope != nil && syntax.Scope.Lookup(name) != nil {
 			return true

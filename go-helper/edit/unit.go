@@ -110,10 +110,10 @@ func (s *Session) loadFolders(keys []folderOn) {
 	}
 }
 
-// An importerFunc adapts a function to types.Importer.
-type importerFunc func(string) (*types.Package, error)
+// An ImporterFunc adapts a function to types.Importer.
+type ImporterFunc func(string) (*types.Package, error)
 
-func (f importerFunc) Import(path string) (*types.Package, error) { return f(path) }
+func (f ImporterFunc) Import(path string) (*types.Package, error) { return f(path) }
 
 // check type-checks the unit. It fails only if export data cannot be read.
 func (u *Unit) check() error {
@@ -153,7 +153,7 @@ func (u *Unit) read(path, digest string) (*types.Package, error) {
 }
 
 // config returns a configuration that appends each type error to found.
-func (u *Unit) config(found *[]types.Error, importer importerFunc) *types.Config {
+func (u *Unit) config(found *[]types.Error, importer ImporterFunc) *types.Config {
 	return &types.Config{
 		GoVersion:   u.GoVersion,
 		Sizes:       types.SizesFor("gc", u.spec.Arch),

@@ -16,7 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::protocol::{self, Greeting, Reply};
-use super::{Oracle, Toolchain, process, timeout};
+use super::{Gather, Oracle, Toolchain, process, timeout};
 use crate::cache::{self, Cache};
 use crate::model::{Digest, Progress};
 use crate::platform::child::{self, Child, MAX_OUTPUT};
@@ -169,9 +169,9 @@ impl Helper {
         command.stdin(Stdio::piped()).arg("-objects").arg(oracle.cache.objects()).env_remove("GODEBUG");
         let gc_percent = match mode {
             _ if limits.low_memory => "30",
-            HelperMode::Jobs => "100",
-            // A refactoring keeps all that it loads, so a collection frees little.
-            HelperMode::Refactoring => "300",
+            HelperMode::Jobs if !matches!(oracle.gather, Gather::Errors) => "100",
+            // A refactoring and a search for errors keep most of what they load, so a collection frees little.
+            HelperMode::Jobs | HelperMode::Refactoring => "300",
         };
         command.arg("-scratch").arg(scratch).env("GOGC", gc_percent);
         if mode == HelperMode::Refactoring {

@@ -80,6 +80,7 @@ pub struct Project<'a> {
     derived: Arc<DerivedGraphs>,
     excluded_files: OnceLock<Vec<ExcludedFile>>,
     other_platforms: OnceLock<Vec<Graph>>,
+    checkout_files: OnceLock<Vec<String>>,
 }
 
 impl<'a> Project<'a> {
@@ -106,6 +107,7 @@ impl<'a> Project<'a> {
             derived,
             excluded_files: OnceLock::new(),
             other_platforms: OnceLock::new(),
+            checkout_files: OnceLock::new(),
         }
     }
 
@@ -203,6 +205,11 @@ impl<'a> Project<'a> {
         }
         let left_out = self.index.excluded_files(self.graph());
         self.excluded_files.get_or_init(|| left_out)
+    }
+
+    /// Returns the files that git does not ignore, except vendored ones.
+    pub fn checkout_files(&self) -> &[String] {
+        self.checkout_files.get_or_init(|| self.index.root.checkout_files())
     }
 
     /// Returns the declarations and imports of the files of every platform.

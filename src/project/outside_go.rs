@@ -75,7 +75,7 @@ impl Project<'_> {
             }
         }
         if !graph.lookup(loaders.iter().map(|id| Posting::Refers(id)))?.is_empty() {
-            paths.extend(root.checkout_files().into_iter().filter(|path| has_extension(path, TEMPLATE_EXTENSIONS)));
+            paths.extend(self.checkout_files().iter().filter(|path| has_extension(path, TEMPLATE_EXTENSIONS)).cloned());
         }
         paths.sort();
         paths.dedup();
@@ -103,7 +103,7 @@ impl Project<'_> {
                 Some(BlindSpot { kind: BlindSpotKind::BuildFile, file: path.clone(), line: number, message })
             })
         };
-        let mut paths = self.index.root.checkout_files();
+        let mut paths = self.checkout_files().to_vec();
         paths.retain(|path| !has_extension(path, ASSET_EXTENSIONS));
         paths.par_iter().filter_map(in_file).collect()
     }

@@ -5,7 +5,6 @@
 //! build tags that it was built for. Graphs for other targets are built on demand, for just the folders that matter.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
 
 use super::platform_graphs::coupled_members::CoupledMembers;
 use super::platform_graphs::{PlanLocation, PlatformGraphs};
@@ -68,7 +67,6 @@ pub struct RefactorContext<'g> {
     /// The targets whose own files declare a field or method with the name of a changing one. Every affected folder is
     /// checked on these targets.
     exhaustive_targets: TargetSet,
-    checkout_files: OnceLock<Vec<String>>,
 }
 
 impl<'g> RefactorContext<'g> {
@@ -81,7 +79,6 @@ impl<'g> RefactorContext<'g> {
             exact_only,
             other_graphs: BTreeMap::new(),
             exhaustive_targets: TargetSet::EMPTY,
-            checkout_files: OnceLock::new(),
         })
     }
 
@@ -94,11 +91,6 @@ impl<'g> RefactorContext<'g> {
     pub fn graph_with_folders(&self, target_index: usize, folders: &FolderSet) -> Option<&Graph> {
         let partial = self.other_graphs.get(&target_index)?;
         if folders.is_subset(&partial.folders) { Some(&partial.graph) } else { None }
-    }
-
-    /// Returns the files that git does not ignore, except vendored ones.
-    pub fn checkout_files(&self) -> &[String] {
-        self.checkout_files.get_or_init(|| self.project.index.root.checkout_files())
     }
 
     /// Returns a symbol's name as messages show it, such as `store.Store.Get`.

@@ -12,21 +12,8 @@ use crate::model::{BlindSpot, BlindSpotKind, DeclKind, Directive, Pos, Posting, 
 use crate::repo::EntryKind;
 use crate::syntax;
 
-/// Parts of the standard library, each with the methods that it looks for, by type assertion, in the values that it is
-/// given.
-const WELL_KNOWN_METHODS: [(&str, &str); 7] = [
-    ("fmt", "Error Format GoString String"),
-    ("errors", "As Is Unwrap"),
-    ("encoding/json", "IsZero MarshalJSON UnmarshalJSON"),
-    (
-        "the encoders",
-        "AppendBinary AppendText GobDecode GobEncode MarshalBinary MarshalText MarshalXML UnmarshalBinary \
-            UnmarshalText UnmarshalXML",
-    ),
-    ("database/sql", "Scan Value"),
-    ("log/slog", "LogValue"),
-    ("io", "ReadFrom WriteString WriteTo"),
-];
+/// The methods that libraries look for at run time. The file says what its columns are.
+const OPTIONAL_METHODS: &str = include_str!("../../go-helper/edit/optional_methods.txt");
 
 /// The ids of some functions of the standard library whose effect depends on the name of a type.
 const TYPE_NAME_READERS: [&str; 3] = ["reflect::(Type).Name", "reflect::(Type).String", "encoding/gob::Register"];
@@ -103,9 +90,10 @@ pub fn unchecked_users(
     Ok(spots)
 }
 
-/// Returns a note if the standard library looks for a method of this name at run time.
+/// Returns a note if a library looks for a method of this name at run time.
 fn well_known_method_note(method: &str) -> Option<PlanNote> {
-    let (library, _) = WELL_KNOWN_METHODS.iter().find(|(_, names)| names.split(' ').any(|name| name == method))?;
+    let has_name = |line: &&str| line.split('(').next() == Some(method);
+    let library = OPTIONAL_METHODS.lines().find(has_name)?.split('\t').nth(1)?;
     Some(PlanNote::WellKnownMethod { library, method: method.to_owned() })
 }
 

@@ -77,7 +77,7 @@ pub fn plan(
     let mut context = RefactorContext::new(project, exact_only)?;
     let subject = context.resolve_subject(resolver, query)?;
     let builder = match refactoring {
-        Refactoring::Rename { to } => rename::plan_rename(&mut context, &subject, to)?,
+        Refactoring::Rename { to } => rename::plan_rename(&mut context, &subject, to, rename::TrialCheck::Run)?,
         Refactoring::Signature { to: None } => signature::plan_signature(&mut context, &subject)?,
         Refactoring::Signature { to: Some(to) } => edit::plan_signature(
             &mut context,

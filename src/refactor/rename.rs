@@ -44,11 +44,20 @@ fn role_in_go_test(name: &str) -> Option<&'static str> {
     roles.into_iter().find(|(prefix, _)| has_test_prefix(name, prefix)).map(|(_, role)| role)
 }
 
+/// Whether a plan type-checks its rename, which finds the identifiers that the graphs lack.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TrialCheck {
+    Run,
+    /// For a caller that type-checks the edits itself.
+    Skip,
+}
+
 /// Plans renaming `subject` to `new_name`. Without a name, the plan lists what any rename must change.
 pub fn plan_rename(
     context: &mut RefactorContext,
     subject: &RefactoredSymbol,
     new_name: Option<&str>,
+    trial: TrialCheck,
 ) -> Result<PlanBuilder> {
     let (id, old_name) = (&subject.id, subject.id.identifier());
     if subject.is_embedded_field || id.is_init_or_blank() {
@@ -101,7 +110,10 @@ pub fn plan_rename(
         renamer.add_new_name_conflicts()?;
     }
     if !renamer.plan.sites.iter().any(|site| site.group == StepGroup::Conflict) {
-        renamer.type_check()?;
+        match trial {
+            TrialCheck::Run => renamer.type_check()?,
+            TrialCheck::Skip => renamer.plan.edits = renamer.identifier_edits(),
+        }
         renamer.rename_in_comments();
         renamer.rename_examples();
     }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use super::recheck_scope::{ChangedName, RecheckScope, top_level_name};
 use super::source_set::{SourceFile, SourceSet};
-use crate::model::is_exported;
+use crate::model::{Decl, DeclKind, identifier, is_exported};
 use crate::repo::TargetSet;
 use crate::syntax::{self, ApiDigest};
 
@@ -36,8 +36,15 @@ pub fn mark_edited_file(
     let (old_apis, new_apis) = (api_digests(old), api_digests(new));
     let all_targets = targets_of(old) | targets_of(new);
     let gained_or_lost_targets = targets_of(old) ^ targets_of(new);
-    let mut changes: Vec<_> =
-        old_apis.symmetric_difference(&new_apis).map(|api| changed_name(api, all_targets)).collect();
+    let mut changes = Vec::new();
+    for api in old_apis.symmetric_difference(&new_apis) {
+        if is_private_method(source_set, folder, api.name) {
+            let name = identifier(api.name);
+            recheck.mark_files(all_targets, |file| file.folder() == folder && file.contains(name));
+        } else {
+            changes.push(changed_name(api, all_targets));
+        }
+    }
 
     // A declaration with the same text still changes on the targets that gain or lose the file.
     let same_text_targets = if may_change_meaning_of_names(old, new) { all_targets } else { gained_or_lost_targets };
@@ -57,6 +64,18 @@ pub fn mark_edited_file(
     changes.extend(single_target_changes);
     recheck.mark_users(&changes);
     has_exported_change
+}
+
+/// Reports whether the declaration `name`, such as `(*T).m`, is an unexported method that no interface requires. Only
+/// the code in its own folder that spells `m` can depend on such a method.
+fn is_private_method(source_set: &SourceSet, folder: &str, name: &str) -> bool {
+    let method = identifier(name);
+    if !name.starts_with('(') || is_exported(method) {
+        return false;
+    }
+    let requires_it = |decl: &Decl| decl.kind == DeclKind::InterfaceMethod && decl.identifier() == method;
+    let mut spelling_it = source_set.files.iter().filter(|file| file.folder() == folder && file.contains(method));
+    !spelling_it.any(|file| source_set.outline(file).decls.iter().any(requires_it))
 }
 
 /// Marks the files in the folder of `old` and its importers, on the targets where the edit leaves the package with no

@@ -12,33 +12,14 @@ import (
 	"gosight/helper/edit"
 )
 
-// optionalMethods says who looks for each method at run time. A key is the name, and the numbers of parameters and results.
-var optionalMethods = map[methodShape]string{
-	{"String", 0, 1}: "fmt", {"Error", 0, 1}: "fmt", {"GoString", 0, 1}: "fmt", {"Format", 2, 0}: "fmt",
-	{"Unwrap", 0, 1}: "errors or net/http", {"Is", 1, 1}: "errors.Is", {"As", 1, 1}: "errors.As",
-	{"Timeout", 0, 1}: "net or os", {"Temporary", 0, 1}: "net", {"LogValue", 0, 1}: "log/slog",
-	{"MarshalJSON", 0, 2}: "encoding/json", {"UnmarshalJSON", 1, 1}: "encoding/json", {"IsZero", 0, 1}: "encoding/json",
-	{"MarshalText", 0, 2}: "an encoder", {"UnmarshalText", 1, 1}: "a decoder",
-	{"MarshalBinary", 0, 2}: "encoding/gob", {"UnmarshalBinary", 1, 1}: "encoding/gob",
-	{"GobEncode", 0, 2}: "encoding/gob", {"GobDecode", 1, 1}: "encoding/gob",
-	{"MarshalXML", 2, 1}: "encoding/xml", {"UnmarshalXML", 2, 1}: "encoding/xml",
-	{"Value", 0, 2}: "database/sql", {"Scan", 1, 1}: "database/sql",
-	{"WriteTo", 1, 2}: "io.Copy", {"ReadFrom", 1, 2}: "io.Copy", {"WriteString", 1, 2}: "io.WriteString",
-	{"ReadByte", 0, 2}: "code that tests for io.ByteReader", {"Seek", 2, 2}: "code that tests for io.Seeker",
-	{"Close", 0, 1}: "code that tests for io.Closer", {"Flush", 0, 0}: "code that tests for http.Flusher",
-	{"Hijack", 0, 3}: "code that tests for http.Hijacker", {"IsBoolFlag", 0, 1}: "flag",
-	{"ReadFile", 1, 2}: "io/fs", {"ReadDir", 1, 2}: "io/fs", {"Stat", 1, 2}: "io/fs", {"Glob", 1, 2}: "io/fs", {"Sub", 1, 2}: "io/fs",
-}
-
-// A methodShape is a method's name with the numbers of its parameters and results.
-type methodShape struct {
-	name            string
-	params, results int
-}
-
 // implicitCaller returns the part of the standard library that calls m on any value that has it, or "".
 func implicitCaller(m *method) string {
-	return optionalMethods[methodShape{m.name, m.syntax.Params.NumFields(), m.syntax.Results.NumFields()}]
+	signature, ok := m.snippet.Info.TypeOf(m.syntax).(*types.Signature)
+	if !ok {
+		return ""
+	}
+	optional, _ := edit.FindOptionalMethod(m.name, signature)
+	return optional.Library
 }
 
 // reportNewAssertions adds a todo at each type assertion and type switch case that a type passes because of its stub.

@@ -125,15 +125,10 @@ func (x *Index) pinnedNames(d *Decl) map[string]bool {
 	return names
 }
 
-// wellKnownMethods are looked for by the standard library, with a type assertion, in the values that it is given.
-var wellKnownMethods = strings.Fields(`AppendBinary AppendText As Close Error Flush Format GoString GobDecode GobEncode
-	Hijack Is IsBoolFlag IsZero LogValue MarshalBinary MarshalJSON MarshalText MarshalXML MarshalYAML ReadByte ReadFrom Scan String
-	Temporary Timeout UnmarshalBinary UnmarshalJSON UnmarshalText UnmarshalXML UnmarshalYAML Unwrap Value WriteByte WriteString WriteTo`)
-
 // IsAskedFor reports whether a type assertion may look for a method of this name: the
 // standard library is known to, or an interface in one of files has such a method.
 func IsAskedFor(name string, files []*edit.File) bool {
-	if slices.Contains(wellKnownMethods, name) {
+	if edit.IsOptionalMethod(name) {
 		return true
 	}
 	for _, f := range files {

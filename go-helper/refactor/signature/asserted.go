@@ -78,7 +78,7 @@ func hasMethods(t *types.Named, iface *types.Interface) bool {
 	for wanted := range iface.Methods() {
 		found, _, _ := types.LookupFieldOrMethod(t, true, t.Obj().Pkg(), wanted.Name())
 		method, ok := found.(*types.Func)
-		if !ok || methodKey("", method.Signature()) != methodKey("", wanted.Signature()) {
+		if !ok || edit.MethodKey("", method.Signature()) != edit.MethodKey("", wanted.Signature()) {
 			return false
 		}
 	}

@@ -4,61 +4,11 @@ package signature
 
 import (
 	"go/ast"
-	"go/types"
 	"regexp"
 	"strings"
 
 	"gosight/helper/edit"
 )
-
-// runTimeMethods has the methods that libraries look for at run time, so that a
-// type with another signature still compiles and is no longer recognised.
-var runTimeMethods = map[string]string{
-	"String() string":   "fmt.Stringer",
-	"GoString() string": "fmt.GoStringer",
-	"Error() string":    "error",
-	"Unwrap() error":    "errors.Unwrap",
-	"Unwrap() []error":  "errors.Is",
-	"Is(error) bool":    "errors.Is",
-	"As(any) bool":      "errors.As",
-
-	"Format(fmt.State, rune)":                               "fmt.Formatter",
-	"ServeHTTP(net/http.ResponseWriter, *net/http.Request)": "http.Handler",
-	"Unwrap() net/http.ResponseWriter":                      "http.ResponseController",
-	"LogValue() log/slog.Value":                             "slog.LogValuer",
-	"Scan(any) error":                                       "sql.Scanner",
-	"Value() database/sql/driver.Value, error":              "driver.Valuer",
-	"WriteTo(io.Writer) int64, error":                       "io.WriterTo",
-	"ReadFrom(io.Reader) int64, error":                      "io.ReaderFrom",
-
-	"MarshalJSON() []byte, error":   "json.Marshaler",
-	"UnmarshalJSON([]byte) error":   "json.Unmarshaler",
-	"MarshalText() []byte, error":   "encoding.TextMarshaler",
-	"UnmarshalText([]byte) error":   "encoding.TextUnmarshaler",
-	"MarshalBinary() []byte, error": "encoding.BinaryMarshaler",
-	"UnmarshalBinary([]byte) error": "encoding.BinaryUnmarshaler",
-	"GobEncode() []byte, error":     "gob.GobEncoder",
-	"GobDecode([]byte) error":       "gob.GobDecoder",
-	"MarshalYAML() any, error":      "yaml.Marshaler",
-
-	"UnmarshalYAML(func(any) error) error":                                 "yaml.Unmarshaler",
-	"UnmarshalYAML(*gopkg.in/yaml.v3.Node) error":                          "yaml.Unmarshaler",
-	"MarshalXML(*encoding/xml.Encoder, encoding/xml.StartElement) error":   "xml.Marshaler",
-	"UnmarshalXML(*encoding/xml.Decoder, encoding/xml.StartElement) error": "xml.Unmarshaler",
-}
-
-// methodKey returns a method as runTimeMethods spells it.
-func methodKey(name string, signature *types.Signature) string {
-	list := func(variables *types.Tuple) string {
-		var keys []string
-		for _, t := range typesOf(variables) {
-			keys = append(keys, edit.TypeKey(t))
-		}
-		return strings.Join(keys, ", ")
-	}
-	key := strings.TrimSpace(name + "(" + list(signature.Params()) + ") " + list(signature.Results()))
-	return strings.NewReplacer("interface{}", "any", "uint8", "byte", "int32", "rune").Replace(key)
-}
 
 var testName = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)(\P{Ll}|$)`)
 
@@ -89,8 +39,8 @@ func (c *change) obstaclesOf(h holder) []obstacle {
 				add(" is called by Go itself, which fixes its signature", splitIt)
 			} else if decl.Body == nil {
 				add(" has no body in Go", "gosight edits no assembly; make this change by hand")
-			} else if user := runTimeMethods[methodKey(decl.Name.Name, c.function(syntax).signature)]; user != "" && decl.Recv != nil {
-				add(" is looked up at run time for "+user+", which fixes its signature", splitIt)
+			} else if optional, _ := edit.FindOptionalMethod(decl.Name.Name, c.function(syntax).signature); optional.IsReserved && decl.Recv != nil {
+				add(" is looked up at run time by "+optional.Library+", which fixes its signature", splitIt)
 			}
 		case *ast.Field:
 			if len(decl.Names) > 1 {

@@ -130,7 +130,7 @@ impl Conversation<'_, '_> {
 
     /// Returns the files under the root that have one of `endings` and are not among the Go files that get built.
     fn other_files(&self, endings: &[String]) -> Vec<String> {
-        let mut paths = self.context.checkout_files().to_vec();
+        let mut paths = self.context.project.checkout_files().to_vec();
         paths.retain(|path| endings.iter().any(|ending| path.ends_with(ending)));
         paths.retain(|path| !path.starts_with("../") && self.context.source_set.file(path).is_none());
         paths

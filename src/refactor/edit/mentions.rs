@@ -110,7 +110,7 @@ pub fn add_todos(context: &RefactorContext, edit: &mut Edit, request: EditReques
     let _span = tracing::debug_span!("mentions").entered();
     let names = OldNames::new(context, &edit.changed_symbols, keeps_names, vanished_folders);
     let root = context.project.index.root.with_overlay(FileChange::overlay(&edit.changes));
-    let mut paths = context.checkout_files().to_vec();
+    let mut paths = context.project.checkout_files().to_vec();
     paths.extend(edit.changes.iter().map(|change| change.path().to_owned()));
     paths.sort();
     paths.dedup();

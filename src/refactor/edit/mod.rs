@@ -18,6 +18,7 @@ use self::protocol::{HelperResult, Replacement, Request, Subject};
 use super::context::{RefactorContext, RefactoredSymbol};
 use super::plan_builder::PlanBuilder;
 use super::platform_graphs::{PlanLocation, PlanSite, StepGroup};
+use super::rename::TrialCheck;
 use super::{Error, Result, additions, rename};
 use crate::graph::Resolver;
 use crate::index;
@@ -127,7 +128,7 @@ pub(super) fn plan_signature(
     let mut result = conversation::run_helper(context, &request)?;
     let mut places = Vec::new();
     for step in std::mem::take(&mut result.steps) {
-        places.push((step.kind.unwrap_or(StepGroup::Call), Remark::new(&step.file, step.pos(), &step.message)));
+        places.push((step.kind.unwrap_or(StepGroup::Call), Remark::from(&step)));
     }
     let edit = review::review(context, EditRequest::Signature(signature), result, None)?;
     places.extend(edit.conflicts.into_iter().map(|conflict| (StepGroup::Conflict, conflict.remark)));
@@ -203,7 +204,12 @@ fn make_rename(context: &mut RefactorContext, resolver: &Resolver, query: &str, 
         }
         Subject::Symbol(_) => {
             let subject = context.resolve_subject(resolver, query)?;
-            rename_symbol(context, request, &subject, to)
+            // The graphs nearly always have every identifier, so a trial is needed only after a refusal.
+            let edit = rename_symbol(context, request, &subject, to, TrialCheck::Skip)?;
+            if edit.conflicts.is_empty() {
+                return Ok(edit);
+            }
+            rename_symbol(context, request, &subject, to, TrialCheck::Run)
         }
     }
 }
@@ -214,8 +220,9 @@ fn rename_symbol(
     request: EditRequest,
     subject: &RefactoredSymbol,
     to: &str,
+    trial: TrialCheck,
 ) -> Result<Edit> {
-    let plan = rename::plan_rename(context, subject, Some(to))?;
+    let plan = rename::plan_rename(context, subject, Some(to), trial)?;
     let mut refusal = Edit::default();
     for PlanSite { location, reason, .. } in plan.sites.iter().filter(|site| site.group == StepGroup::Conflict) {
         let is_tied = plan.dependency_ties.iter().any(|tie| tie.path_and_pos() == location.path_and_pos());

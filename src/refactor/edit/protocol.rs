@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::Remark;
 use super::TodoKind;
 use crate::model::{Digest, Pos, SymbolId};
 use crate::refactor::StepGroup;
@@ -163,8 +164,8 @@ pub struct HelperRemark<Kind> {
     pub next: String,
 }
 
-impl<Kind> HelperRemark<Kind> {
-    pub fn pos(&self) -> Pos {
-        Pos { line: self.line, column: self.column }
+impl<Kind> From<&HelperRemark<Kind>> for Remark {
+    fn from(remark: &HelperRemark<Kind>) -> Self {
+        Self::new(&remark.file, Pos { line: remark.line, column: remark.column }, &remark.message)
     }
 }

@@ -20,17 +20,16 @@ pub fn review(
 ) -> Result<Edit> {
     let mut edit = Edit { summary_notes: result.notes, changed_symbols: result.changed_symbols, ..Edit::default() };
     for conflict in &result.conflicts {
-        edit.refuse(Remark::new(&conflict.file, conflict.pos(), &conflict.message), &conflict.next);
+        edit.refuse(conflict.into(), &conflict.next);
     }
     if !edit.conflicts.is_empty() {
         return Ok(edit.finished());
     }
     for todo in &result.todo {
-        edit.add_todo(todo.kind.unwrap_or(TodoKind::SiteLeft), Remark::new(&todo.file, todo.pos(), &todo.message));
+        edit.add_todo(todo.kind.unwrap_or(TodoKind::SiteLeft), todo.into());
     }
-    edit.unchecked =
-        result.unchecked.iter().map(|place| Remark::new(&place.file, place.pos(), &place.message)).collect();
-    edit.matches = result.matches.iter().map(|place| Remark::new(&place.file, place.pos(), &place.message)).collect();
+    edit.unchecked = result.unchecked.iter().map(Remark::from).collect();
+    edit.matches = result.matches.iter().map(Remark::from).collect();
     for file in result.files {
         add_change(context, &mut edit, file)?;
     }
