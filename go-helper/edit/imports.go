@@ -32,10 +32,19 @@ func (p parsedText) offset(pos token.Pos) int { return int(pos - p.syntax.FileSt
 // operands returns the identifiers that are followed by a dot and a name.
 func (p parsedText) operands() []*ast.Ident {
 	var found []*ast.Ident
+	for _, selector := range p.qualified() {
+		found = append(found, selector.X.(*ast.Ident))
+	}
+	return found
+}
+
+// qualified returns the selectors whose operand is an identifier, such as io.Writer.
+func (p parsedText) qualified() []*ast.SelectorExpr {
+	var found []*ast.SelectorExpr
 	for node := range ast.Preorder(p.syntax) {
 		if selector, ok := node.(*ast.SelectorExpr); ok {
-			if operand, ok := selector.X.(*ast.Ident); ok {
-				found = append(found, operand)
+			if _, ok := selector.X.(*ast.Ident); ok {
+				found = append(found, selector)
 			}
 		}
 	}

@@ -111,7 +111,8 @@ func (s *Session) usualName(importPath, folder string) string {
 // text means. The first of these that has the name decides: --import; the imports
 // of near, and then of its folder, unless near is nil; the repository's packages
 // and the standard library; the dependencies that the repository imports.
-func (s *Session) ResolvePackageName(name string, near *File) (string, error) {
+// member is the name that the text selects from the package.
+func (s *Session) ResolvePackageName(name, member string, near *File) (string, error) {
 	sources := []func() []string{func() []string { return s.flaggedPaths(name) }}
 	if near != nil {
 		sources = append(sources,
@@ -123,6 +124,10 @@ func (s *Session) ResolvePackageName(name string, near *File) (string, error) {
 		func() []string { return s.pathsImportedAs(name, s.Files) })
 	for _, source := range sources {
 		paths := slices.Compact(slices.Sorted(slices.Values(source())))
+		likely := slices.DeleteFunc(slices.Clone(paths), func(importPath string) bool { return s.lacksMember(importPath, member) })
+		if len(paths) > 1 && len(likely) > 0 {
+			paths = likely
+		}
 		if len(paths) == 1 {
 			return paths[0], nil
 		} else if len(paths) > 1 {
@@ -130,6 +135,12 @@ func (s *Session) ResolvePackageName(name string, near *File) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("no package is named `%s`; give its path with --import PATH", name)
+}
+
+// lacksMember reports whether a package is the repository's, and does not declare a name.
+func (s *Session) lacksMember(importPath, member string) bool {
+	folder, isOwn := s.PackageFolder(importPath)
+	return isOwn && !slices.ContainsFunc(s.FilesIn(folder), func(f *File) bool { return f.DeclaredNames()[member] })
 }
 
 // flaggedPaths returns the paths of --import that have a name.

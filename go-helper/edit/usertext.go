@@ -25,11 +25,12 @@ func (u *Unit) CheckUserText(declarations string, near *File) (*Snippet, error) 
 	}
 	imports := map[string]string{}
 	var ownQualifiers []splice
-	for _, operand := range parsed.operands() {
+	for _, selector := range parsed.qualified() {
+		operand := selector.X.(*ast.Ident)
 		if operand.Obj != nil || near != nil && u.Pkg.Scope().Lookup(operand.Name) != nil {
 			continue
 		}
-		importPath, err := u.session.ResolvePackageName(operand.Name, near)
+		importPath, err := u.session.ResolvePackageName(operand.Name, selector.Sel.Name, near)
 		if err != nil {
 			return nil, err
 		}

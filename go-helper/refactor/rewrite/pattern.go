@@ -201,7 +201,7 @@ func (p *pattern) resolve(s *edit.Session, c inspector.Cursor, blank func(start,
 	}
 	problem := fmt.Errorf("`%s` is not declared; declare it with --var '%[1]s TYPE', or put its package's name before it", name)
 	if isOperand {
-		importPath, err := s.ResolvePackageName(strings.TrimSuffix(name, namesakeSuffix), nil)
+		importPath, err := s.ResolvePackageName(strings.TrimSuffix(name, namesakeSuffix), selector.Sel.Name, nil)
 		switch member := selector.Sel.Name; {
 		case err != nil:
 			problem = fmt.Errorf("%w, or declare a variable with --var '%s TYPE'", err, name)

@@ -146,9 +146,9 @@ func (c *change) resolveFlagged(name freeName, at cursor) (edit.Code, *ast.Ident
 	if name.selected == nil {
 		return "", nil, fmt.Errorf("%s is not in scope at %s", text, c.Place(pos))
 	}
-	path, err := c.ResolvePackageName(text, c.FileAt(c.subject.at.Node().Pos()))
+	path, err := c.ResolvePackageName(text, name.selected.Name, c.FileAt(c.subject.at.Node().Pos()))
 	if err != nil {
-		if path, err = c.ResolvePackageName(text, c.FileAt(pos)); err != nil {
+		if path, err = c.ResolvePackageName(text, name.selected.Name, c.FileAt(pos)); err != nil {
 			return "", nil, fmt.Errorf("%s is no variable at %s, and %w", text, c.Place(pos), err)
 		}
 	}
