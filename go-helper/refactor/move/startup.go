@@ -100,7 +100,8 @@ func (m *mover) keepImportedEffects(g graph) {
 			if !isBlank && !m.index.LosesEffects(dropped, imports, kept, m.moved) {
 				continue
 			}
-			if m.whole[f] || imports.Reachable(dropped)[from] {
+			// An external test may import a package that imports the one under test.
+			if m.whole[f] || !f.IsExternalTest() && imports.Reachable(dropped)[from] {
 				m.s.Todo(f.Syntax().Package, edit.Behaviour, from+" no longer imports "+dropped+", whose initialisation has effects")
 			} else {
 				f.AddBlankImport(dropped)
