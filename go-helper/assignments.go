@@ -1,10 +1,7 @@
 // This file finds the places where a value is assigned, explicitly or
 // implicitly: assignments, call arguments, returns, composite literals, sends,
 // map keys and range variables. It pairs each value with its destination and,
-// except for range variables, passes the pair to assign in flows.go.
-//
-// A slot is a destination that gosight can name across files: a field, a
-// package-level variable, or a parameter or result of a declared function.
+// except for range variables, passes the pair to assign in conversions.go.
 
 package main
 
@@ -12,26 +9,14 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"strconv"
 )
 
 // A sink is the destination of an assignment. The zero sink is an unknown
 // destination.
 type sink struct {
 	typ   types.Type
-	slot  int        // index of the slot's name in uses.Strings, or 0 for no tracked slot
 	local *types.Var // set if the destination is a local variable
-	// recipient is set if the destination is in another package: the called
-	// function, or the field or variable.
-	recipient types.Object
 }
-
-// The separators in the slot names of parameters ("pkg::F#0") and results
-// ("pkg::F#r0").
-const (
-	paramSeparator  = "#"
-	resultSeparator = "#r"
-)
 
 // recordAssignments records each assignment that node makes. Every implicit
 // conversion to an interface must be found here, because gosight's reachability
@@ -55,16 +40,14 @@ func (w *walker) recordAssignments(node ast.Node, stack []ast.Node) {
 		if channel, ok := coreType(w.typeOf(node.Chan)).(*types.Chan); ok {
 			to := w.containerSink(node.Chan)
 			to.typ = channel.Elem()
-			w.assign(to, node.Value, w.typeOf(node.Value), 0)
+			w.assign(to, node.Value, w.typeOf(node.Value))
 		}
 	case *ast.IndexExpr:
 		if m, ok := coreType(w.typeOf(node.X)).(*types.Map); ok {
-			w.assign(sink{typ: m.Key()}, node.Index, w.typeOf(node.Index), 0)
+			w.assign(sink{typ: m.Key()}, node.Index, w.typeOf(node.Index))
 		}
 	case *ast.RangeStmt:
 		w.assignRangeVariables(node)
-	case *ast.FuncDecl:
-		w.linkParameterSlots(node)
 	}
 }
 
@@ -74,13 +57,13 @@ func (w *walker) assignAll(sinks []sink, sources []ast.Expr) {
 	if len(sources) == 1 {
 		if tuple, ok := w.typeOf(sources[0]).(*types.Tuple); ok {
 			for i := range min(tuple.Len(), len(sinks)) {
-				w.assign(sinks[i], sources[0], tuple.At(i).Type(), i)
+				w.assign(sinks[i], sources[0], tuple.At(i).Type())
 			}
 			return
 		}
 	}
 	for i := range min(len(sources), len(sinks)) {
-		w.assign(sinks[i], sources[i], w.typeOf(sources[i]), 0)
+		w.assign(sinks[i], sources[i], w.typeOf(sources[i]))
 	}
 }
 
@@ -115,42 +98,25 @@ func (w *walker) variableSink(v *types.Var) sink {
 	to := sink{typ: v.Type()}
 	if isLocalVar(v) {
 		to.local = v
-	} else if isTracked(v.Type()) {
-		to.slot = w.symbolIndex(v)
-	}
-	if v.Pkg() != w.pkg {
-		to.recipient = v
 	}
 	return to
-}
-
-// slotIndex returns the string index of the slot name of one of fn's parameters
-// or results, whose type is typ. It returns 0 if typ is not tracked, or if fn
-// is nil or has no symbol id.
-func (w *walker) slotIndex(fn types.Object, separator string, index int, typ types.Type) int {
-	if fn == nil || !isTracked(typ) || w.names.id(fn) == "" {
-		return 0
-	}
-	return w.stringIndex(w.names.id(fn) + separator + strconv.Itoa(index))
 }
 
 // resultSinks returns a sink for each result of the innermost function in
 // stack, the ancestors of a return statement.
 func (w *walker) resultSinks(stack []ast.Node) (sinks []sink) {
-	var fn types.Object
 	var typ types.Type
 	for i := len(stack) - 1; i >= 0 && typ == nil; i-- {
 		switch node := stack[i].(type) {
 		case *ast.FuncLit:
 			typ = w.typeOf(node)
 		case *ast.FuncDecl:
-			fn, typ = w.info.Defs[node.Name], w.typeOf(node.Name)
+			typ = w.typeOf(node.Name)
 		}
 	}
 	if signature, ok := typ.(*types.Signature); ok {
 		for i := range signature.Results().Len() {
-			result := signature.Results().At(i).Type()
-			sinks = append(sinks, sink{typ: result, slot: w.slotIndex(fn, resultSeparator, i, result)})
+			sinks = append(sinks, sink{typ: signature.Results().At(i).Type()})
 		}
 	}
 	return sinks
@@ -167,13 +133,6 @@ func (w *walker) parameterSinks(call *ast.CallExpr) (sinks []sink) {
 	if !ok || signature.Params().Len() == 0 || len(call.Args) == 0 {
 		return nil
 	}
-	var callee, recipient types.Object
-	if fn, ok := w.objectOf(call.Fun).(*types.Func); ok {
-		callee = fn
-		if fn.Pkg() != w.pkg {
-			recipient = fn
-		}
-	}
 	count := len(call.Args)
 	if tuple, ok := w.typeOf(call.Args[0]).(*types.Tuple); ok {
 		count = tuple.Len()
@@ -184,7 +143,7 @@ func (w *walker) parameterSinks(call *ast.CallExpr) (sinks []sink) {
 		if slice, ok := typ.Underlying().(*types.Slice); ok && signature.Variadic() && i >= last && !call.Ellipsis.IsValid() {
 			typ = slice.Elem()
 		}
-		sinks = append(sinks, sink{typ: typ, slot: w.slotIndex(callee, paramSeparator, min(i, last), typ), recipient: recipient})
+		sinks = append(sinks, sink{typ: typ})
 	}
 	return sinks
 }
@@ -212,13 +171,13 @@ func (w *walker) assignElements(literal *ast.CompositeLit) {
 			}
 		case *types.Map:
 			if key != nil {
-				w.assign(sink{typ: typ.Key()}, key, w.typeOf(key), 0)
+				w.assign(sink{typ: typ.Key()}, key, w.typeOf(key))
 			}
 			to.typ = typ.Elem()
 		case interface{ Elem() types.Type }:
 			to.typ = typ.Elem()
 		}
-		w.assign(to, element, w.typeOf(element), 0)
+		w.assign(to, element, w.typeOf(element))
 	}
 }
 
@@ -238,19 +197,13 @@ func (w *walker) recordFuncFieldInit(field types.Object, value ast.Expr) {
 	}
 }
 
-// assignRangeVariables records the assignments to the key and value of a range
-// loop. It does not distinguish the two: each gets all the values of the
-// operand if it is a local variable, and none if it is a slot.
+// assignRangeVariables records the assignments to the key and value of a range loop.
 func (w *walker) assignRangeVariables(loop *ast.RangeStmt) {
 	for _, e := range []ast.Expr{loop.Key, loop.Value} {
 		if e == nil {
 			continue
 		}
 		to := w.containerSink(e)
-		if to.local != nil && isTracked(to.typ) {
-			l := w.localInfo(to.local)
-			l.values = append(l.values, w.valuesOf(loop.X)...)
-		}
 		if l := w.locals[to.local]; l != nil || to.local != nil && loop.Tok == token.ASSIGN {
 			// The variable is assigned on every iteration, so it must not count as assigned once.
 			w.localInfo(to.local).assignments += 2
@@ -258,31 +211,10 @@ func (w *walker) assignRangeVariables(loop *ast.RangeStmt) {
 		if loop.Tok == token.ASSIGN && types.IsInterface(w.typeOf(e)) {
 			visitComponents(coreType(w.typeOf(loop.X)), func(part types.Type) {
 				if named, ok := part.(*types.Named); ok {
-					w.recordConversion(named, w.typeOf(e))
+					w.recordConversion(e.Pos(), named, w.typeOf(e))
 					w.satisfy(e.Pos(), named, w.typeOf(e))
 				}
 			})
-		}
-	}
-}
-
-// linkParameterSlots records the flow from each parameter's slot to the
-// parameter variable, and from each named result variable to the result's slot.
-func (w *walker) linkParameterSlots(decl *ast.FuncDecl) {
-	fn, ok := w.info.Defs[decl.Name].(*types.Func)
-	if !ok {
-		return
-	}
-	for i := range fn.Signature().Params().Len() {
-		param := fn.Signature().Params().At(i)
-		if slot := w.slotIndex(fn, paramSeparator, i, param.Type()); slot != 0 {
-			w.localInfo(param).values = append(w.localInfo(param).values, flowValue{kind: valueSlot, index: slot})
-		}
-	}
-	for i := range fn.Signature().Results().Len() {
-		result := fn.Signature().Results().At(i)
-		if slot := w.slotIndex(fn, resultSeparator, i, result.Type()); slot != 0 && result.Name() != "" {
-			w.pendingFlows = append(w.pendingFlows, pendingRow[flowRow]{flowRow{Slot: slot}, w.variableValues(result)})
 		}
 	}
 }

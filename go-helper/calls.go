@@ -84,18 +84,18 @@ func formatConstant(value constant.Value, typ types.Type) (string, argKind) {
 // recordRangeOverFunc records "for range f" as a call of f, if f is a function.
 func (w *walker) recordRangeOverFunc(loop *ast.RangeStmt, stack []ast.Node) {
 	if _, ok := coreType(w.typeOf(loop.X)).(*types.Signature); ok {
-		w.addCall(loop.X, loop.Range, nil, stack)
+		w.addCall(loop.X, loop.Range, loop, stack)
 	}
 }
 
 // addCall adds a row for a call of fun and returns its index in out.Calls. The
 // row is positioned at the callee's name, or at fallbackPos if there is no
-// name. call is nil for a range over a function.
+// name. node is the call, or a range over a function.
 //
 // The second result is false if no row is added: for a function literal that is
 // called in place, an unresolved callee, or a call that cgo generated or
 // duplicated.
-func (w *walker) addCall(fun ast.Expr, fallbackPos token.Pos, call *ast.CallExpr, stack []ast.Node) (int, bool) {
+func (w *walker) addCall(fun ast.Expr, fallbackPos token.Pos, node ast.Node, stack []ast.Node) (int, bool) {
 	name := w.uninstantiated(fun)
 	if _, ok := name.(*ast.FuncLit); ok {
 		return 0, false
@@ -121,22 +121,19 @@ func (w *walker) addCall(fun ast.Expr, fallbackPos token.Pos, call *ast.CallExpr
 		}
 		if iface := w.dispatchInterface(name); iface != nil {
 			row.Kind, row.Shape = callInterface, w.shapeNumber(iface)
-			sel := name.(*ast.SelectorExpr)
-			w.recordOrigins(index, w.receiverValues(sel))
-			if call != nil {
-				w.addDevirtCandidate(index, call, sel, stack)
+			if call, ok := node.(*ast.CallExpr); ok {
+				w.addDevirtCandidate(index, call, name.(*ast.SelectorExpr), stack)
 			}
 		}
 	} else if signature, ok := coreType(w.typeOf(fun)).(*types.Signature); ok {
 		row.Kind, row.Target = callValue, w.stringIndex(w.trees.of(signature))
-		w.recordOrigins(index, w.valuesOf(fun))
 		if obj != nil && isLocalVar(obj) {
 			w.localCalls = append(w.localCalls, localCall{index, obj.(*types.Var)})
 		}
 	} else {
 		return 0, false
 	}
-	w.out.Calls = append(w.out.Calls, row)
+	w.out.Calls, w.callNodes = append(w.out.Calls, row), append(w.callNodes, node)
 	return index, true
 }
 
@@ -173,15 +170,6 @@ func embeddedReceiver(selection *types.Selection) (typ types.Type, field *types.
 		typ = field.Type()
 	}
 	return typ, field
-}
-
-// receiverValues returns the values that flow to the receiver of the interface
-// method that sel selects.
-func (w *walker) receiverValues(sel *ast.SelectorExpr) []flowValue {
-	if _, field := embeddedReceiver(w.info.Selections[sel]); field != nil {
-		return w.variableValues(field)
-	}
-	return w.valuesOf(sel.X)
 }
 
 // usageOf returns what the surrounding code does with the results of call.

@@ -228,8 +228,8 @@ func (c *checkedUnit) reportUnresolved(s *sourceFile, pos token.Pos, message str
 }
 
 // fileReplies returns, for each file, the references, types or data-flow
-// summary that its fileRole asks for. Devirtualization and summaries need SSA,
-// which can be built only for a unit without errors.
+// summary that its fileRole asks for. Flow graphs, devirtualization and
+// summaries can be made only for a unit without errors.
 func (c *checkedUnit) fileReplies() []fileReply {
 	replies := make([]fileReply, len(c.sources))
 	var walkers []*walker
@@ -242,6 +242,9 @@ func (c *checkedUnit) fileReplies() []fileReply {
 		}
 	}
 	if len(c.problems) == 0 {
+		for _, w := range walkers {
+			replies[slices.Index(c.sources, w.src)].Flow = buildFlow(w)
+		}
 		devirtualize(c, walkers)
 		if c.hasRole(roleSummary) {
 			c.dropNumericLiterals()

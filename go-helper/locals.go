@@ -22,8 +22,6 @@ type localVar struct {
 	addressed bool
 	// read reports a use other than calling the variable or assigning to it.
 	read bool
-	// values lists the functions, concrete types and other variables that flow into it.
-	values []flowValue
 }
 
 // A localCall is a call f() of a local variable f.
@@ -91,8 +89,10 @@ func (w *walker) resolveLocalClosureCalls() {
 	for _, call := range w.localCalls {
 		if literal, ok := ast.Unparen(w.soleAssignedExpr(call.variable)).(*ast.FuncLit); ok {
 			w.out.Calls[call.row].Target = 0
+			row := &w.out.Closures[w.closureIndex(literal)]
+			row.CalledLocally = 1
 			if !w.locals[call.variable].read {
-				w.out.Closures[w.closureIndex(literal)].Signature = 0
+				row.Signature = 0
 			}
 		}
 	}

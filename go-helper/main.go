@@ -31,11 +31,21 @@
 //	refs.go         references, and whether they read or write
 //	calls.go        call sites, arguments and function literals
 //	assignments.go  each place where a value is assigned, passed or returned
-//	flows.go        functions and concrete types that flow through those places
+//	conversions.go  the concrete types that those places convert to interfaces
 //	locals.go       local variables of function or interface type
 //	satisfy.go      members that must match, such as a method and its interface's
 //	concurrency.go  go statements, channel operations and panics
 //	devirtualize.go concrete targets of interface calls, proved with SSA
+//
+// Building a file's flow graph, from which gosight finds the targets of dynamic calls:
+//
+//	flowprotocol.go the rows of the graph
+//	flowgraph.go    its nodes and edges while it is built
+//	flowdecls.go    declarations and statements; start here
+//	flowexprs.go    expressions
+//	flowcalls.go    calls, and values handed to other packages
+//	flowtypes.go    containers, fields, generics and conversions
+//	flowreflect.go  reflection and unsafe
 //
 // Summarizing data flow:
 //

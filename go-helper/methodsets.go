@@ -189,6 +189,9 @@ func (c *checkedUnit) concreteSet(typ types.Type) methodSet {
 		// A method with type parameters of its own satisfies no interface.
 		if m := c.describeMethod(fn); m.Declared != "" && fn.Signature().TypeParams().Len() == 0 {
 			m.PointerOnly = byValue.Lookup(fn.Pkg(), fn.Name()) == nil
+			if embedded, _ := embeddedReceiver(selection); m.Abstract && namedOf(embedded) != nil {
+				m.Embedded = c.names.id(namedOf(embedded).Obj())
+			}
 			set.Methods = append(set.Methods, m)
 		}
 	}

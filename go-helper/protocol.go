@@ -22,9 +22,9 @@ import (
 	"strconv"
 )
 
-// protocolVersion must be raised with any change to the messages of this file
-// or of edit/protocol.go.
-const protocolVersion = 6
+// protocolVersion must be raised with any change to the messages of this file,
+// of flowprotocol.go or of edit/protocol.go.
+const protocolVersion = 7
 
 // A greeting is the first line that the helper writes.
 type greeting struct {
@@ -143,6 +143,7 @@ type fileReply struct {
 	Unparsed bool       `json:"unparsed,omitempty"`
 	Uses     *uses      `json:"uses,omitempty"`    // for roleFacts
 	Types    *typeFacts `json:"types,omitempty"`   // for roleFacts
+	Flow     *flowFacts `json:"flow,omitempty"`    // for roleFacts, if the unit has no problems
 	Summary  *summary   `json:"summary,omitempty"` // for roleSummary, if the unit has no problems
 }
 
@@ -195,6 +196,8 @@ type method struct {
 	Declared    string `json:"declared"`               // symbol id of the declaration
 	PointerOnly bool   `json:"pointer_only,omitempty"` // in the method set of *T but not of T
 	Abstract    bool   `json:"abstract,omitempty"`     // declared by an interface
+	// Embedded is the symbol id of the interface that a struct embeds, and gets an abstract method from.
+	Embedded string `json:"embedded,omitempty"`
 }
 
 // A table is a list of rows. R must be a struct whose fields are all integers.
@@ -238,8 +241,6 @@ type uses struct {
 	AddressTaken   table[addressTakenRow]  `json:"address_taken,omitempty"`
 	Conversions    table[conversionRow]    `json:"conversions,omitempty"`
 	ExternalArgs   table[externalArgRow]   `json:"external_args,omitempty"`
-	Flows          table[flowRow]          `json:"flows,omitempty"`
-	Origins        table[originRow]        `json:"origins,omitempty"`
 	Satisfactions  table[satisfactionRow]  `json:"satisfactions,omitempty"`
 	Assertions     table[assertionRow]     `json:"assertions,omitempty"`
 	FuncFieldInits table[funcFieldInitRow] `json:"func_field_inits,omitempty"`
@@ -270,6 +271,8 @@ type callRow struct {
 	Usage    resultUsage
 	// FirstArg and ArgCount give the call's range of uses.Args.
 	FirstArg, ArgCount int
+	// Site is the index plus one of a dynamic call in flowFacts.Sites, or 0.
+	Site int
 }
 
 // An argRow is one argument of a call.
@@ -285,6 +288,8 @@ type closureRow struct {
 	EndLine, EndColumn int
 	// Signature is a type tree, or 0 if the literal cannot escape its declaration.
 	Signature int
+	// CalledLocally is 1 if the declaration calls the literal through a variable that holds nothing else.
+	CalledLocally int
 }
 
 // An addressTakenRow is a function or method that is used as a value, and so
@@ -297,36 +302,20 @@ type addressTakenRow struct {
 
 // A conversionRow is a concrete named type that is converted to an interface.
 type conversionRow struct {
-	Type int // symbol id
+	Line, Column int
+	Type         int // symbol id
 	// Interface is a symbol id. It is 0 if the interface is unnamed, or if Type
 	// is only a part of the converted type, as T is of []T.
 	Interface int
 }
 
-// An externalArgRow is a function, a concrete type or the contents of a slot
-// (see valueSlot) that reaches another package: as an argument or type argument
-// of its function, or stored in its field or variable.
+// An externalArgRow is a value that reaches another package: as an argument or
+// type argument of its function, or stored in its field or variable.
 type externalArgRow struct {
 	Line, Column int
 	Recipient    int // symbol id of the function, field or variable
 	Shape        int // the recipient's declared interface, if it has methods
-	Kind         valueKind
-	Value        int
-}
-
-// A flowRow is a value that is stored in a slot (see valueSlot).
-type flowRow struct {
-	Slot  int // the slot's name
-	Kind  valueKind
-	Value int
-}
-
-// An originRow is a value that flows to the receiver or the function value of a
-// dynamic call.
-type originRow struct {
-	Call  int // index into uses.Calls
-	Kind  valueKind
-	Value int
+	Site         int // index plus one into flowFacts.Sites
 }
 
 // A satisfactionRow is a pair of members that must keep the same name and type
@@ -534,19 +523,4 @@ const (
 	argLongConstant         // a constant that is too long or is not UTF-8: a prefix of its value
 	argReceiver             // x in the method expression call T.m(x)
 	argResults              // f() in g(f()), where f has several results
-)
-
-// A valueKind says what the Value field beside it holds.
-type valueKind int
-
-const (
-	valueFunction valueKind = iota // the symbol id of a function
-	valueClosure                   // an index into uses.Closures
-	valueType                      // the symbol id of a concrete type
-	// valueSlot is the name of a slot, and means any value stored there. A slot
-	// is a field or package-level variable ("id"), a parameter ("id#0") or a
-	// result ("id#r0").
-	valueSlot
-	// valueLocal is never sent: a local variable is first replaced by its values.
-	valueLocal
 )

@@ -1,5 +1,5 @@
 // This file walks the typed syntax tree of one file and fills in its uses: the
-// tables of references, calls and value flows that protocol.go defines. It
+// tables of references and calls that protocol.go defines. It
 // holds the traversal, the interning of strings and interfaces, and shared
 // syntax helpers. The methods that record each kind of row are in other files.
 //
@@ -29,7 +29,9 @@ type walker struct {
 
 	shapeNumbers map[types.Type]int    // caches shapeNumber
 	validated    map[types.Object]bool // objects whose types have been searched for invalid types
-	flowState
+	locals       map[*types.Var]*localVar
+	// These sets hold the rows already written, to avoid duplicates.
+	seenAddressTaken map[addressTakenRow]bool
 	satisfactionState
 
 	closureRows map[*ast.FuncLit]int // indexes into out.Closures
@@ -37,6 +39,10 @@ type walker struct {
 	// These calls may be resolved further once the walk is done.
 	localCalls []localCall       // calls of local variables (locals.go)
 	candidates []devirtCandidate // interface calls (devirtualize.go)
+
+	// These are kept for the flow graph (flowdecls.go).
+	callNodes      []ast.Node   // the syntax of each of out.Calls
+	instantiations []*ast.Ident // the names of generics that are instantiated, in source order
 }
 
 // walkFile collects the uses of s in the out field of the returned walker.
@@ -50,7 +56,8 @@ func walkFile(c *checkedUnit, s *sourceFile) *walker {
 		symbolIndexes:     map[types.Object]int{},
 		typeStringIndexes: map[types.Type]int{},
 		validated:         map[types.Object]bool{},
-		flowState:         newFlowState(),
+		locals:            map[*types.Var]*localVar{},
+		seenAddressTaken:  map[addressTakenRow]bool{},
 		satisfactionState: newSatisfactionState(),
 
 		closureRows: map[*ast.FuncLit]int{},
@@ -61,7 +68,6 @@ func walkFile(c *checkedUnit, s *sourceFile) *walker {
 		}
 	}
 	w.resolveLocalClosureCalls()
-	w.resolveFlows()
 	if s.preCgoLines != nil {
 		// cgo repeats some arguments of C calls, which duplicates their references.
 		slices.SortStableFunc(w.out.Refs, func(a, b refRow) int {

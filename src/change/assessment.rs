@@ -25,6 +25,8 @@ pub struct Assessment<'g> {
     /// The number of changed files other than Go sources, not counting those that are irrelevant to tests, such as
     /// documentation.
     pub other_files: usize,
+    /// The number of the dependencies' changed declarations that the repository reaches.
+    pub reached_in_dependencies: usize,
     /// The changes to the exported API. Empty for a planned change, which has no earlier revision to compare with.
     pub api: Vec<ApiDifference>,
     /// The new and modified declarations that are in the public API.
@@ -48,8 +50,11 @@ pub struct DependentCounts {
 impl<'g> Assessment<'g> {
     pub fn of(project: &'g Project, change: &CodeChange<'g>) -> Result<Self> {
         let (graph, changed) = (project.graph(), change.diff.new_and_modified());
-        let (reach_graph, dependents) =
-            rayon::join(|| project.reach_graph(), || impact::dependents_of_diff(project, &change.diff, u32::MAX));
+        let dependencies = change.dependencies(project)?;
+        let (reach_graph, dependents) = rayon::join(
+            || project.reach_graph(),
+            || impact::dependents_of_diff(project, &change.diff, dependencies, u32::MAX),
+        );
         reach_graph?;
         let mut dependents = dependents?;
         dependents.retain(|dependent| !dependent.crosses_wide_site);
@@ -78,6 +83,7 @@ impl<'g> Assessment<'g> {
             tests: selection.tests,
             tagged: selection.tagged.runs,
             other_files: selection.other_files,
+            reached_in_dependencies: dependencies.reached.len(),
             api: api.differences,
             public_symbols: changed.iter().filter(|symbol| symbol.is_public_api(graph)).cloned().collect(),
             functions,

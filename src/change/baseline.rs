@@ -1,5 +1,7 @@
 //! Loads an earlier git revision of a project, to compare the current sources with.
 
+use std::collections::BTreeSet;
+
 use super::diff::GraphDiff;
 use crate::index::{Revision, Snapshot};
 use crate::model::Freshness;
@@ -41,11 +43,26 @@ impl<'a> Baseline<'a> {
         let index = revision.index.clone();
         let project = if !current.is_current() || index.root.overlay().paths().any(EntryKind::is_build_input) {
             let snapshot = Snapshot::of(index.build_graph_like(current.graph())?, Freshness::Current);
-            Project::new(index, snapshot)
+            Project::new(index, snapshot).with_policy(current.target_policy())
         } else {
             current.with_files(index)
         };
         Ok(Self { name, project, revision })
+    }
+
+    /// Returns the working tree as the baseline of `proposed`, which has some of its files replaced in memory.
+    pub fn before_proposal(current: &Project<'a>, proposed: &Project, name: String) -> Self {
+        let other_changes = proposed.index.root.overlay().paths().map(str::to_owned).collect();
+        let index = current.index.clone();
+        let revision =
+            Revision { index: index.clone(), changed_submodules: Vec::new(), other_changes, links: Vec::new() };
+        Self { name, project: current.with_files(index), revision }
+    }
+
+    /// Returns the path of every file that differs from the baseline.
+    pub(super) fn changed_paths(&self) -> BTreeSet<&str> {
+        let other_changes = self.revision.other_changes.iter().map(String::as_str);
+        self.revision.index.root.overlay().paths().chain(other_changes).collect()
     }
 
     /// Returns the declarations that differ between the baseline and the current project.

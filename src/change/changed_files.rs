@@ -32,8 +32,7 @@ impl SourceTree for Project<'_> {
 pub fn changed_files<'g>(project: &'g Project, baseline: &Baseline) -> Result<Vec<ChangedFile<'g>>> {
     let (revision, old_graph) = (&baseline.revision, baseline.project.graph());
     let (graph, old_root, new_root) = (project.graph(), &revision.index.root, &project.index.root);
-    let other_changes = revision.other_changes.iter().map(|path| &**path);
-    let paths: BTreeSet<&str> = old_root.overlay().paths().chain(other_changes).collect();
+    let paths = baseline.changed_paths();
     let indexed: FxHashSet<&str> = old_graph.files().chain(graph.files()).map(|(_, file)| &*file.path).collect();
     let (go_paths, other_paths): (Vec<&str>, Vec<&str>) =
         paths.into_iter().partition(|path| path.ends_with(".go") && indexed.contains(path));

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::graph::Symbol;
-use crate::model::{BlindSpot, BlindSpotKind, File, FileId, FileRole, Pos, SymbolId};
+use crate::model::{BlindSpot, BlindSpotKind, File, FileId, FileRole, PackageId, Pos, SymbolId};
 use crate::store::{Graph, Result};
 
 /// What happened to a declaration.
@@ -119,6 +119,19 @@ impl<'g> GraphDiff<'g> {
                 diff.files.push((old_file.map(|&(id, _)| id), new_file.map(|&(id, _)| id)));
                 diff.add_blind_spots(old_file.map(|&(_, file)| file), new_file.map(|&(_, file)| file));
             }
+        }
+        diff.match_declarations()?;
+        Ok(diff)
+    }
+
+    /// Compares some dependencies in two graphs that have their bodies. The files may be in different folders.
+    pub fn of_packages(old: &'g Graph, new: &'g Graph, packages: &BTreeSet<&PackageId>) -> Result<Self> {
+        let mut diff = Self { old, ..Self::of_symbols(new, Vec::new()) };
+        for id in packages {
+            let files =
+                |graph: &'g Graph| graph.find_package(id).into_iter().flat_map(|package| graph.files_of(package));
+            diff.files
+                .extend(files(old).map(|file| (Some(file), None)).chain(files(new).map(|file| (None, Some(file)))));
         }
         diff.match_declarations()?;
         Ok(diff)

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::dependencies::DependencyChanges;
 use super::diff::GraphDiff;
 use crate::graph::impact::{Impacted, impact};
 use crate::graph::ref_graph::{Edge, EdgeKind, RefGraph};
@@ -26,17 +27,22 @@ fn conversion_edges<'g>(refs: &RefGraph<'g>, method: &SymbolId) -> Result<Vec<Ed
     Ok(edges)
 }
 
-/// Returns the declarations that depend on `diff`, up to `max_depth` edges away.
+/// Returns the declarations that depend on `diff` or on changed dependencies, up to `max_depth` edges away.
 ///
 /// New and modified declarations are followed in the new graph. Removed declarations are followed in the old graph,
 /// and their dependents are kept if they still exist.
-pub fn dependents_of_diff<'g>(project: &'g Project, diff: &GraphDiff<'g>, max_depth: u32) -> Result<Vec<Impacted<'g>>> {
+pub fn dependents_of_diff<'g>(
+    project: &'g Project,
+    diff: &GraphDiff<'g>,
+    dependencies: &DependencyChanges,
+    max_depth: u32,
+) -> Result<Vec<Impacted<'g>>> {
     let dependents_of = |graph, symbols: Vec<Symbol>, are_removed: bool| -> Result<Vec<Impacted<'g>>> {
         if symbols.is_empty() {
             return Ok(Vec::new());
         }
         let mut refs = project.call_graph_of(graph)?;
-        RefGraph::include_subjects(&mut refs, &symbols)?;
+        RefGraph::include_subjects(&mut refs, &symbols, project.flow_of(graph))?;
         if are_removed {
             let mut conversions = Vec::new();
             for member in symbols.iter().filter(|symbol| symbol.kind.is_member()) {
@@ -63,6 +69,7 @@ pub fn dependents_of_diff<'g>(project: &'g Project, diff: &GraphDiff<'g>, max_de
     }
     let mut dependents = dependents_of(diff.new, diff.new_and_modified(), false)?;
     let old_dependents = dependents_of(diff.old, removed, true)?;
+    let own_count = dependents.len();
     if !old_dependents.is_empty() {
         let current: FxHashMap<_, _> = Symbol::all(diff.new)?.map(|symbol| (symbol.id.clone(), symbol)).collect();
         for old in old_dependents {
@@ -70,7 +77,17 @@ pub fn dependents_of_diff<'g>(project: &'g Project, diff: &GraphDiff<'g>, max_de
                 dependents.push(Impacted { symbol: symbol.clone(), ..old });
             }
         }
-        // A declaration that is found in both graphs keeps its most certain path, and then its shortest.
+    }
+    if !dependencies.entries.is_empty() {
+        let refs = project.call_graph()?;
+        let entries: Vec<_> = dependencies.entries.iter().filter_map(|id| refs.find(id)).collect();
+        for user in impact(refs, &entries, max_depth, project.cancel_token())? {
+            // The path goes on inside the dependency, where it is not checked to be exact.
+            dependents.push(Impacted { rule: user.rule.weaker(ResolutionRule::Reference), ..user });
+        }
+    }
+    if dependents.len() > own_count {
+        // A declaration that is found twice keeps its most certain path, and then its shortest.
         dependents.sort_by(|a, b| {
             (&a.symbol.id, a.crosses_wide_site, a.rule, a.depth).cmp(&(
                 &b.symbol.id,

@@ -27,7 +27,7 @@ pub enum RiskFactor {
     },
     /// The cyclomatic complexity of the most complex changed function outside tests and generated files.
     Complexity(u32),
-    /// The numbers of changed declarations and of changed files other than Go sources. Files that are irrelevant to
+    /// The numbers of changed declarations, the reached ones of dependencies included, and of changed files other than Go sources. Files that are irrelevant to
     /// tests, such as documentation, do not count.
     Size {
         declarations: usize,
@@ -118,7 +118,10 @@ impl RiskScore {
                 RiskFactor::Api(api),
                 RiskFactor::Tests { untested: assessment.untested.len(), functions: assessment.functions.len() },
                 RiskFactor::Complexity(complexity.unwrap_or(0)),
-                RiskFactor::Size { declarations: change.diff.declarations.len(), other_files: assessment.other_files },
+                RiskFactor::Size {
+                    declarations: change.diff.declarations.len() + assessment.reached_in_dependencies,
+                    other_files: assessment.other_files,
+                },
                 RiskFactor::Uncertainty(uncertainty(project, change, assessment)),
             ],
         }

@@ -177,6 +177,10 @@ fn run_query<Q: Query>(command: &'static str, matches: &ArgMatches, context: &Ca
             None => context.project(request)?,
         };
         state = Some(project.state.clone());
+        let mut project = project.with_policy(query.target_policy());
+        if Q::ENTERS_DEPENDENCIES {
+            project = project.with_all_dependencies()?.unwrap_or(project);
+        }
         let ctx =
             QueryContext::new(&project, context, QueryKey { command, arguments_hash: shared::hash_arguments(matches) });
         let outcome = query.run(&ctx).map(|answer| ctx.add_global_blind_spots(answer));

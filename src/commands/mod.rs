@@ -30,6 +30,8 @@ use clap::Args;
 use self::command_line::NO_REFRESH_HELP;
 use self::shared::{Answer, QueryContext};
 
+use crate::graph::dispatch::TargetPolicy;
+
 pub use command_line::{COMMON_FLAGS, REASON, ROOT_PATH, cli_parser};
 pub use context::{CallContext, OpenOutput, ServerState};
 pub use entry::{CommandAccess, CommandEntry};
@@ -46,6 +48,14 @@ trait Query: Args {
     /// Whether exit code 1 means that the code under check failed. If so, a failure of gosight itself exits with 2
     /// instead.
     const EXITS_WITH_VERDICT: bool = false;
+
+    /// Whether the query goes on inside dependencies, if the graph was built with `--deps`.
+    const ENTERS_DEPENDENCIES: bool = false;
+
+    /// Returns which targets of dynamic calls the query follows.
+    fn target_policy(&self) -> TargetPolicy {
+        TargetPolicy::default()
+    }
 
     /// Runs once, before the graph is refreshed. It returns a note for the answer, if there is something to tell.
     fn prepare(&self, _: &CallContext) -> Result<Option<String>, Failure> {

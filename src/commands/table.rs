@@ -71,6 +71,7 @@ pub const TABLE: &[CommandEntry] = &[
     query::<change::Affected>(CHANGE, "affected"),
     query::<change::Review>(CHANGE, "review"),
     query::<change::Risk>(CHANGE, "risk"),
+    query::<change::Upgrade>(CHANGE, "upgrade"),
     query::<change::Api>(CHANGE, "api"),
     action::<change::View>(CHANGE, "view").with_access(CommandAccess::Write),
     query::<change::Diff>(CHANGE, "diff"),

@@ -1,8 +1,8 @@
 //! The call graph between function bodies in SSA form: which bodies a call may run, and which calls may run a body.
 //!
-//! A call through one of the repository's interfaces reaches every implementation, as in class hierarchy analysis. A
-//! call through a dependency's interface, such as `io.Reader`, reaches only the types that are seen to flow to the
-//! call, since nearly all other targets would be false. Calls of function values are resolved by `function_values.rs`.
+//! A call through one of the repository's interfaces reaches every implementation that type flow cannot rule out. A
+//! call through a dependency's interface, such as `io.Reader`, reaches only the types that are traced to the call, since
+//! unread code could give it nearly any other. Calls of function values are resolved by `function_values.rs`.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -11,13 +11,14 @@ use super::Program;
 use super::memo::{CyclicMemo, Memo, Rounds};
 use super::program::{BodyId, NodeId};
 use crate::graph::calls::{CallEdge, CallFinder};
-use crate::graph::dispatch::Evidence;
-use crate::model::{BodyKind, FileId, Op, Pos, ResolutionRule, SymbolId};
+use crate::graph::dispatch::FlowSource;
+use crate::model::{BodyKind, FileId, FlowBasis, Op, Pos, ResolutionRule, SymbolId};
 use crate::store::Graph;
 
 /// The parts of the call graph that have been computed so far.
 pub struct CallGraphCache<'g> {
     calls: RefCell<CallFinder<'g>>,
+    follows_all_targets: bool,
     /// The likely targets of each file's calls, sorted by position.
     edges: Memo<FileId, LikelyCall>,
     /// The body of each function. The list is empty if the repository has no body for the function.
@@ -53,9 +54,10 @@ impl Caller {
 }
 
 impl<'g> CallGraphCache<'g> {
-    pub fn new(graph: &'g Graph) -> Self {
+    pub fn new(graph: &'g Graph, flow: &'g dyn FlowSource) -> Self {
         Self {
-            calls: CallFinder::new(graph).into(),
+            calls: CallFinder::with_flow(graph, Some(flow)).into(),
+            follows_all_targets: flow.policy().all_targets,
             edges: Memo::new(),
             bodies: Memo::new(),
             named_callers: Memo::new(),
@@ -71,8 +73,12 @@ impl Program<'_> {
     fn is_likely(&self, edge: &CallEdge) -> bool {
         match edge.rule {
             ResolutionRule::SyntaxName => false,
-            ResolutionRule::Interface if edge.interface_method().is_some_and(|method| self.is_in_repo(method)) => true,
-            ResolutionRule::Interface | ResolutionRule::FuncValue => edge.evidence == Some(Evidence::Flows),
+            ResolutionRule::Interface if edge.interface_method().is_some_and(|method| self.is_in_repo(method)) => {
+                edge.is_followed
+            }
+            ResolutionRule::Interface | ResolutionRule::FuncValue => {
+                edge.basis == Some(FlowBasis::Traced) || self.call_graph.follows_all_targets
+            }
             _ => true,
         }
     }

@@ -11,6 +11,7 @@ mod libraries; // the trait through which library functions are described
 pub mod memo; // memo tables, with and without cycles
 mod occurrence; // the position of a result, and how certain the result is
 pub mod program; // loads summaries, and answers def-use queries
+pub mod type_flow; // which functions each dynamic call may run
 
 pub use libraries::{Fold, Libraries};
 pub use occurrence::Occurrence;

@@ -14,12 +14,13 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::call_targets::CallGraphCache;
+use crate::graph::dispatch::FlowSource;
 use crate::graph::{self, Symbol};
 use crate::model::{
     BlindSpot, Budget, CancelToken, FileId, FileRole, FileSummary, Op, Pos, Posting, ResolutionRule, SummaryBody,
     SummaryNode, SummaryWithTier, SymbolId, TypeClass,
 };
-use crate::store::{self, Graph};
+use crate::store::Graph;
 
 /// Identifies the body of a declared function, a function literal or a file's variable initializers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -90,17 +91,17 @@ pub struct Program<'g> {
     /// The cache of [`Self::references_to`].
     named: RefCell<FxHashMap<SymbolId, Rc<[NodeId]>>>,
     /// The latest error from the store.
-    failure: RefCell<Option<store::Error>>,
+    failure: RefCell<Option<graph::Error>>,
     /// For each budget and file, the line at which a search first ran out of that budget.
     exhausted: RefCell<BTreeMap<(Budget, FileId), u32>>,
 }
 
 impl<'g> Program<'g> {
-    pub fn new(graph: &'g Graph, load: Loader<'g>, cancel: CancelToken<'g>) -> Self {
+    pub fn new(graph: &'g Graph, flow: &'g dyn FlowSource, load: Loader<'g>, cancel: CancelToken<'g>) -> Self {
         let files = graph.files().map(|_| OnceCell::new()).collect();
         Self {
             graph,
-            call_graph: CallGraphCache::new(graph),
+            call_graph: CallGraphCache::new(graph, flow),
             load,
             cancel,
             files,
@@ -115,7 +116,7 @@ impl<'g> Program<'g> {
     pub fn finish(&self) -> graph::Result<()> {
         self.cancel.check()?;
         match self.failure.take() {
-            Some(error) => Err(error.into()),
+            Some(error) => Err(error),
             None => Ok(()),
         }
     }
@@ -151,8 +152,8 @@ impl<'g> Program<'g> {
     }
 
     /// Returns the value of a store read. On an error, returns `None` and records the error for [`Self::finish`].
-    pub fn ok_or_record<T>(&self, result: store::Result<T>) -> Option<T> {
-        result.map_err(|error| self.failure.replace(Some(error))).ok()
+    pub fn ok_or_record<T>(&self, result: Result<T, impl Into<graph::Error>>) -> Option<T> {
+        result.map_err(|error| self.failure.replace(Some(error.into()))).ok()
     }
 
     /// Returns the source files that the store's inverted index lists under any of some keys.

@@ -13,7 +13,7 @@ use crate::model::{DeclKind, Directive, FileRole, Posting, ResolutionRule, Symbo
 use crate::store::{Graph, Result};
 
 /// Reports whether a node is a function that the repository declares without a body.
-fn is_bodiless(refs: &RefGraph, node: NodeId) -> bool {
+pub fn is_bodiless(refs: &RefGraph, node: NodeId) -> bool {
     let Some(Symbol { file: Some(file), decl: Some(decl), .. }) = refs.symbol(node) else { return false };
     // Without a body, `decl.body` is the end of the declaration, which belongs to no node.
     decl.body.is_some_and(|body| refs.node_at(*file, body).is_none())

@@ -1,21 +1,23 @@
 //! Finds the callers and callees of a declaration, directly or by breadth-first search to a given depth.
 //!
 //! It reads only the files that the graph's inverted index lists under the relevant [`Posting`] keys, and does not
-//! build the whole call graph. The targets of dynamic calls come from [`DispatchResolver`], and are an
-//! over-approximation.
+//! build the whole call graph. The targets of dynamic calls come from [`DispatchResolver`], and type flow says
+//! which of them to follow.
+
+use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Symbol;
-use super::dispatch::{DispatchResolver, DispatchTarget, DispatchTargets, Evidence, types_with_method};
-use super::flows::Flows;
+use super::dispatch::{DispatchResolver, DispatchTargets, Evidence, FlowSource, types_with_method};
 use super::implements::{method_sets_by_posting, satisfies};
 use super::symbol::{can_select, reference_rule};
 use super::uses::references_to;
+use super::{Result, Symbol};
 use crate::model::{
-    Call, CallKind, DeclKind, FileId, FileUses, MethodSet, Pos, Posting, RefRole, ResolutionRule, SymbolId,
+    Call, CallKind, DeclKind, FileId, FileUses, FlowBasis, FlowValue, MethodSet, Pos, Posting, RefRole, ResolutionRule,
+    SymbolId,
 };
-use crate::store::{Graph, Result};
+use crate::store::Graph;
 
 /// A call site and one of its targets.
 #[derive(Clone, Debug)]
@@ -29,6 +31,12 @@ pub struct CallEdge<'g> {
     pub rule: ResolutionRule,
     /// For a possible target of a dynamic call, why the target is possible.
     pub evidence: Option<Evidence>,
+    /// For a target that flows to a dynamic call, what it takes for it to get there.
+    pub basis: Option<FlowBasis>,
+    /// False for a target that fits a dynamic call and cannot get there, unless the query follows all targets.
+    pub is_followed: bool,
+    /// Set if the call runs the function literal at this place. `target` is then the declaration around the literal.
+    pub literal: Option<(FileId, Pos)>,
 }
 
 impl<'g> CallEdge<'g> {
@@ -41,6 +49,9 @@ impl<'g> CallEdge<'g> {
             target: target.clone(),
             rule: reference_rule(graph, file, target, rule),
             evidence: None,
+            basis: None,
+            is_followed: true,
+            literal: None,
         }
     }
 
@@ -79,23 +90,32 @@ fn call_sites<'g, 'a>(
     Ok(files.into_iter().flat_map(|(file, uses)| CallSite::all_in(file, uses)))
 }
 
-/// Returns an edge for each possible target of a dynamic call, and none for any other call.
+/// Returns an edge for each target that fits a dynamic call, and none for any other call.
 fn dynamic_edges<'g>(
     graph: &Graph,
     dispatch: &mut DispatchResolver<'g>,
-    flows: &mut Flows<'g>,
+    flow: Option<&dyn FlowSource>,
     site: CallSite<'g>,
 ) -> Result<Vec<CallEdge<'g>>> {
-    let Some((targets, rule)) = dispatch.targets(flows, site.uses, site.call())? else { return Ok(Vec::new()) };
+    let Some((targets, rule)) = dispatch.targets(site.uses, site.call())? else { return Ok(Vec::new()) };
     if targets.is_empty() {
         return Ok(Vec::new());
     }
-    let origins = flows.origins(site.file, site.uses, site.index)?;
-    let edge = |target: &DispatchTarget<'g>| CallEdge {
-        evidence: Some(target.evidence(&origins)),
-        ..CallEdge::new(graph, site, target.id, rule)
-    };
-    Ok(targets.iter().map(edge).collect())
+    let view = flow.map(FlowSource::flow).transpose()?;
+    let solved = view.and_then(|view| view.site(graph, site.file, site.call().site));
+    let follows_all = solved.is_none() || view.is_some_and(|view| view.policy.all_targets);
+    let mut edges = Vec::new();
+    for target in targets.iter().filter(|target| solved.is_none_or(|solved| solved.fits(target))) {
+        let basis = solved.and_then(|solved| solved.basis_of(target));
+        let evidence = match basis {
+            Some(_) => Evidence::Flows,
+            None if target.is_converted => Evidence::Converted,
+            None => Evidence::Matches,
+        };
+        let (evidence, is_followed) = (Some(evidence), follows_all || basis.is_some());
+        edges.push(CallEdge { evidence, basis, is_followed, ..CallEdge::new(graph, site, target.id, rule) });
+    }
+    Ok(edges)
 }
 
 /// A place that uses a function as a value, and does not call it.
@@ -109,7 +129,10 @@ pub struct ValueUse {
 pub struct CallFinder<'g> {
     graph: &'g Graph,
     dispatch: DispatchResolver<'g>,
-    flows: Flows<'g>,
+    flow: Option<&'g dyn FlowSource>,
+    /// The targets of a call include the function literals that flow to it.
+    pub finds_literals: bool,
+    files_by_path: OnceCell<FxHashMap<&'g str, FileId>>,
     /// The results of [`Self::methods_named`].
     methods_by_name: FxHashMap<&'g str, Vec<SymbolId>>,
     /// How many of the calls that [`Self::calls_from`] has examined may have targets that no returned edge shows. These
@@ -118,11 +141,19 @@ pub struct CallFinder<'g> {
 }
 
 impl<'g> CallFinder<'g> {
+    /// Returns a finder that follows every target that fits a dynamic call.
     pub fn new(graph: &'g Graph) -> Self {
+        Self::with_flow(graph, None)
+    }
+
+    /// Returns a finder that asks `flow`, if there is one, which targets can get to a dynamic call.
+    pub fn with_flow(graph: &'g Graph, flow: Option<&'g dyn FlowSource>) -> Self {
         Self {
             graph,
             dispatch: DispatchResolver::new(graph),
-            flows: Flows::new(graph),
+            flow,
+            finds_literals: false,
+            files_by_path: OnceCell::new(),
             methods_by_name: FxHashMap::default(),
             unresolved_call_count: 0,
         }
@@ -144,12 +175,12 @@ impl<'g> CallFinder<'g> {
                 {
                     edges.push(CallEdge::new(graph, site, id, ResolutionRule::SyntaxName));
                 } else if call.kind == CallKind::Interface && called.identifier() == id.identifier() {
-                    edges.extend(dynamic_edges(graph, &mut dispatch, &mut self.flows, site)?);
+                    edges.extend(dynamic_edges(graph, &mut dispatch, self.flow, site)?);
                 }
             }
         }
         let mut postings = Vec::new();
-        for signature in dispatch.signatures_of_target(&mut self.flows)? {
+        for signature in dispatch.signatures_of_target()? {
             let arity = signature.arity();
             if signature.is_closed() {
                 postings.extend([Posting::CallsSignature(signature), Posting::CallsArity { arity, open: true }]);
@@ -158,7 +189,7 @@ impl<'g> CallFinder<'g> {
             }
         }
         for site in call_sites(graph, postings)?.filter(|site| site.call().kind == CallKind::Value) {
-            edges.extend(dynamic_edges(graph, &mut dispatch, &mut self.flows, site)?);
+            edges.extend(dynamic_edges(graph, &mut dispatch, self.flow, site)?);
         }
         Ok(edges)
     }
@@ -201,7 +232,7 @@ impl<'g> CallFinder<'g> {
             let mut implemented = Vec::new();
             for taken in uses.address_taken.iter().filter(|taken| uses[taken.function].identifier() == name) {
                 let Some(interface) = uses.shape(taken.shape) else { continue };
-                if !dispatch.method_targets(&mut self.flows, interface, &uses[taken.function])?.is_empty() {
+                if !dispatch.method_targets(interface, &uses[taken.function])?.is_empty() {
                     implemented.push(taken.function);
                 }
             }
@@ -240,8 +271,11 @@ impl<'g> CallFinder<'g> {
             if !with_dispatch {
                 continue;
             }
+            if let Some(flow) = self.flow.filter(|_| self.finds_literals && call.kind == CallKind::Value) {
+                edges.extend(self.literal_edges(flow, site)?);
+            }
             if call.devirtualized.is_empty() {
-                edges.extend(dynamic_edges(graph, &mut self.dispatch, &mut self.flows, site)?);
+                edges.extend(dynamic_edges(graph, &mut self.dispatch, self.flow, site)?);
             } else {
                 edges.push(CallEdge::new(graph, site, &uses[call.devirtualized], ResolutionRule::Devirtualized));
             }
@@ -249,9 +283,32 @@ impl<'g> CallFinder<'g> {
         Ok(edges)
     }
 
+    /// Returns an edge for each function literal that flows to the call of a function value.
+    fn literal_edges(&self, flow: &dyn FlowSource, site: CallSite<'g>) -> Result<Vec<CallEdge<'g>>> {
+        let (graph, view, mut edges) = (self.graph, flow.flow()?, Vec::new());
+        let files = self.files_by_path.get_or_init(|| graph.files().map(|(id, file)| (&*file.path, id)).collect());
+        let targets = view.site(graph, site.file, site.call().site).map(|site| site.solved.targets).unwrap_or_default();
+        for (value, basis) in view.values_in(targets) {
+            if let FlowValue::Literal { file, index } = *value
+                && let Some(&file) = files.get(&*view.solution.files[file as usize].path)
+            {
+                let pos = graph.uses(file)?.closures[index as usize].pos();
+                let edge =
+                    CallEdge::new(graph, site, &Symbol::enclosing(graph, file, pos)?.id, ResolutionRule::FuncValue);
+                edges.push(CallEdge {
+                    evidence: Some(Evidence::Flows),
+                    basis: Some(basis),
+                    literal: Some((file, pos)),
+                    ..edge
+                });
+            }
+        }
+        Ok(edges)
+    }
+
     /// Returns every possible target of the dynamic call that an edge starts at.
     pub fn targets_of_site(&mut self, edge: &CallEdge<'g>) -> Result<DispatchTargets<'g>> {
-        let found = self.dispatch.targets(&mut self.flows, edge.uses, edge.call)?;
+        let found = self.dispatch.targets(edge.uses, edge.call)?;
         Ok(found.map(|(targets, _)| targets).unwrap_or_default())
     }
 
@@ -280,7 +337,7 @@ impl<'g> CallFinder<'g> {
         let graph = self.graph;
         for candidate in types_with_method(graph, method)? {
             let (method_set, key) = (candidate.method_set, candidate.method.key.as_str());
-            if self.flows.conversions(&method_set.id)?.is_empty() {
+            if self.dispatch.conversions.of(&method_set.id)?.is_empty() {
                 continue;
             }
             let interfaces = method_sets_by_posting(graph, [Posting::RequiresMethod(key)])?;
@@ -356,7 +413,9 @@ impl<'g> CallFinder<'g> {
             if distance == depth {
                 break;
             }
-            for step in steps[level_start..].iter().filter(|step| step.rule.is_exact() || !exact_only) {
+            for step in steps[level_start..].iter().filter(|step| {
+                step.edge.is_followed && step.edge.literal.is_none() && (step.rule.is_exact() || !exact_only)
+            }) {
                 let id = if direction == CallDirection::Callers { &step.caller.id } else { &step.edge.target };
                 // A symbol is followed again if it turns out to be reached exactly.
                 if best_rule.get(id).is_none_or(|known| step.rule.is_exact() && !known.is_exact()) {
@@ -367,7 +426,9 @@ impl<'g> CallFinder<'g> {
         }
         steps.sort_by_key(|step| (!step.rule.is_exact(), step.depth));
         let mut seen = FxHashSet::default();
-        steps.retain(|step| seen.insert((step.edge.file, step.edge.call.pos(), step.edge.target.clone())));
+        steps.retain(|step| {
+            seen.insert((step.edge.file, step.edge.call.pos(), step.edge.target.clone(), step.edge.literal))
+        });
         Ok(steps)
     }
 }

@@ -85,8 +85,8 @@ pub fn error_interface() -> MethodSet {
         key: "Error".to_owned(),
         signature,
         declared: ERROR_METHOD.into(),
-        pointer_only: false,
         r#abstract: true,
+        ..Method::default()
     };
     MethodSet { id: ERROR.into(), interface: true, methods: vec![method], ..MethodSet::default() }
 }

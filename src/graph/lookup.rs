@@ -89,8 +89,7 @@ impl<'g> SymbolFinder<'g, '_> {
         let owner_files = self.graph.lookup(owner_names.map(|owner| Posting::Declares(identifier(owner))))?;
         let owner_packages: FxHashSet<_> = owner_files.into_iter().map(|file| self.graph.file(file).package).collect();
         files.retain(|&file| {
-            let has_owner =
-                self.graph.file(file).role == FileRole::Api || owner_packages.contains(&self.graph.file(file).package);
+            let has_owner = !self.graph.is_own_file(file) || owner_packages.contains(&self.graph.file(file).package);
             let could_match = |pattern: &NamePattern| match pattern.package {
                 Some(_) => self.graph.package_of(file).is_some_and(|package| self.accepts_package(pattern, package)),
                 // In a name with `/` or `@`, a dot need not follow a top-level type: `F/local.x`, `init@a.go`.
@@ -140,11 +139,11 @@ impl<'g> SymbolFinder<'g, '_> {
         let is_named = |package: &Package| {
             self.patterns.iter().any(|pattern| pattern.package.is_some() && self.accepts_package(pattern, package))
         };
-        let api_files = || graph.files().filter(|(_, file)| file.role == FileRole::Api).map(|(id, _)| id);
+        let dependency_files = || graph.files().map(|(id, _)| id).filter(|&file| !graph.is_own_file(file));
         let mut found =
-            self.search(api_files().filter(|&file| graph.package_of(file).is_some_and(is_named)).collect())?;
+            self.search(dependency_files().filter(|&file| graph.package_of(file).is_some_and(is_named)).collect())?;
         if found.is_empty() && !self.is_full_id {
-            for symbol in self.search(api_files().collect())? {
+            for symbol in self.search(dependency_files().collect())? {
                 let is_bare_member = symbol.kind.is_member() && self.patterns.len() <= 1;
                 if is_imported(&symbol) && !is_bare_member || is_used(graph, &symbol.id)? {
                     found.push(symbol);

@@ -3,12 +3,14 @@
 //! This layer prints nothing, and knows neither the command line nor SQL.
 
 pub mod blind; // the places that the type checker did not see, and that could change an answer
-mod bodiless; // edges for functions that are implemented in assembly or by `//go:linkname`
+pub mod bodiless; // edges for functions that are implemented in assembly or by `//go:linkname`
+pub mod call_conditions; // a function that is only stored counts once a test can call it
 pub mod calls; // the callers and callees of one declaration
+pub mod conditional_reach; // the tests that reach each node, when edges have conditions
+pub mod conversion_conditions; // a type's methods count once a test puts it in an interface
 pub mod dispatch; // the possible targets of interface calls and calls of function values
 mod error; // why a traversal could not finish
 pub mod fan_in; // how many declarations and packages call each function
-mod flows; // which functions and concrete types flow to a dynamic call
 pub mod impact; // what transitively calls or refers to a changed symbol
 pub mod implements; // which types satisfy which interfaces
 pub mod imports; // the imports and importers of a package

@@ -10,11 +10,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::dispatch::Evidence;
 use super::ref_graph::{Certainty, Edge, EdgeKind, NodeId, RefGraph, RefNode};
 use super::{Result, Symbol};
+use crate::model::CancelToken;
 use crate::model::walk::{Arrival, ShortestPaths};
-use crate::model::{CancelToken, ResolutionRule};
 
 /// How many candidates, duplicates included, are examined for each chain that is asked for.
 const ATTEMPTS_PER_CHAIN: usize = 8;
@@ -25,14 +24,14 @@ const ATTEMPTS_PER_CHAIN: usize = 8;
 struct PathCost {
     /// Edges from non-test code into test code, which no real program has.
     into_tests: u32,
-    /// Those `wide` edges that are callbacks or calls of function values.
+    /// Edges that lead to one of many targets, with no value traced along them.
     guesses: u32,
-    /// Wide edges: edges from a call site with so many possible targets that each is little more than a guess.
-    wide: u32,
-    /// Edges whose only evidence is a matching method set, signature or name.
+    /// Other edges along which no value is traced.
     weak: u32,
     /// Calls and references that are not exact.
     possible: u32,
+    /// Edges from a call site with many targets.
+    wide: u32,
     /// Calls and references of any kind.
     length: u32,
     /// Edges that end in test code.
@@ -156,9 +155,13 @@ impl<'a, 'g> ChainSearch<'a, 'g> {
         let mut into_dispatch: Option<Edge> = None;
         for &edge in edges.iter().filter(|edge| edge.kind != EdgeKind::Encloses) {
             let joined = match into_dispatch.take() {
-                Some(call) => {
-                    Edge { to: edge.to, certainty: call.certainty.max(edge.certainty), evidence: edge.evidence, ..call }
-                }
+                Some(call) => Edge {
+                    to: edge.to,
+                    certainty: call.certainty.max(edge.certainty),
+                    evidence: edge.evidence,
+                    basis: edge.basis,
+                    ..call
+                },
                 None => edge,
             };
             let is_literal = |node| matches!(refs.node(node), RefNode::Literal { .. });
@@ -187,6 +190,7 @@ impl<'a, 'g> ChainSearch<'a, 'g> {
         cost: PathCost,
     ) -> Result<Option<(Vec<Edge<'g>>, PathCost)>> {
         let refs = self.refs;
+        let start_set: FxHashSet<_> = starts.iter().copied().collect();
         let starts_in_tests = starts.iter().any(|&start| self.is_test_code(start));
         let mut search = ShortestPaths::new(2 * refs.node_count(), self.cancel);
         for &start in starts {
@@ -207,7 +211,9 @@ impl<'a, 'g> ChainSearch<'a, 'g> {
                 let is_goal = goals.contains(&edge.to);
                 let next_state = if is_goal { SearchState::Ending(edge.to) } else { SearchState::Passing(edge.to) };
                 let next = next_state.index();
-                if !search.is_settled(next) && self.may_follow(edge, is_goal) && !banned.contains(&(edge.from, edge.to))
+                if !search.is_settled(next)
+                    && self.may_follow(edge, is_goal, &start_set)
+                    && !banned.contains(&(edge.from, edge.to))
                 {
                     search.offer(next, self.cost_after(cost, edge, starts_in_tests), Some(index));
                 }
@@ -216,12 +222,17 @@ impl<'a, 'g> ChainSearch<'a, 'g> {
         Ok(None)
     }
 
-    fn may_follow(&self, edge: &Edge, leads_to_goal: bool) -> bool {
+    fn may_follow(&self, edge: &Edge, leads_to_goal: bool, starts: &FxHashSet<NodeId>) -> bool {
         if self.exact_only && edge.certainty != Certainty::Exact || self.avoided.contains(&edge.to) {
             return false;
         }
         match edge.kind {
-            EdgeKind::Call | EdgeKind::Encloses | EdgeKind::Dispatch => true,
+            EdgeKind::Call | EdgeKind::Dispatch => true,
+            // Making a function literal is not calling it. A chain may still start inside one, since a literal has no
+            // name but that of its declaration.
+            EdgeKind::Encloses => {
+                self.refs.may_run_target(edge) || starts.contains(&self.refs.enclosing_declaration(edge.to))
+            }
             // A goal that cannot be called, such as a variable, is reached by naming it.
             EdgeKind::Reference | EdgeKind::Signature => {
                 leads_to_goal && self.refs.symbol(edge.to).is_some_and(|goal| !goal.kind.is_callable())
@@ -233,13 +244,11 @@ impl<'a, 'g> ChainSearch<'a, 'g> {
     fn cost_after(&self, cost: PathCost, edge: &Edge, starts_in_tests: bool) -> PathCost {
         let ends_in_tests = self.is_test_code(edge.to);
         let enters_tests = !starts_in_tests && ends_in_tests && !self.is_test_code(edge.from);
-        let is_guess = edge.certainty == Certainty::Wide
-            && matches!(edge.rule, ResolutionRule::FuncValue | ResolutionRule::Callback);
         PathCost {
             into_tests: cost.into_tests + u32::from(enters_tests),
-            guesses: cost.guesses + u32::from(is_guess),
+            guesses: cost.guesses + u32::from(edge.is_guess()),
             wide: cost.wide + u32::from(edge.certainty == Certainty::Wide),
-            weak: cost.weak + u32::from(edge.evidence == Some(Evidence::Matches) || edge.certainty == Certainty::Weak),
+            weak: cost.weak + u32::from(edge.certainty == Certainty::Weak),
             possible: cost.possible + u32::from(edge.certainty != Certainty::Exact && edge.kind != EdgeKind::Dispatch),
             length: cost.length + edge.length(),
             in_tests: cost.in_tests + u32::from(ends_in_tests),

@@ -30,13 +30,9 @@ pub fn reach_graph<'g>(
     let has_exported_name =
         |node: &NodeId| refs.symbol(*node).is_some_and(|symbol| is_exported(symbol.id.identifier()));
 
-    // A type escapes if its values can get into an interface. From an escaping value, reflection and outside code can
-    // also get the types of its fields, and the types in the signatures of its exported methods.
+    // A type escapes if its values can get into an interface.
     let exposed = refs.symbols().filter(|(_, symbol)| is_exposed(symbol)).map(|(node, _)| node);
-    let escaping = walk::reachable(refs.converted_types().chain(exposed), |&node| {
-        let in_signature = refs.edges_from(node).filter(|edge| edge.kind == EdgeKind::Signature).map(|edge| edge.to);
-        in_signature.chain(methods.get(&node).into_iter().flatten().copied().filter(has_exported_name))
-    });
+    let escaping = walk::reachable(refs.converted_types().chain(exposed), |&node| escaping_with(&refs, &methods, node));
     // Unless every package type-checks, conversions may be missing, so every type is assumed to escape.
     let escapes = |ty: NodeId| graph.catalog.precision != Precision::Precise || escaping.contains(&ty);
 
@@ -60,6 +56,15 @@ pub fn reach_graph<'g>(
     refs.add_edges(edges);
     bodiless::add_edges(&mut refs)?;
     Ok(refs)
+}
+
+/// Returns what reflection and outside code can get from an escaping type or method: the types of its fields or of its
+/// signature, and its exported methods. `methods` is the result of [`RefGraph::methods_by_type`].
+pub fn escaping_with(refs: &RefGraph, methods: &FxHashMap<NodeId, Vec<NodeId>>, node: NodeId) -> Vec<NodeId> {
+    let in_signature = refs.edges_from(node).filter(|edge| edge.kind == EdgeKind::Signature).map(|edge| edge.to);
+    let is_exported_method =
+        |method: &NodeId| refs.symbol(*method).is_some_and(|symbol| is_exported(symbol.id.identifier()));
+    in_signature.chain(methods.get(&node).into_iter().flatten().copied().filter(is_exported_method)).collect()
 }
 
 /// How directly one node reaches another. The fields are compared in order, and smaller is more direct.

@@ -1,30 +1,76 @@
 //! Finds which code no test reaches. This is static reachability over the reference graph of [`reach`], and not
 //! measured coverage: code that a test can reach may still never run.
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dispatch::Evidence;
-use super::reach::{self, EdgeDirection, FolderTestBinary};
-use super::ref_graph::{EdgeKind, NodeId, RefGraph};
+use super::call_conditions::{CallConditions, functions_in, leads_to_method_of_type};
+use super::conditional_reach::Conditions;
+use super::conversion_conditions::require_conversions;
+use super::dispatch::FlowSource;
+use super::reach::{self, FolderTestBinary};
+use super::ref_graph::{EdgeKind, FlowNodes, NodeId, RefGraph};
 use super::{Result, Symbol};
-use crate::model::{CancelToken, DeclKind, ResolutionRule, SymbolId};
+use crate::model::{CancelToken, DeclKind, FlowBasis, ResolutionRule, SymbolId, TypeFlow, walk};
 use crate::store::Graph;
 
 /// Returns, for each node, whether any test reaches it, either directly or through the setup code of a test binary
-/// (`init`, variable initialisers and `TestMain`).
-pub fn tested_nodes(refs: &RefGraph, cancel: CancelToken) -> Result<Vec<bool>> {
+/// (`init`, variable initialisers and `TestMain`). A function that is only stored counts if a test can call it.
+pub fn tested_nodes(refs: &RefGraph, flow: &dyn FlowSource, cancel: CancelToken) -> Result<Vec<bool>> {
     let graph = refs.graph;
     let tests: Vec<_> = refs.symbols().filter(|(_, symbol)| symbol.is_run_by_go_test(graph)).collect();
     let folders: FxHashSet<_> = tests.iter().filter_map(|(_, test)| Some(graph.file(test.file?).folder())).collect();
     let binaries: Vec<_> = folders.into_iter().map(|folder| FolderTestBinary::of(graph, folder)).collect();
     let roots = reach::setup_roots(refs).filter(|(_, root)| binaries.iter().any(|binary| binary.links(root)));
-    let starts: Vec<_> = tests.iter().copied().chain(roots).map(|(node, _)| node).collect();
-    let distances = reach::shortest_distances(refs, &starts, EdgeDirection::Forward, |_| true, cancel)?;
-    Ok(distances.iter().map(Option::is_some).collect())
+    let tests: Vec<_> = tests.into_iter().map(|(node, _)| node).collect();
+    // All tests count as one, whose index is 0.
+    let starts = tests.iter().copied().chain(roots.map(|(node, _)| node));
+    let starts: Vec<_> = starts.map(|node| (node, FixedBitSet::from_iter([0]))).collect();
+    let mut conditions = Conditions::new(refs);
+    if CallConditions::apply_to(refs) && !tests.is_empty() {
+        require_conversions(&mut conditions);
+        conditions = require_calls(conditions, flow.solution()?, &tests);
+    }
+    Ok(conditions.propagate(&starts, cancel)?.iter().map(|tests| tests.contains(0)).collect())
+}
+
+/// Adds the conditions under which a function that is only stored counts as tested.
+///
+/// Test selection assumes that a dependency calls all that it gets. Here that would make every command that `init`
+/// registers tested. So if only setup code stores such a function, it must be traced to a call that a test reaches, or
+/// the tests themselves must call into the package that is handed it.
+fn require_calls<'a, 'g>(
+    conditions: Conditions<'a, 'g>,
+    solution: &'a TypeFlow,
+    tests: &[NodeId],
+) -> Conditions<'a, 'g> {
+    let refs = conditions.refs;
+    let called_back = functions_in(refs, solution, &FlowNodes::new(refs, solution), solution.called_back);
+    let called_back: FxHashSet<_> = called_back.into_iter().map(|(node, _)| node).collect();
+    let is_met = |function, basis| basis == FlowBasis::Traced || !called_back.contains(&function);
+    let mut calls = CallConditions::new(conditions, solution, is_met);
+
+    let outside_setup = walk::reachable(tests.iter().copied(), |&node| refs.edges_from(node).map(|edge| edge.to));
+    let mut calls_package = FxHashMap::default();
+    for (recipient, handed) in calls.handoffs() {
+        let condition = *calls_package.entry(recipient.package()).or_insert_with(|| calls.conditions.add());
+        for (function, _) in calls.functions_in(handed) {
+            let is_called = calls.is_called(function);
+            calls.conditions.imply(condition, is_called);
+        }
+    }
+    for edge in refs.edges().iter().filter(|edge| edge.kind == EdgeKind::Call && outside_setup.contains(&edge.from)) {
+        if let Some(&condition) = refs.symbol(edge.to).and_then(|callee| calls_package.get(callee.id.package())) {
+            calls.conditions.meet_at(edge.from, condition);
+        }
+    }
+    calls.require_calls(|edge| {
+        called_back.contains(&edge.to) && (outside_setup.contains(&edge.from) || leads_to_method_of_type(refs, edge))
+    })
 }
 
 /// Returns, for each node, the number of other declarations that use it in a call graph. A user names the node, calls
-/// it through an interface to which its type is converted, or has a dynamic call or a callback that is traced to it.
+/// it through an interface to which its type flows, or has a dynamic call or a callback that is traced to it.
 /// Nodes with no users are left out.
 pub fn user_counts(refs: &RefGraph) -> FxHashMap<NodeId, usize> {
     let mut distinct_uses: FxHashSet<(NodeId, &SymbolId)> = FxHashSet::default();
@@ -32,7 +78,8 @@ pub fn user_counts(refs: &RefGraph) -> FxHashMap<NodeId, usize> {
         let Some(used) = refs.symbol(edge.to) else { continue };
         let user_nodes: Vec<_> = match edge.kind {
             EdgeKind::Dispatch
-                if edge.rule == ResolutionRule::Interface && edge.evidence == Some(Evidence::Converted) =>
+                if edge.basis == Some(FlowBasis::Traced)
+                    || edge.rule == ResolutionRule::Interface && edge.basis.is_some() =>
             {
                 refs.edges_to(edge.from).map(|call| call.from).collect()
             }

@@ -15,8 +15,9 @@ use crate::model::{Alias, BuildSettings, Digest};
 use crate::oracle::{CheckPlan, Toolchain, UnitResult};
 use crate::repo::Scan;
 
-/// The number of parts (stored blobs of facts) that a file can have: outline, uses, types and mentions, in that order.
-pub const PART_COUNT: usize = 4;
+/// The number of parts (stored blobs of facts) that a file can have: outline, uses, types, mentions and flow, in that
+/// order.
+pub const PART_COUNT: usize = 5;
 
 /// A hash of each input of the build context (GOOS, the build tags, the `go` command and so on), by the input's name.
 pub type ContextHashes = BTreeMap<String, u64>;

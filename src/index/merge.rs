@@ -5,8 +5,8 @@
 //! references, calls and method sets of each unit, which is a package or its tests. A file whose unit has errors is
 //! degraded, and the syntax tier's resolver adds the facts that the oracle could not give.
 //!
-//! A file's facts are stored as up to four blobs, its parts: outline, uses, types and mentions (the identifiers in a
-//! file that was not type-checked).
+//! A file's facts are stored as up to five blobs, its parts: outline, uses, types, mentions (the identifiers in a
+//! file that was not type-checked) and flow.
 
 use std::sync::OnceLock;
 
@@ -122,7 +122,8 @@ impl Merge<'_> {
                 Some(unit) => self.unit_facts(unit, &loaded_facts)?,
                 None => None,
             };
-            let mut changes = [std::mem::take(outline), PartChange::Remove, PartChange::Remove, PartChange::Remove];
+            let mut changes: [PartChange; PART_COUNT] = Default::default();
+            changes[0] = std::mem::take(outline);
             let position = || inputs[package].files.iter().position(|path| *path == placed.path).unwrap_or_default();
             self.prepare_parts(file, &mut changes, checked, |text| {
                 syntax::resolve(&universe, package, position(), text)
@@ -229,7 +230,7 @@ impl Merge<'_> {
         checked: Option<&CheckedUnit>,
         resolve: impl FnOnce(&[u8]) -> syntax::Resolved,
     ) -> Result<(), Error> {
-        let [outline, uses, types, mentions] = changes;
+        let [outline, uses, types, mentions, flow] = changes;
         if file.role == FileRole::Api
             && let Some((api_outline, api_types)) = checked.and_then(|checked| checked.api.as_ref())
         {
@@ -262,6 +263,7 @@ impl Merge<'_> {
         };
         (file.counts.references, file.counts.calls) = (prepared.references, prepared.calls);
         (*uses, *types) = (PartChange::put(prepared.uses), prepared.types.map_or(PartChange::Remove, PartChange::put));
+        *flow = prepared.flow.map_or(PartChange::Remove, PartChange::put);
         Ok(())
     }
 }

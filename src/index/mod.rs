@@ -14,6 +14,7 @@ mod build_inputs; // says how `go build` uses a file that is not the repository'
 mod build_state; // the stored records of how a graph was built
 mod degradation; // finds the files that did not type-check, and why
 mod dependencies; // searches the source of dependencies
+mod dependency_files; // compares the files of two builds' dependencies
 mod driver; // the retry loop of a refresh
 mod editing; // what the helper needs to make a refactoring
 mod errors_only; // type-checks folders only for their compile errors
@@ -27,6 +28,7 @@ mod publication; // refreshes the stored graph under its lock
 mod refresh; // one pass of a refresh
 mod refresh_queue; // lets a server's callers share refreshes
 mod revision; // opens a git commit or an earlier build
+mod shards; // reads the function bodies of dependencies
 mod shared_plans; // plans that serve many questions, to save runs of `go list`
 mod staleness; // lists what has changed since a graph was built
 mod summaries; // makes the value-flow graphs of functions on demand
@@ -49,9 +51,11 @@ use crate::store::{self, Graph, StoreFolder};
 pub use account::GoFileStatus;
 pub use build_inputs::BuildInputs;
 pub use dependencies::{DependencyFiles, DependencySources};
+pub use dependency_files::{BuiltDependencies, ChangedPackage};
 pub use layout::package_ids;
 pub use refresh_queue::RefreshQueue;
 pub use revision::Revision;
+pub use shards::{DependencySet, JoinedGraph, reads_dependencies, type_flow_key};
 pub use staleness::{BuildOrigin, StaleInput, StaleInputKind};
 pub use summaries::Summarizer;
 pub use variant::FolderSet;

@@ -1,5 +1,5 @@
 //! Prepares the parts of one file for storage. A part is one encoded blob of facts: the file's outline (declarations),
-//! its uses (references and calls) or its types (method sets). The fourth part, mentions, is prepared in `merge.rs`.
+//! its uses (references and calls), its types (method sets) or its flow graph. Mentions are prepared in `merge.rs`.
 //!
 //! The outline always comes from the syntax tier (tree-sitter). Uses and types come from the type checker, and the
 //! syntax tier adds to them if the file's package has errors.
@@ -37,10 +37,13 @@ pub struct PreparedOutline {
 
 /// Reads and parses the file at `path`, which must still have the given digest.
 pub fn prepare_outline(root: &Root, path: &str, digest: Digest) -> Result<PreparedOutline, Error> {
-    let ParsedOutline { outline, aliases, declarations_hash, lines } =
-        syntax::outline(base_name(path), &read_unchanged(root, path, digest)?);
+    Ok(outline_of(path, &read_unchanged(root, path, digest)?))
+}
+
+pub fn outline_of(path: &str, text: &[u8]) -> PreparedOutline {
+    let ParsedOutline { outline, aliases, declarations_hash, lines } = syntax::outline(base_name(path), text);
     let counts = FileCounts { lines, symbols: outline.decls.len() as u32, ..FileCounts::default() };
-    Ok(PreparedOutline { part: PreparedPart::new(&outline), aliases, declarations_hash, counts })
+    PreparedOutline { part: PreparedPart::new(&outline), aliases, declarations_hash, counts }
 }
 
 /// A file's uses and types, ready to store.
@@ -48,6 +51,8 @@ pub struct PreparedUses {
     pub uses: PreparedPart,
     /// `None` if the file has no method sets and no aliases.
     pub types: Option<PreparedPart>,
+    /// `None` unless the file passed the type checker.
+    pub flow: Option<PreparedPart>,
     /// The number of references that spell their target's name.
     pub references: u32,
     /// The number of call sites.
@@ -64,6 +69,7 @@ fn prepare(uses: &FileUses, types: &FileTypes, packed: Option<&FileFacts>) -> Pr
     PreparedUses {
         uses: PreparedPart::already_packed(uses, packed_uses),
         types: if has_types { Some(PreparedPart::already_packed(types, packed_types)) } else { None },
+        flow: packed.and_then(|facts| facts.flow.clone()).map(PreparedPart::without_postings),
         references: uses.refs.iter().filter(|row| row.role.is_spelled()).count() as u32,
         calls: uses.calls.len() as u32,
     }

@@ -16,8 +16,10 @@ pub const LIMIT: &str = "limit";
 /// The names that language models tend to give to a tool's first argument, whatever its real name. They are accepted as
 /// aliases.
 const FIRST_ARGUMENT_ALIASES: [&str; 2] = ["symbol", "query"];
-/// Parameters that are accepted but left out of the schemas, because they are too rare to be worth the space.
-const UNLISTED: [&str; 4] = ["mermaid", "no_refresh", "view", "with_source"];
+/// The clap ids of the parameters that are accepted but left out of the schemas, because they are too rare to be worth
+/// the space.
+const UNLISTED: [&str; 8] =
+    ["all_targets", "literals", "mermaid", "module_roots", "no_refresh", "used", "view", "with_source"];
 /// The repeatable flags whose schemas show that they take a list. Any other accepts one too, but seldom needs it.
 const LISTED_AS_ARRAYS: [&str; 3] = ["arg", "stop", "var"];
 /// How similar, from 0 to 1, a parameter's name must be to an unknown name to be suggested for it.
@@ -160,7 +162,8 @@ impl ToolParameters {
     /// Returns the tool's input schema. Every tool takes `format` and `cursor`, even if its command has no such flags.
     pub fn schema(&self) -> Value {
         let mut properties = Map::new();
-        for parameter in self.parameters.iter().filter(|parameter| !UNLISTED.contains(&parameter.name.as_str())) {
+        for parameter in self.parameters.iter().filter(|parameter| !UNLISTED.contains(&parameter.arg.get_id().as_str()))
+        {
             properties.insert(parameter.name.clone(), parameter.schema());
         }
         properties.entry(FORMAT).or_insert_with(|| json!({"type": "string"}))["enum"] = self.formats().into();

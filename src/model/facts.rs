@@ -1,5 +1,4 @@
-//! The facts (the stored results of analysis) of one Go file: what it refers to and calls ([`FileUses`]), and the
-//! method sets of its types ([`FileTypes`]).
+//! The facts (the stored results of analysis) of one Go file: what it refers to and calls ([`FileUses`]).
 //!
 //! Facts come from one of two tiers: the type checker (go/types, in the Go helper process), or the syntax tier, which
 //! resolves names by heuristics where a package does not type-check.
@@ -12,8 +11,7 @@ use std::ops::Index;
 use serde::{Deserialize, Serialize};
 use serde_repr::{Deserialize_repr, Serialize_repr};
 
-use super::Signature;
-use super::{Pos, SymbolId};
+use super::{MethodSet, Pos, Signature, SiteRef, SymbolId};
 
 macro_rules! string_index {
     ($(#[$doc:meta])* $name:ident) => {
@@ -242,6 +240,8 @@ pub struct Call {
     /// The index of the call's first argument in [`FileUses::args`].
     pub first_arg: u32,
     pub arg_count: u32,
+    /// For a dynamic call in a file that type-checks, its site in the file's flow graph.
+    pub site: SiteRef,
     /// The helper does not send this field, so its rows are [`ResolutionRule::Static`].
     #[serde(default)]
     pub rule: ResolutionRule,
@@ -289,9 +289,16 @@ pub struct Closure {
     pub end_column: u32,
     /// Empty if the literal's value cannot escape the enclosing declaration.
     pub signature: SignatureRef,
+    /// 1 if the declaration calls the literal through a variable that holds nothing else, and otherwise 0.
+    pub called_locally: u8,
 }
 
 impl Closure {
+    /// Reports whether the code around the literal only makes it, and leaves any call of it to a dynamic call.
+    pub fn is_only_made(&self) -> bool {
+        !self.signature.is_empty() && self.called_locally == 0
+    }
+
     pub fn end(&self) -> Pos {
         Pos { line: self.end_line, column: self.end_column }
     }
@@ -310,28 +317,15 @@ pub struct AddressTaken {
 /// A concrete named type that is converted to an interface, as `T` is in `var w io.Writer = T{}`.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct InterfaceConversion {
+    pub line: u32,
+    pub column: u32,
     pub ty: SymbolRef,
     /// Empty if the interface is unnamed, or if `ty` is only a part of the converted type, as `T` is of `[]T`.
     pub interface: SymbolRef,
 }
 
-/// What the `value` field of an [`ExternalArg`], a [`SlotFlow`] or a [`CallOrigin`] holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize_repr, Deserialize_repr)]
-#[repr(u8)]
-pub enum ValueKind {
-    /// The [`SymbolRef`] of a declared function.
-    Function,
-    /// An index into [`FileUses::closures`].
-    Closure,
-    /// The [`SymbolRef`] of a concrete type, meaning any value of that type.
-    Type,
-    /// The [`SymbolRef`] of a slot, meaning any value that is stored there. A slot is a field or package-level variable
-    /// (`id`), a parameter (`id#0`) or a result (`id#r0`).
-    Slot,
-}
-
-/// A function, or a value of a concrete type, that is passed to a function of another package or stored in a field or
-/// variable of another package, as `less` is in `sort.Slice(s, less)`.
+/// A value that is passed to a function of another package, or stored in a field or variable of another package, as
+/// `less` is in `sort.Slice(s, less)`.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ExternalArg {
     pub line: u32,
@@ -340,28 +334,8 @@ pub struct ExternalArg {
     pub recipient: SymbolRef,
     /// The interface that the recipient declares for the value, if that interface has methods.
     pub shape: InterfaceRef,
-    pub kind: ValueKind,
-    /// An index whose meaning depends on `kind`.
-    pub value: u32,
-}
-
-/// A value that is stored in a slot (see [`ValueKind::Slot`]), as `f` is in `s.handler = f`.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct SlotFlow {
-    pub slot: SymbolRef,
-    pub kind: ValueKind,
-    /// An index whose meaning depends on `kind`.
-    pub value: u32,
-}
-
-/// A value that flows to the receiver or the function value of a dynamic call.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct CallOrigin {
-    /// An index into [`FileUses::calls`].
-    pub call: u32,
-    pub kind: ValueKind,
-    /// An index whose meaning depends on `kind`.
-    pub value: u32,
+    /// The site in the file's flow graph that says what the value may be.
+    pub site: SiteRef,
 }
 
 /// Two methods or fields that must keep the same name and type for the code to compile. For example,
@@ -447,7 +421,17 @@ macro_rules! impl_pos {
         }
     )*};
 }
-impl_pos!(Ref, Call, Closure, ExternalArg, Satisfaction, TypeAssertion, FuncFieldInit, ConcurrencySite);
+impl_pos!(
+    Ref,
+    Call,
+    Closure,
+    InterfaceConversion,
+    ExternalArg,
+    Satisfaction,
+    TypeAssertion,
+    FuncFieldInit,
+    ConcurrencySite
+);
 
 /// What one file refers to, calls and assigns, as tables of rows.
 ///
@@ -468,10 +452,6 @@ pub struct FileUses {
     pub address_taken: Vec<AddressTaken>,
     pub conversions: Vec<InterfaceConversion>,
     pub external_args: Vec<ExternalArg>,
-    /// The values that are stored in fields, package-level variables, parameters and results.
-    pub flows: Vec<SlotFlow>,
-    /// Sorted by [`CallOrigin::call`].
-    pub origins: Vec<CallOrigin>,
     pub satisfactions: Vec<Satisfaction>,
     pub assertions: Vec<TypeAssertion>,
     pub func_field_inits: Vec<FuncFieldInit>,
@@ -529,106 +509,19 @@ impl FileUses {
         self.args.get(first..first + call.arg_count as usize).unwrap_or_default()
     }
 
-    /// Returns the values that flow to a dynamic call, given its index in [`Self::calls`].
-    pub fn origins_of(&self, call: usize) -> &[CallOrigin] {
-        let first = self.origins.partition_point(|origin| (origin.call as usize) < call);
-        let end = self.origins.partition_point(|origin| origin.call as usize <= call);
-        self.origins.get(first..end).unwrap_or_default()
-    }
-
-    /// Reports whether every index into `strings` and `closures` is in range. Code that reads the rows assumes so.
+    /// Reports whether every index into `strings` is in range. Code that reads the rows assumes so.
     pub fn is_well_formed(&self) -> bool {
         let is_string = |index: u32| (index as usize) < self.strings.len();
-        let is_value = |kind, value: u32| match kind {
-            ValueKind::Closure => (value as usize) < self.closures.len(),
-            _ => is_string(value),
-        };
         self.refs.iter().all(|row| is_string(row.target.0))
             && self.calls.iter().all(|row| is_string(row.target.0) && is_string(row.devirtualized.0))
             && self.args.iter().all(|row| is_string(row.ty.0) && is_string(row.value.0))
             && self.closures.iter().all(|row| is_string(row.signature.0))
             && self.address_taken.iter().all(|row| is_string(row.function.0) && is_string(row.signature.0))
             && self.conversions.iter().all(|row| is_string(row.ty.0) && is_string(row.interface.0))
-            && self.external_args.iter().all(|row| is_string(row.recipient.0) && is_value(row.kind, row.value))
-            && self.flows.iter().all(|row| is_string(row.slot.0) && is_value(row.kind, row.value))
-            && self.origins.iter().all(|row| is_value(row.kind, row.value))
+            && self.external_args.iter().all(|row| is_string(row.recipient.0))
             && self.satisfactions.iter().all(|row| is_string(row.required.0) && is_string(row.provided.0))
             && self.assertions.iter().all(|row| is_string(row.fields.0))
             && self.operations.iter().all(|row| is_string(row.text.0))
             && self.func_field_inits.iter().all(|row| is_string(row.field.0))
     }
-}
-
-/// One entry of a [`MethodSet`].
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Method {
-    /// The method's name. An unexported name is qualified by its package path, as in `net/http.close`.
-    pub key: String,
-    /// The method's type, as a [type tree](super::type_tree).
-    pub signature: String,
-    /// The method's declaration, which belongs to an embedded type if the method is promoted.
-    pub declared: SymbolId,
-    /// The method is in the method set of `*T`, but not in that of `T`.
-    pub pointer_only: bool,
-    /// The method is declared by an interface, and so has no body.
-    pub r#abstract: bool,
-}
-
-impl Method {
-    /// Returns the method's name without any package path.
-    pub fn name(&self) -> &str {
-        self.key.rsplit('.').next().unwrap_or(&self.key)
-    }
-}
-
-/// The methods of a declared type (of both `T` and `*T`) or of the interface at a call site, with the other properties
-/// that decide which interfaces a type implements.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(default)]
-pub struct MethodSet {
-    /// Empty for an unnamed type.
-    pub id: SymbolId,
-    /// The type is an interface.
-    pub interface: bool,
-    /// The type has type parameters.
-    pub generic: bool,
-    /// The type embeds an unresolved type, so `methods` may be incomplete.
-    pub open: bool,
-    /// The set comes from the syntax tier, not from the type checker.
-    pub unproved: bool,
-    /// For an interface, it admits only comparable types. For a concrete type, the type is comparable.
-    pub comparable: bool,
-    /// The [type tree](super::type_tree) of a concrete type's underlying type, or just `struct` for any struct.
-    pub underlying: String,
-    pub methods: Vec<Method>,
-    /// The unions of a constraint, such as `~int | string`. A type must be in every union. Each term is a type tree,
-    /// with a leading `~` if the source has one.
-    pub unions: Vec<Vec<String>>,
-}
-
-impl MethodSet {
-    /// Returns the method whose [`Method::key`] is `key`.
-    pub fn method(&self, key: &str) -> Option<&Method> {
-        self.methods.iter().find(|method| method.key == key)
-    }
-
-    /// Returns the method whose declaration has the symbol id `id`.
-    pub fn method_declared_as(&self, id: &str) -> Option<&Method> {
-        self.methods.iter().find(|method| *method.declared == *id)
-    }
-}
-
-/// The method sets and aliases that one file or one dependency declares.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct FileTypes {
-    /// If test files add methods to a type, the type has a second set, in a test file. The set of an unnamed struct has
-    /// an empty id.
-    pub sets: Vec<MethodSet>,
-    /// Pairs of an alias and the named type that it denotes: `A` and `T` for `type A = T`.
-    pub aliases: Vec<(SymbolId, SymbolId)>,
-    /// The method sets of aliases of instantiations (`type A = List[int]`) and of unnamed types, under the ids of the
-    /// aliases.
-    pub alias_sets: Vec<MethodSet>,
 }

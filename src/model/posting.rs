@@ -1,8 +1,8 @@
 //! Postings: the keys of the inverted index of a repository's files, which lets a query load only the files that can
 //! matter to it.
 //!
-//! What is known about a file is stored in up to four parts ([`Outline`], [`FileUses`], [`FileTypes`] and
-//! [`Mentions`]). This module lists the keys under which each part is indexed.
+//! What is known about a file is stored in parts. This module lists the keys under which each of [`Outline`],
+//! [`FileUses`], [`FileTypes`] and [`Mentions`] is indexed.
 
 use serde::Serialize;
 
@@ -38,8 +38,6 @@ pub enum Posting<'a> {
     PromotesFromInterface(&'a str),
     /// The file converts the type with this symbol id to an interface.
     Converts(&'a str),
-    /// The file stores a value in this [slot](super::ValueKind::Slot): a field, variable, parameter or result.
-    StoresInSlot(&'a str),
     /// The file was not fully type-checked, and contains this identifier.
     Mentions(&'a str),
     /// The file has a `//go:linkname` or cgo `//export` directive.
@@ -131,9 +129,6 @@ impl Posting<'_> {
             for field in uses[assertion.fields].split_whitespace() {
                 post(Posting::Asserts(field));
             }
-        }
-        for flow in &uses.flows {
-            post(Posting::StoresInSlot(&uses[flow.slot]));
         }
     }
 

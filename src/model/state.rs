@@ -27,6 +27,9 @@ pub struct BuildSettings {
     pub mode: AnalysisMode,
     /// The build tags. `None` means the tags in `GOFLAGS`.
     pub tags: Option<Vec<String>>,
+    /// Queries read the function bodies of dependencies too.
+    #[serde(default)]
+    pub deps: bool,
 }
 
 /// The platform and build tags that decide which files of a package are compiled.
@@ -171,7 +174,8 @@ pub enum BlindSpotKind {
     Subprocess,
     /// The code calls a library for which gosight has no table of routes, queries or the like.
     UnknownLibrary,
-    /// A call between two repositories of a workspace could not be resolved to an edge.
+    /// A call between two repositories of a workspace could not be resolved to an edge, or a test's
+    /// request to a route.
     UnresolvedCall,
     /// A search ran out of its [`Budget`](super::Budget).
     Limit,

@@ -7,6 +7,9 @@
 //! Matching is first-order unification with an occurs check (Robinson, 1965). It ignores the constraints of type
 //! parameters, so it may report a match that a constraint forbids, but it never misses a match.
 
+/// The tree of an unknown type.
+pub const UNKNOWN: &str = "?";
+
 /// Reports whether a tree has no type parameter and no unknown type. Two closed trees match only if they are equal.
 pub fn is_closed(tree: &str) -> bool {
     memchr::memchr2(b'$', b'?', tree.as_bytes()).is_none()
@@ -67,6 +70,25 @@ fn split(tree: &str) -> (&str, impl Iterator<Item = &str>) {
         Some(child)
     });
     (head, children)
+}
+
+/// Returns the name and the type of each method of an interface's tree.
+pub fn members(tree: &str) -> impl Iterator<Item = (&str, &str)> {
+    split(tree).1.map(|member| {
+        let (name, mut types) = split(member);
+        (name, types.next().unwrap_or(UNKNOWN))
+    })
+}
+
+/// Returns a tree with each type parameter, such as `$T`, replaced by the tree that `argument` returns for it.
+pub fn substitute<'a>(tree: &str, argument: impl Fn(&str) -> &'a str) -> String {
+    let mut result = String::new();
+    for piece in tree.split_inclusive(['(', ')', ',']) {
+        let head = piece.trim_end_matches(['(', ')', ',']);
+        result.push_str(if head.starts_with('$') { argument(head) } else { head });
+        result.push_str(&piece[head.len()..]);
+    }
+    result
 }
 
 /// A tree, with the side of the comparison that it comes from. `$T` on the left and `$T` on the right are different

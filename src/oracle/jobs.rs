@@ -60,12 +60,16 @@ impl CheckedUnit {
 pub struct FileFacts {
     /// The file's base name.
     pub name: String,
+    /// The digest of the bytes that were checked.
+    pub digest: Digest,
     /// The file has a syntax error.
     pub unparsed: bool,
     /// The file's references and calls, as [`FileUses`](crate::model::FileUses).
     pub uses: Packed,
     /// The file's method sets, as [`FileTypes`](crate::model::FileTypes).
     pub types: Packed,
+    /// The file's [`FileFlow`](crate::model::FileFlow). `None` if the unit has errors.
+    pub flow: Option<Packed>,
 }
 
 /// The short record of a unit's check that is stored with the graph (the repository's index), so that the next update
@@ -262,9 +266,11 @@ impl<'a> Jobs<'a> {
         files
     }
 
-    /// Reports whether a reply has the uses and types of every file for which the job requested them.
+    /// Reports whether a reply has the facts of every file for which the job requested them.
     pub fn has_requested_facts(&self, index: usize, reply: &Reply) -> bool {
-        let with_facts = reply.files.iter().filter(|file| file.uses.is_some() && file.types.is_some());
+        let with_facts = reply.files.iter().filter(|file| {
+            file.uses.is_some() && file.types.is_some() && (file.flow.is_some() || !reply.problems.is_empty())
+        });
         let names: FxHashSet<_> = with_facts.map(|file| file.name.as_str()).collect();
         self.file_roles(index).all(|(name, role)| role != JobFileRole::Facts || names.contains(name))
     }
@@ -286,6 +292,8 @@ impl<'a> Jobs<'a> {
             if let (Some(uses), Some(types)) = (file.uses, file.types) {
                 files.push(FileFacts {
                     name: file.name,
+                    digest: file.digest,
+                    flow: file.flow.as_ref().map(codec::pack),
                     unparsed: file.unparsed,
                     uses: codec::pack(&uses),
                     types: codec::pack(&types),

@@ -76,7 +76,7 @@ pub struct Invocation {
     /// Run with `-mod=vendor`.
     uses_vendor: bool,
     /// The files to hide from `go`, or to give it without a byte order mark.
-    safe_overlay: SafeOverlay,
+    pub(super) safe_overlay: SafeOverlay,
 }
 
 impl Invocation {
@@ -219,7 +219,7 @@ impl Invocation {
 
     /// Returns a `go` command, without arguments, that runs in `folder` for the oracle's target. `scratch` must be an
     /// empty folder that outlives the command.
-    fn command(&self, oracle: &Oracle, folder: &str, scratch: &Path) -> Result<Command, String> {
+    pub(super) fn command(&self, oracle: &Oracle, folder: &str, scratch: &Path) -> Result<Command, String> {
         let target = oracle.target;
         let mut command = oracle.toolchain.command(&oracle.toolchain.go, &oracle.path_for_go(folder), oracle.cache);
         command
@@ -279,6 +279,6 @@ impl Invocation {
     }
 }
 
-fn unwritable(error: std::io::Error) -> String {
+pub(super) fn unwritable(error: std::io::Error) -> String {
     format!("the files for `go` cannot be written to the cache: {error}")
 }

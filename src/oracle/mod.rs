@@ -10,6 +10,7 @@
 mod added_imports; // adds imports to a plan without `go list`
 mod cgo; // translates the files that import "C"
 mod compare; // asks the helper how a package's API changed
+mod dependency_bodies; // type-checks dependencies with their function bodies
 mod editor; // runs the helper to make a refactoring
 mod helper; // compiles, starts and talks to the helper
 mod idle_helper; // keeps a helper process alive between runs
@@ -24,6 +25,7 @@ mod safe_overlay; // hides unsafe links and irregular files from `go`
 mod schedule; // gets a result for each unit: reused, cached or from the helper
 mod summaries; // gets value-flow graphs of functions, on demand
 mod toolchain; // finds the Go toolchain
+mod upgrade; // runs `go get` on copies of the module files
 
 use std::path::PathBuf;
 
@@ -35,6 +37,7 @@ use crate::platform::child::timeout;
 use crate::repo::{Environment, Root};
 
 pub use compare::compare;
+pub use dependency_bodies::dependency_bodies;
 pub use editor::{CheckedPlan, Editor, UnitSpec};
 pub use idle_helper::IdleHelper;
 pub use jobs::{CheckedUnit, FileFacts, UnitResult};
@@ -45,6 +48,7 @@ pub use safe_overlay::SafeOverlay;
 pub use schedule::{CheckRun, Interrupted, PreviousResults, check};
 pub use summaries::summaries;
 pub use toolchain::Toolchain;
+pub use upgrade::ModuleStatus;
 
 /// Soft bounds on memory. They can slow a build, but never change its results.
 #[derive(Clone, Copy, Debug, Default)]

@@ -33,6 +33,8 @@ pub enum UnitKind {
     /// A test variant that differs from `plain` only in importing other test variants. It is not checked: the export
     /// data of `plain` is read again, against those imports.
     Relinked { plain: usize },
+    /// A second unit of a dependency, in which its function bodies are checked. No stored plan has one.
+    DependencyBodies,
 }
 
 /// One import of a unit.
@@ -81,7 +83,7 @@ impl Unit {
         let base = match self.kind {
             UnitKind::Tests { plain } | UnitKind::Relinked { plain } => Some(plain),
             UnitKind::ExternalTests { under_test } => under_test,
-            UnitKind::Dependency | UnitKind::Package => None,
+            UnitKind::Dependency | UnitKind::DependencyBodies | UnitKind::Package => None,
         };
         self.imported_units().chain(base)
     }
@@ -102,7 +104,10 @@ impl Unit {
             UnitKind::Tests { plain: index }
             | UnitKind::Relinked { plain: index }
             | UnitKind::ExternalTests { under_test: Some(index) } => *index = new_indexes[*index],
-            UnitKind::Dependency | UnitKind::Package | UnitKind::ExternalTests { under_test: None } => {}
+            UnitKind::Dependency
+            | UnitKind::DependencyBodies
+            | UnitKind::Package
+            | UnitKind::ExternalTests { under_test: None } => {}
         }
         for import in &mut self.imports {
             if let Ok(index) = &mut import.unit {

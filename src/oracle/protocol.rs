@@ -10,10 +10,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{ApiChange, CompileProblem, DeclKind, Digest, FileSummary, FileTypes, FileUses, PackageId};
+use crate::model::{
+    ApiChange, CompileProblem, DeclKind, Digest, FileFlow, FileSummary, FileTypes, FileUses, PackageId,
+};
 
 /// Must equal `protocolVersion` in go-helper/protocol.go.
-pub const VERSION: u32 = 6;
+pub const VERSION: u32 = 7;
 
 /// The first line that the helper writes.
 #[derive(Deserialize)]
@@ -121,6 +123,8 @@ pub struct FileReply {
     /// References and calls. Like `types`, it is set only for [`JobFileRole::Facts`].
     pub uses: Option<FileUses>,
     pub types: Option<FileTypes>,
+    /// Set for [`JobFileRole::Facts`] if the unit has no errors.
+    pub flow: Option<FileFlow>,
     /// Set only for [`JobFileRole::Summary`], and only if the unit has no errors.
     pub summary: Option<FileSummary>,
 }

@@ -18,7 +18,7 @@ use super::helper::{Helper, HelperEvent};
 use super::jobs::{CheckedUnit, Jobs, UnitResult};
 use super::protocol::{Job, KnownUnit, Reply};
 use super::{CheckPlan, Oracle, UnitKind, timeout};
-use crate::model::Digest;
+use crate::model::{Digest, FileFlow, FileUses};
 use crate::repo::Scan;
 
 /// In a run of at most this many jobs, it is faster for each job to read its own imports than to share them.
@@ -471,7 +471,10 @@ impl<'a> Scheduler<'a> {
 
     /// Reports whether the reply to a running job is well formed, and holds either an error or all that was requested.
     fn is_valid_reply(&self, reply: &Reply) -> bool {
-        let is_well_formed = reply.files.iter().all(|file| file.uses.as_ref().is_none_or(|uses| uses.is_well_formed()));
+        let is_well_formed = reply.files.iter().all(|file| {
+            file.uses.as_ref().is_none_or(FileUses::is_well_formed)
+                && file.flow.as_ref().is_none_or(FileFlow::is_well_formed)
+        });
         let is_error = reply.failure.is_some() || reply.damaged.is_some();
         let has_facts =
             self.strategies[reply.unit] == Strategy::OutlineOnly || self.jobs.has_requested_facts(reply.unit, reply);
@@ -524,7 +527,8 @@ impl<'a> Scheduler<'a> {
             // The helper writes no export data if the outline is the same as the predecessor's.
             None => checked.export = self.predecessor(index).and_then(|previous| previous.export),
         }
-        if !self.run.results[index].transient {
+        // A dependency's bodies are cached as a shard, which has more than the helper gives.
+        if !self.run.results[index].transient && unit.kind != UnitKind::DependencyBodies {
             cache.put(self.run.results[index].key, &checked);
         }
         self.finish(index, checked);

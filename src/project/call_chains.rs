@@ -87,7 +87,7 @@ impl Project<'_> {
     pub fn call_chains(&self, query: &ChainQuery) -> Result<FoundChains<'_>> {
         let mut call_graph = Cow::Borrowed(self.call_graph()?);
         if query.goals.len() == 1 {
-            RefGraph::include_subjects(&mut call_graph, &query.goals)?;
+            RefGraph::include_subjects(&mut call_graph, &query.goals, Some(self))?;
         }
         let stops: Vec<_> = query.stops.iter().map(|stop| stop.nodes(&call_graph)).collect();
         let excluded = query.excluded_nodes(&call_graph);
@@ -102,6 +102,16 @@ impl Project<'_> {
             blind_spots.extend(blind::all_degraded(self.graph()));
             blind_spots.extend(self.possible_unchecked_users(&query.goals)?);
             blind_spots.extend(blind::inside_dependencies(&call_graph, &leg_starts, &leg_ends, &excluded));
+            if !query.exact_only {
+                let goals = stops[1..].concat();
+                blind_spots.extend(blind::hidden_callbacks(
+                    &call_graph,
+                    self.type_flow()?,
+                    &leg_starts,
+                    &goals,
+                    &excluded,
+                ));
+            }
         }
         Ok(FoundChains { call_graph, chains, blind_spots })
     }

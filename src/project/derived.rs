@@ -1,5 +1,5 @@
-//! Caches the in-memory graphs that are derived from one stored graph: the call graph, and the reach graph, which
-//! decides what a test reaches. Each is built when a query first needs it.
+//! Caches the in-memory graphs that are derived from one stored graph: the call graph, the reach graph, which
+//! decides what a test reaches, and the solution of type flow. Each is built when a query first needs it.
 //!
 //! No lock is held during a build. Building runs on rayon's threads, and a thread that waits for such a lock could be
 //! the one that has to finish the build. Two queries that start together may thus both build; the first result is kept.
@@ -8,10 +8,11 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use self_cell::self_cell;
 
+use crate::graph::dispatch::{FlowSource, FlowView, TargetPolicy};
 use crate::graph::ref_graph::RefGraph;
 use crate::graph::{Result, reach, untested};
-use crate::index::drop_in_background;
-use crate::model::CancelToken;
+use crate::index::{DependencySet, drop_in_background};
+use crate::model::{CancelToken, PackageId, TypeFlow};
 use crate::store::Graph;
 
 self_cell!(
@@ -23,11 +24,28 @@ self_cell!(
     }
 );
 
+/// How a graph with the bodies of dependencies was made.
+pub struct JoinedDependencies {
+    /// The graph without them.
+    pub repository: Arc<Graph>,
+    pub wanted: DependencySet,
+    /// The wanted dependencies that stay unread, each with the cause.
+    pub unread: Vec<(PackageId, String)>,
+    /// One of those causes is in the environment, so nothing that is derived from the graph may be cached on disk.
+    pub is_transient: bool,
+}
+
 /// A stored graph, with the results derived from it so far.
 pub struct DerivedGraphs {
     pub graph: Arc<Graph>,
-    /// References, with edges to the possible targets of dynamic calls.
-    call_graph: OnceLock<OwnedRefGraph>,
+    /// `None` for a graph of the repository alone.
+    pub joined: Option<JoinedDependencies>,
+    /// Shared with `with_dependencies`, which has the same solution.
+    pub type_flow: Arc<OnceLock<TypeFlow>>,
+    /// After `build --deps`, the graph with the bodies of all dependencies.
+    pub with_dependencies: OnceLock<Arc<DerivedGraphs>>,
+    /// References, with edges to the targets of dynamic calls. There is one for each [`TargetPolicy`].
+    call_graphs: [[OnceLock<OwnedRefGraph>; 2]; 2],
     /// References, with edges from types to their methods. It decides which code a test reaches.
     reach_graph: OnceLock<OwnedRefGraph>,
     /// For each node of `reach_graph`, whether any test reaches it.
@@ -36,7 +54,7 @@ pub struct DerivedGraphs {
 
 /// Returns the value in a cell, building it first if the cell is empty. A failed or cancelled build leaves the cell
 /// empty.
-fn get_or_build<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
+pub fn get_or_build<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
     if let Some(known) = cell.get() {
         return Ok(known);
     }
@@ -45,18 +63,28 @@ fn get_or_build<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Res
 }
 
 impl DerivedGraphs {
-    pub fn new(graph: Arc<Graph>) -> Arc<Self> {
-        Arc::new(Self {
+    pub fn of(graph: Arc<Graph>) -> Self {
+        Self {
             graph,
-            call_graph: OnceLock::new(),
+            joined: None,
+            type_flow: Arc::default(),
+            with_dependencies: OnceLock::new(),
+            call_graphs: Default::default(),
             reach_graph: OnceLock::new(),
             tested_nodes: OnceLock::new(),
-        })
+        }
     }
 
-    pub fn call_graph(&self, cancel: CancelToken) -> Result<&RefGraph<'_>> {
-        let build = || OwnedRefGraph::try_new(self.graph.clone(), |graph| RefGraph::of_calls(graph, cancel));
-        Ok(get_or_build(&self.call_graph, build)?.borrow_dependent())
+    /// Returns the graph with the bodies of some dependencies. `type_flow` is where its solution is kept.
+    pub fn of_joined(graph: Graph, joined: JoinedDependencies, type_flow: Arc<OnceLock<TypeFlow>>) -> Self {
+        Self { joined: Some(joined), type_flow, ..Self::of(graph.into()) }
+    }
+
+    pub fn call_graph(&self, flow: FlowView, cancel: CancelToken) -> Result<&RefGraph<'_>> {
+        let TargetPolicy { all_targets, is_closed } = flow.policy;
+        let cell = &self.call_graphs[usize::from(all_targets)][usize::from(is_closed)];
+        let build = || OwnedRefGraph::try_new(self.graph.clone(), |graph| RefGraph::of_calls(graph, flow, cancel));
+        Ok(get_or_build(cell, build)?.borrow_dependent())
     }
 
     pub fn reach_graph(&self, cancel: CancelToken) -> Result<&RefGraph<'_>> {
@@ -64,8 +92,8 @@ impl DerivedGraphs {
         Ok(get_or_build(&self.reach_graph, build)?.borrow_dependent())
     }
 
-    pub fn tested_nodes(&self, cancel: CancelToken) -> Result<&[bool]> {
-        Ok(get_or_build(&self.tested_nodes, || untested::tested_nodes(self.reach_graph(cancel)?, cancel))?)
+    pub fn tested_nodes(&self, flow: &dyn FlowSource, cancel: CancelToken) -> Result<&[bool]> {
+        Ok(get_or_build(&self.tested_nodes, || untested::tested_nodes(self.reach_graph(cancel)?, flow, cancel))?)
     }
 }
 
@@ -82,7 +110,7 @@ impl DerivedCache {
         {
             return derived.clone();
         }
-        let derived = DerivedGraphs::new(graph);
+        let derived = Arc::new(DerivedGraphs::of(graph));
         if let Some(replaced) = latest.replace(derived.clone()) {
             drop_in_background(replaced);
         }

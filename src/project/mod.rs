@@ -14,11 +14,13 @@ mod metrics_snapshot; // measures the architecture, and compares two measurement
 mod outside_go; // uses of symbols in templates and linker flags
 mod relations; // the callers, callees, tests and dependents of one symbol
 mod service; // sets up the search for routes, SQL, settings, errors and taint
+mod type_flow; // the targets of dynamic calls, and the dependencies' bodies
 
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use self::derived::DerivedGraphs;
+use crate::graph::dispatch::{FlowSource, TargetPolicy};
 use crate::graph::ref_graph::RefGraph;
 use crate::graph::sources::Sources;
 use crate::graph::{self, reach};
@@ -78,6 +80,9 @@ pub struct Project<'a> {
     /// The files are those of a saved view (a named overlay of file contents), and not those of the working tree.
     pub is_view: bool,
     derived: Arc<DerivedGraphs>,
+    /// What the query's flags ask for. See [`Self::target_policy`].
+    requested_policy: TargetPolicy,
+    is_closed_by_config: OnceLock<bool>,
     excluded_files: OnceLock<Vec<ExcludedFile>>,
     other_platforms: OnceLock<Vec<Graph>>,
     checkout_files: OnceLock<Vec<String>>,
@@ -85,7 +90,7 @@ pub struct Project<'a> {
 
 impl<'a> Project<'a> {
     pub fn new(index: Index<'a>, snapshot: Snapshot) -> Self {
-        Self::with_derived(index, snapshot.state, DerivedGraphs::new(snapshot.graph))
+        Self::with_derived(index, snapshot.state, DerivedGraphs::of(snapshot.graph).into())
     }
 
     /// Like [`Self::new`], but shares the derived graphs with the other requests to a server.
@@ -96,7 +101,12 @@ impl<'a> Project<'a> {
     /// Returns a project that shares this project's graph but reads other files. Those files must give the same graph,
     /// as a revision with the same Go sources does.
     pub fn with_files(&self, index: Index<'a>) -> Self {
-        Self::with_derived(index, self.state.clone(), self.derived.clone())
+        Self::with_derived(index, self.state.clone(), self.derived.clone()).with_policy(self.requested_policy)
+    }
+
+    /// Returns a project with the same files and policy, and another graph of them.
+    fn with_graph(&self, derived: Arc<DerivedGraphs>) -> Self {
+        Self { is_view: self.is_view, derived, ..self.with_files(self.index.clone()) }
     }
 
     fn with_derived(index: Index<'a>, state: GraphState, derived: Arc<DerivedGraphs>) -> Self {
@@ -105,6 +115,8 @@ impl<'a> Project<'a> {
             state,
             is_view: false,
             derived,
+            requested_policy: TargetPolicy::default(),
+            is_closed_by_config: OnceLock::new(),
             excluded_files: OnceLock::new(),
             other_platforms: OnceLock::new(),
             checkout_files: OnceLock::new(),
@@ -153,9 +165,9 @@ impl<'a> Project<'a> {
         Ok(Git::open(&self.index.root)?)
     }
 
-    /// Returns the reference graph with the possible targets of dynamic calls.
+    /// Returns the reference graph with the targets of dynamic calls that the project's policy follows.
     pub fn call_graph(&self) -> graph::Result<&RefGraph<'_>> {
-        self.derived.call_graph(self.cancel_token())
+        self.derived.call_graph(self.flow()?, self.cancel_token())
     }
 
     /// Returns the reference graph that decides which code a test reaches. See [`reach`].
@@ -169,15 +181,6 @@ impl<'a> Project<'a> {
         Ok((calls?, reach?))
     }
 
-    /// Returns the call graph of any graph, such as an older revision's. It is shared if the graph is the project's.
-    pub fn call_graph_of<'g>(&'g self, graph: &'g Graph) -> graph::Result<Cow<'g, RefGraph<'g>>> {
-        if self.owns(graph) {
-            Ok(Cow::Borrowed(self.call_graph()?))
-        } else {
-            Ok(Cow::Owned(RefGraph::of_calls(graph, self.cancel_token())?))
-        }
-    }
-
     /// Returns the reach graph of any graph. It is shared if the graph is the project's.
     pub fn reach_graph_of<'g>(&'g self, graph: &'g Graph) -> graph::Result<Cow<'g, RefGraph<'g>>> {
         if self.owns(graph) {
@@ -189,7 +192,7 @@ impl<'a> Project<'a> {
 
     /// Returns, for each node of the reach graph, whether any test reaches it.
     pub fn tested_nodes(&self) -> graph::Result<&[bool]> {
-        self.derived.tested_nodes(self.cancel_token())
+        self.derived.tested_nodes(self, self.cancel_token())
     }
 
     /// Reports whether any test reaches a symbol.

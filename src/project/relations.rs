@@ -44,7 +44,8 @@ impl<'g> RelationFinder<'g> {
     /// Returns a finder for `graph`, which is the project's own graph or the graph of an older revision.
     pub fn new(project: &'g Project<'g>, graph: &'g Graph) -> Result<Self> {
         let (reach_graph, call_graph) = rayon::join(|| project.reach_graph_of(graph), || project.call_graph_of(graph));
-        Ok(Self { project, graph, reach_graph: reach_graph?, call_graph: call_graph?, calls: CallFinder::new(graph) })
+        let calls = CallFinder::with_flow(graph, project.flow_of(graph));
+        Ok(Self { project, graph, reach_graph: reach_graph?, call_graph: call_graph?, calls })
     }
 
     /// Returns the code that is related to a symbol of the finder's graph.
@@ -83,7 +84,8 @@ impl<'g> RelationFinder<'g> {
         let graph = self.graph;
         if symbol.kind.is_callable() {
             let steps = self.calls.follow(symbol, CallDirection::Callers, 1, false)?;
-            return Ok(steps.iter().map(|step| at_call_site(graph, &step.caller, step)).collect());
+            let followed = steps.iter().filter(|step| step.edge.is_followed);
+            return Ok(followed.map(|step| at_call_site(graph, &step.caller, step)).collect());
         }
         let references = uses::references_to(graph, symbol, |reference| reference.role.is_spelled())?;
         Ok(references

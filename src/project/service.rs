@@ -126,6 +126,16 @@ impl Project<'_> {
         config: &Config,
         query: impl FnOnce(&Service) -> std::result::Result<T, E>,
     ) -> std::result::Result<(T, Vec<String>), E> {
+        self.query_service_with(config, Vec::new(), query)
+    }
+
+    /// Like [`Self::query_service`], but `more_roles` count as wrappers too.
+    pub fn query_service_with<T, E: From<Error>>(
+        &self,
+        config: &Config,
+        more_roles: Vec<(SymbolId, LibraryRole)>,
+        query: impl FnOnce(&Service) -> std::result::Result<T, E>,
+    ) -> std::result::Result<(T, Vec<String>), E> {
         let _span = tracing::info_span!("service_query").entered();
         let graph = self.graph();
         let summarizer = Summarizer::new(&self.index, graph, self.is_current());
@@ -137,9 +147,11 @@ impl Project<'_> {
             })
         };
         let mut warnings = Vec::new();
-        let catalogue =
-            Catalogue::new(resolve_wrappers(graph, config, &mut warnings)?, config.wrappers().ignore.clone());
-        let service = Service::new(Program::new(graph, &load, self.cancel_token()), catalogue);
+        let catalogue = Catalogue::new(
+            [resolve_wrappers(graph, config, &mut warnings)?, more_roles].concat(),
+            config.wrappers().ignore.clone(),
+        );
+        let service = Service::new(Program::new(graph, self, &load, self.cancel_token()), catalogue);
         let answer = query(&service);
         if let Some(error) = load_error.take() {
             return Err(Error::from(error).into());

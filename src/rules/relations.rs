@@ -4,13 +4,13 @@
 use crate::dataflow::Occurrence;
 use crate::datalog::Cell::{self, Number, Text};
 use crate::datalog::{ColumnType, Relation};
-use crate::graph::Symbol;
 use crate::graph::calls::CallFinder;
 use crate::graph::implements::{self, Implementation};
 use crate::graph::sources::{imprecise_spots, incomplete_spots};
+use crate::graph::{Result, Symbol};
 use crate::model::{BlindSpot, Decl, FileRole, ResolutionRule, count_with_noun, json_name};
 use crate::services::{self, Service, mask_credentials};
-use crate::store::{Graph, Result};
+use crate::store::Graph;
 
 /// Receives one row of a relation.
 pub type RowSink<'a> = &'a mut dyn FnMut(&[Cell<&str>]);

@@ -1,7 +1,7 @@
 //! Decides which rules the `boundaries`, `check` and `gate` commands apply, and which older version of the project (the
 //! baseline) each compares with.
 
-use super::checks::{bindings, breaking_api, datalog, dead_code, globals, layers, limits, untested};
+use super::checks::{bindings, breaking_api, datalog, dead_code, globals, layers, limits, untested, untested_routes};
 use super::finding::{RuleResult, new_since};
 use super::{Error, Result, RuleId, RuleReport};
 use crate::change::{Baseline, base_commit};
@@ -75,7 +75,8 @@ pub fn check(project: &Project, baseline: Option<&Baseline>) -> Result<RuleRepor
     };
     report.apply(RuleId::BreakingApi, levels.breaking_api, || breaking_api::check(project, baseline))?;
     report.apply(RuleId::UntestedExports, levels.untested_exports, || untested::exports(project, baseline))?;
-    report.apply(RuleId::UntestedRoutes, levels.untested_routes, || untested::routes(project, baseline, &config))?;
+    report
+        .apply(RuleId::UntestedRoutes, levels.untested_routes, || untested_routes::run(project, baseline, &config))?;
     report.apply(RuleId::NewOrphans, levels.new_orphans, || new_findings(&dead_code::check))?;
     report.apply(RuleId::NewGlobals, levels.new_globals, || new_findings(&globals::check))?;
     report.compared_with = baseline.name.clone();

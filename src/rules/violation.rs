@@ -147,7 +147,7 @@ impl fmt::Display for Violation {
                 write!(f, "{function} is exported and has changed, and no test reaches it")
             }
             Self::UntestedRoute { route, handler } => {
-                write!(f, "{route} is new or has changed, and no test reaches {handler}")
+                write!(f, "{route} is new or has changed, and no test requests it or calls {handler}")
             }
             Self::DeadCode { function } => write!(f, "{function} is dead code: no root reaches it"),
             Self::NewGlobal { variable } => write!(f, "{variable} is a new package-level variable"),

@@ -1,10 +1,10 @@
 //! Reads a stored code graph: its catalog of packages and files, the facts about each file, and the inverted index.
 //!
-//! A file's facts are stored as up to four blobs, called parts. A posting is a key of the inverted index, such as
+//! A file's facts are stored as up to five blobs, called parts. A posting is a key of the inverted index, such as
 //! "refers to this symbol". Every read of a part or of postings is verified against the graph's checksums.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 use rusqlite::backup::Backup;
@@ -14,15 +14,16 @@ use serde::de::DeserializeOwned;
 use super::checksums::{Bucket, Checksums};
 use super::keys::Slot;
 use super::part::{damaged, decode};
-use super::{Part, Result, database};
+use super::shard::JoinedShards;
+use super::{Part, PlacedShard, Result, database};
 use crate::model::{
-    Catalog, Decl, File, FileId, FileRole, FileTypes, FileUses, Mentions, Outline, Package, PackageIndex, Posting,
-    codec,
+    Catalog, Decl, File, FileFlow, FileId, FileRole, FileTypes, FileUses, Mentions, Outline, Package, PackageIndex,
+    Posting, codec, join_path,
 };
 
 /// One immutable version of the code graph. Each part is decoded on first use, and then kept.
 pub struct Graph {
-    connection: Mutex<Connection>,
+    connection: Arc<Mutex<Connection>>,
     path: Option<PathBuf>,
     pub catalog: Catalog,
     pub(super) checksums: Checksums,
@@ -30,6 +31,7 @@ pub struct Graph {
     by_row: Vec<Option<FileId>>,
     /// Parallel to [`Catalog::files`].
     decoded: Vec<DecodedParts>,
+    shards: JoinedShards,
 }
 
 /// The parts of one file that have been decoded so far.
@@ -41,6 +43,7 @@ struct DecodedParts {
     uses: OnceLock<Box<FileUses>>,
     types: OnceLock<Box<FileTypes>>,
     mentions: OnceLock<Box<Mentions>>,
+    flow: OnceLock<Box<FileFlow>>,
 }
 
 /// Returns the bytes under a name in the `meta` table. A missing name counts as damage.
@@ -67,12 +70,48 @@ impl Graph {
         catalog: Catalog,
         checksums: Checksums,
     ) -> Self {
+        Self::of_files(Mutex::new(connection).into(), path, catalog, checksums, JoinedShards::default())
+    }
+
+    fn of_files(
+        connection: Arc<Mutex<Connection>>,
+        path: Option<PathBuf>,
+        catalog: Catalog,
+        checksums: Checksums,
+        shards: JoinedShards,
+    ) -> Self {
         let mut by_row = vec![None; catalog.files.iter().map(|file| file.row as usize + 1).max().unwrap_or(0)];
-        for (index, file) in catalog.files.iter().enumerate() {
-            by_row[file.row as usize] = Some(FileId(index as u32));
+        for (file, id) in catalog.files.iter().zip((0..).map(FileId)).filter(|&(_, id)| shards.file(id).is_none()) {
+            by_row[file.row as usize] = Some(id);
         }
         let decoded = catalog.files.iter().map(|_| DecodedParts::default()).collect();
-        Self { connection: Mutex::new(connection), path, catalog, checksums, by_row, decoded }
+        Self { connection, path, catalog, checksums, by_row, decoded, shards }
+    }
+
+    /// Returns a graph in which the source files of some dependencies take the place of their APIs. The packages are
+    /// still [external](Package::is_external), and keep their indexes. File ids change, and so the lists in
+    /// [`Self::meta`] that are parallel to the files apply only to `self`.
+    pub fn with_shards(&self, shards: Vec<PlacedShard>) -> Self {
+        let mut catalog = self.catalog.clone();
+        let mut files = Vec::new();
+        let mut is_read = vec![false; catalog.packages.len()];
+        for PlacedShard { package, folder, shard } in shards {
+            let Some(package) = self.find_package(&package) else { continue };
+            is_read[package.as_usize()] = true;
+            catalog.packages[package.as_usize()].aliases.extend(shard.aliases);
+            for file in shard.files {
+                let path = join_path(&folder, &file.entry.path);
+                files.push((File { path, package: Some(package), ..file.entry.clone() }, Some(file)));
+            }
+        }
+        let own_files = std::mem::take(&mut catalog.files).into_iter();
+        let is_kept = |file: &File| file.package.is_none_or(|package| !is_read[package.as_usize()]);
+        files.extend(own_files.filter(is_kept).map(|file| (file, None)));
+        files.sort_by(|(a, _), (b, _)| (a.package, &a.path).cmp(&(b.package, &b.path)));
+        let shard_files;
+        (catalog.files, shard_files) = files.into_iter().unzip();
+        let shards = JoinedShards::new(shard_files);
+        Self::of_files(self.connection.clone(), self.path.clone(), catalog, self.checksums.clone(), shards)
     }
 
     fn connection(&self) -> MutexGuard<'_, Connection> {
@@ -148,6 +187,16 @@ impl Graph {
         (first_file(package)..first_file(PackageIndex(package.0 + 1))).map(FileId)
     }
 
+    /// Reports whether the graph has a package's source files, as it has for a dependency only with its shard.
+    pub fn has_sources(&self, package: PackageIndex) -> bool {
+        self.files_of(package).any(|file| self.file(file).role == FileRole::Source)
+    }
+
+    /// Reports whether a file is the repository's own, and not a dependency's.
+    pub fn is_own_file(&self, file: FileId) -> bool {
+        !self.package_of(file).is_some_and(Package::is_external)
+    }
+
     /// Returns the files that have any of the postings, sorted. Only the postings' hashes are stored, so the result
     /// may include other files too.
     pub fn lookup<'a>(&self, postings: impl IntoIterator<Item = Posting<'a>>) -> Result<Vec<FileId>> {
@@ -161,6 +210,7 @@ impl Graph {
                     files.push(file);
                 }
             }
+            files.extend(self.shards.lookup(hash));
         }
         files.sort_unstable();
         files.dedup();
@@ -201,10 +251,11 @@ impl Graph {
         if let Some(part) = cell.get() {
             return Ok(part);
         }
-        let mut part = match self.blob(Slot::new(self.file(file).row, P::NUMBER))? {
-            Some(blob) => decode(&blob)?,
-            None => P::default(),
+        let decoded = match self.shards.file(file) {
+            Some(shard) => shard.parts.get(P::NUMBER as usize).and_then(Option::as_ref).map(|blob| decode(&blob.0)),
+            None => self.blob(Slot::new(self.file(file).row, P::NUMBER))?.map(|blob| decode(&blob)),
         };
+        let mut part = decoded.transpose()?.unwrap_or_default();
         finish(&mut part);
         Ok(cell.get_or_init(|| Box::new(part)))
     }
@@ -240,6 +291,11 @@ impl Graph {
     /// Returns the identifiers in the text of a file that was not type-checked.
     pub fn mentions(&self, file: FileId) -> Result<&Mentions> {
         self.part(file, &self.decoded[file.0 as usize].mentions, |_| {})
+    }
+
+    /// Returns a file's flow graph, which is empty unless the file passed the type checker.
+    pub fn flow(&self, file: FileId) -> Result<&FileFlow> {
+        self.part(file, &self.decoded[file.0 as usize].flow, |_| {})
     }
 
     /// Reads one part of each of `files`, in parallel. `read` is a method such as [`Self::uses`].

@@ -3,7 +3,7 @@
 //! to the files.
 
 /// A source file has up to this many parts, which are the blobs that hold its facts.
-const PARTS_PER_FILE: u32 = 4;
+const PARTS_PER_FILE: u32 = 5;
 
 /// The key of one part of one file.
 #[derive(Clone, Copy)]

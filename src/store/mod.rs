@@ -15,6 +15,7 @@ mod graph; // reads a stored graph
 mod keys; // the packed keys of the `parts` and `postings` tables
 mod metrics_snapshot; // the metrics that a user saves under a name
 mod part; // encodes and decodes the blobs of a file's facts
+mod shard; // the facts of one dependency, which live in the cache
 pub mod transaction; // writes edited source files, all or none
 mod view; // the copies of the sources that a user saves under a name
 mod writer; // writes and publishes a new graph
@@ -23,13 +24,14 @@ pub use folder::{Lock, NAME_RULE, StoreFolder, is_plain_file, is_plain_name, wri
 pub use graph::Graph;
 pub use metrics_snapshot::{MetricsSnapshot, MetricsSnapshotError};
 pub use part::{Part, PreparedPart};
+pub use shard::{PlacedShard, Shard, ShardFile};
 pub use view::{View, ViewError, ViewHeader};
 pub use writer::GraphWriter;
 
 /// `meta` holds named values that describe the whole graph. The other tables' keys are the types in [`keys`].
 const SCHEMA: &str = "
     CREATE TABLE meta (name TEXT PRIMARY KEY, data BLOB NOT NULL);
-    -- slot is the file's row times four, plus the part.
+    -- slot is the file's row times five, plus the part.
     CREATE TABLE parts (slot INTEGER PRIMARY KEY, data BLOB NOT NULL);
     -- The posting's hash is the high half, and the slot the low.
     CREATE TABLE postings (entry INTEGER PRIMARY KEY);

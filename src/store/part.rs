@@ -1,5 +1,6 @@
 //! Parts: the blobs in which the facts about one source file are stored. There is one blob for each kind of fact:
-//! declarations, references and calls, method sets, and the identifiers of a file that was not type-checked.
+//! declarations, references and calls, method sets, the identifiers of a file that was not type-checked, and
+//! the flow graph.
 //!
 //! Each part also yields postings, which are the keys under which the inverted index lists the part's file.
 
@@ -9,7 +10,7 @@ use serde::de::DeserializeOwned;
 use super::keys::Slot;
 use super::{Error, Result};
 use crate::model::codec::{self, Packed};
-use crate::model::{Digest, FileTypes, FileUses, Mentions, Outline, Posting};
+use crate::model::{Digest, FileFlow, FileTypes, FileUses, Mentions, Outline, Posting};
 
 /// A kind of fact that is stored as one blob for each file.
 pub trait Part: Serialize + DeserializeOwned + Default + Send + Sync {
@@ -48,6 +49,13 @@ parts! {
     3 Mentions Posting::of_mentions,
 }
 
+/// Flow graphs are only ever read all together, so they have no postings.
+impl Part for FileFlow {
+    const NUMBER: u32 = 4;
+
+    fn for_each_posting(&self, _: impl FnMut(Posting)) {}
+}
+
 /// Decodes a stored value, and fails if its checksum or its encoding is wrong.
 pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     codec::unpack(bytes).ok_or_else(damaged)
@@ -84,6 +92,10 @@ impl PreparedPart {
     /// Prepares a part whose encoding, `packed`, is already at hand.
     pub fn already_packed(part: &impl Part, packed: Packed) -> Self {
         Self { digest: Digest::of_bytes(&packed.0), posting_hashes: posting_hashes(part), packed }
+    }
+
+    pub fn into_packed(self) -> Packed {
+        self.packed
     }
 
     /// Prepares a part without postings. Such a part is found through its package, and never through the inverted

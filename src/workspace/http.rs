@@ -175,19 +175,8 @@ fn match_method(route: &ServedRoute, method: &str) -> MethodMatch {
     }
 }
 
-/// Matches a request's path against a route. A route with an unknown prefix may also match a suffix of the path, but
-/// never with certainty.
 fn match_path(route: &ServedRoute, path: &str) -> Option<PathMatch> {
-    if let Some(fit) = pattern::match_whole_pattern(&route.framework, &route.path, path) {
-        return Some(fit);
-    }
-    let route_path = pattern::without_host(&route.path);
-    let has_unknown_prefix = route.has_open_prefix || route.path.starts_with(HOLE);
-    if !has_unknown_prefix || route_path.len() <= 1 {
-        return None;
-    }
-    let mut suffixes = path.match_indices('/').map(|(start, _)| &path[start..]);
-    suffixes.find_map(|suffix| pattern::match_path(&route.framework, route_path, suffix)).map(PathMatch::into_possible)
+    pattern::match_below_prefix(&route.framework, &route.path, route.has_open_prefix, path)
 }
 
 /// Returns the routes that may serve a request, the most specific first.

@@ -14,7 +14,7 @@ use super::dispatch::interface_call;
 use super::links::{MemberImport, RemoteCall, ScopeLinks};
 use super::service_facts::RouteHandler;
 use super::{Error, Members, WorkspaceMember};
-use crate::graph::dispatch::{Evidence, WIDE_SITE_THRESHOLD};
+use crate::graph::dispatch::{Evidence, FlowSource, WIDE_SITE_THRESHOLD};
 use crate::graph::ref_graph::{Certainty, Edge, EdgeKind, NodeId, RefGraph, RefNode};
 use crate::model::{CancelToken, Pos, ResolutionRule, SymbolId, codec, walk};
 
@@ -59,9 +59,10 @@ impl<'g> MergedGraph<'g> {
             neighbours.entry(from).or_default().insert(to);
         }
         let reached = walk::reachable(starts, |member| neighbours.get(member).into_iter().flatten().copied());
-        let read = reached
-            .into_par_iter()
-            .map(|member| Ok((member, (0, RefGraph::of_calls(members.get(member).graph(), cancel)?))));
+        let read = reached.into_par_iter().map(|member| {
+            let project = &members.get(member).project;
+            Ok((member, (0, RefGraph::of_calls(project.graph(), project.flow()?, cancel)?)))
+        });
         let mut graphs = read.collect::<Result<BTreeMap<_, _>, Error>>()?;
         let mut node_count = 0;
         for (first, refs) in graphs.values_mut() {

@@ -76,7 +76,7 @@ fn compare_commands(repo: &Repo) -> (Vec<String>, usize) {
         *by_callee.entry(&edge.callee).or_default().entry(&edge.caller).or_default() |= is_exact;
     }
     for (callee, its_callers) in &by_callee {
-        let impact = repo.json(&["impact", callee, "--depth", "1", "--limit", "0"]);
+        let impact = repo.json(&["impact", callee, "--all-targets", "--depth", "1", "--limit", "0"]);
         for row in results(&impact).iter().filter(|row| ["interface", "func_value"].contains(&&*text(row, "rule"))) {
             if !its_callers.contains_key(&*text(row, "stable_id")) {
                 faults.push(format!("only impact has {} -> {callee}", text(row, "stable_id")));
@@ -87,7 +87,7 @@ fn compare_commands(repo: &Repo) -> (Vec<String>, usize) {
                 faults.push(format!("impact lacks {caller} -> {callee}"));
             }
             // The first row is the start. A longer exact chain is preferred to one possible call.
-            let rows = results(&repo.json(&["path", caller, callee])).len();
+            let rows = results(&repo.json(&["path", caller, callee, "--all-targets"])).len();
             if rows < 2 || is_exact && rows != 2 {
                 faults.push(format!("path has {rows} rows for {caller} -> {callee}"));
             }

@@ -20,6 +20,8 @@ struct Package {
     takes_string: bool,
     pointer_method: bool,
     alias: bool,
+    /// What a body passes on, which changes flows and no API.
+    passed: usize,
     /// Each is one of the optional files.
     extras: BTreeSet<usize>,
     fault: Option<usize>,
@@ -46,10 +48,18 @@ impl Package {
             ["func broken() { missing() }\n", "func open() {\n\tif true {\n", "func Lost() (v Gone) { return }\n"]
                 [fault]
         });
+        let pass_to = |i| match self.passed {
+            0 => String::new(),
+            1 => format!("\tp{i}.Drive(p{i}.New())\n"),
+            2 => format!("\tp{i}.Use(p{i}.New().Run)\n"),
+            _ => format!("\tp{i}.Use(func() {{ Drive(p{i}.New()) }})\n"),
+        };
+        let passing: String = self.imports.iter().map(pass_to).collect();
         let main = format!(
             "package p{n}\n\n{imports}\ntype Runner interface{{ Run() }}\n\ntype T struct {{\n{embedded}}}\n\n\
              func ({star}T) Run() {{}}\n\nfunc New() *T {{ return &T{{}} }}\n\nfunc Take({parameter}) {{}}\n\n\
-             func zero[V any](func(V)) (v V) {{ return }}\n\nfunc Use(step func()) {{\n{}{calls}\tfor range 2 {{\n\t\tstep()\n\t}}\n}}\n{fault}",
+             func zero[V any](func(V)) (v V) {{ return }}\n\nfunc Use(step func()) {{\n{}{calls}\tfor range 2 {{\n\t\tstep()\n\t}}\n}}\n\n\
+             func Drive(r Runner) {{ r.Run() }}\n\nfunc pass() {{\n{passing}}}\n{fault}",
             "\tNew().Run()\n".repeat(self.body),
         );
         let alias = if self.alias { "type U = T" } else { "type U struct{}" };
@@ -85,7 +95,7 @@ impl Program {
     }
 
     fn edit(&mut self, random: &mut Rng) -> String {
-        let (n, choice) = (random.usize(..PACKAGES), random.usize(..18));
+        let (n, choice) = (random.usize(..PACKAGES), random.usize(..21));
         let package = self.packages.entry(n).or_default();
         match choice {
             0..3 => package.body += 1,
@@ -99,6 +109,7 @@ impl Program {
             // Go 1.21 cannot range over a number.
             12 => self.go = random.usize(21..25),
             13 => self.tagged ^= true,
+            14..17 => package.passed = random.usize(..4),
             _ => self.mend(),
         }
         format!("edit {choice} of p{n}")
@@ -119,7 +130,15 @@ fn observe(repo: &Repo, build: Option<&Program>) -> Vec<Value> {
     if let Some(program) = build {
         repo.json(&["build", "--tags", if program.tagged { "extra" } else { "" }]);
     }
-    let questions: [&[&str]; 3] = [&["callers", "p0.T.Run"], &["implementers", "p0.Runner"], &["usages", "p0.New"]];
+    // The rows of the last four rest on the solution of type flow, which is cached too.
+    let questions: [&[&str]; 6] = [
+        &["implementers", "p0.Runner"],
+        &["usages", "p0.New"],
+        &["callers", "p0.T.Run"],
+        &["callers", "p0.T.Run", "--roots", "main"],
+        &["impact", "p0.T.Run", "--roots", "main"],
+        &["callees", "p0.Use", "--literals", "--roots", "main"],
+    ];
     let observe = |question: &[&str]| {
         // An edit may have deleted the symbol.
         let answer = repo.json_or_error(question);

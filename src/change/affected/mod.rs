@@ -7,12 +7,12 @@
 //! in the old graph.
 //!
 //! The selection is approximate. It includes tests that refer to changed code without running it, although
-//! [`func_field_filter`] removes some. It cannot follow a subprocess, a computed file path or code that is not
+//! [`only_stored`] removes some. It cannot follow a subprocess, a computed file path or code that is not
 //! type-checked, so there it selects whole packages or reports a blind spot (a place that it could not see into). Every
 //! changed file is traced to the tests that it affects (there may be none), is irrelevant to tests, or is a blind spot.
 
-mod func_field_filter; // drops tests that never read the field holding a changed function
-mod init_order; // initialisers whose order has changed
+mod func_fields; // a function in a field counts for the tests that read the field
+mod only_stored; // drops tests that store a changed function and cannot call it
 mod skip_tags; // `--skip-tags`
 mod tagged; // tests that need other build tags
 mod unchecked; // code that was not type-checked and may reach the change
@@ -24,15 +24,14 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use self::func_field_filter::DependencyReaders;
-use self::init_order::reordered_initialisers;
 use self::whole_package::WholePackageChanges;
 use super::CodeChange;
 use super::changed_files::changed_files;
+use super::diff::GraphDiff;
+use super::init_order::reordered_initialisers;
 use crate::graph::Symbol;
 use crate::graph::programs;
 use crate::graph::reach::{self, ReachDistance, ReachingTests};
-use crate::index::DependencySources;
 use crate::model::{BlindSpot, DeclKind, SymbolId};
 use crate::project::{Project, Result};
 use crate::repo::Header;
@@ -128,8 +127,6 @@ pub fn select_tests<'g>(project: &'g Project, change: &CodeChange<'g>) -> Result
         Some(baseline) => changed_files(project, baseline)?,
         None => Vec::new(),
     };
-    let dependencies = DependencySources::new(&project.index, graph);
-    let readers: DependencyReaders = &|field| dependencies.field_readers(field);
     let read_header: &HeaderReader = &|file| project.read_source(file).map(|text| Header::parse(&text));
 
     // The declarations that count as changed. They include those that embed or read a changed file.
@@ -142,22 +139,17 @@ pub fn select_tests<'g>(project: &'g Project, change: &CodeChange<'g>) -> Result
         }
     }
     let ReachingTests { tests: candidates, static_users } = reach::reaching_tests(refs, &subjects, cancel)?;
-    let mut reached = func_field_filter::filter_tests(refs, candidates, &subjects, readers, cancel)?;
-    // Removed declarations are followed in the old graph. So are modified variables, whose old initialisers may have
-    // run before every test.
-    let mut old_subjects = Vec::new();
-    for declaration in &diff.declarations {
-        if let Some(symbol) = &declaration.old
-            && (declaration.new.is_none() || symbol.kind == DeclKind::Variable)
-        {
-            old_subjects.push(symbol.clone());
-        }
-    }
-    if !old_subjects.is_empty() {
-        let before = reach::reaching_tests(&*project.reach_graph_of(diff.old)?, &old_subjects, cancel)?.tests;
-        let in_new_graph =
-            |(test, way): (Symbol, ReachDistance)| Some((refs.symbol(refs.find(&test.id)?)?.clone(), way));
-        reached.extend(before.into_iter().filter_map(in_new_graph));
+    let mut reached = only_stored::filter_tests(project, diff, &subjects, candidates)?;
+    reached.extend(tests_reaching_old_code(project, diff)?);
+    let dependencies = change.dependencies(project)?;
+    let entries: Vec<_> = dependencies.entries.iter().cloned().map(Symbol::undeclared).collect();
+    if !entries.is_empty() {
+        let candidates = reach::reaching_tests(refs, &entries, cancel)?.tests;
+        // The path goes on inside the dependency.
+        let continued =
+            |(test, way): (_, ReachDistance)| (test, ReachDistance { is_inexact: true, depth: way.depth + 1, ..way });
+        reached.extend(only_stored::filter_tests(project, diff, &entries, candidates)?.into_iter().map(continued));
+        subjects.extend(entries);
     }
 
     let mut selected = SelectedTests::default();
@@ -172,7 +164,7 @@ pub fn select_tests<'g>(project: &'g Project, change: &CodeChange<'g>) -> Result
         let named_file = if way.depth == 0 { files.iter().find(|file| file.is_named_by(&test)) } else { None };
         selected.add(AffectedTest { test, tier, way, cause: named_file.map(|file| file.path().to_owned()) });
     }
-    let whole_package = WholePackageChanges::new(diff, files, refs, &subjects)?;
+    let whole_package = WholePackageChanges::new(diff, dependencies, files, refs, &subjects)?;
     let mut causes: FxHashMap<&str, Option<String>> = FxHashMap::default();
     for (_, test) in refs.symbols().filter(|(_, symbol)| runs_by_default(graph, symbol)) {
         let folder = folder_of(graph, test);
@@ -238,13 +230,33 @@ pub fn select_tests<'g>(project: &'g Project, change: &CodeChange<'g>) -> Result
     let used: Vec<_> = static_users.into_iter().chain(removed).collect();
     blind_spots.extend(unchecked::blind_spots(graph, &used, read_header)?);
     let tests = selected.into_sorted(graph);
-    blind_spots.splice(0..0, diff.blind_spots.iter().cloned());
+    blind_spots.splice(0..0, diff.blind_spots.iter().chain(&dependencies.blind_spots).cloned());
     Ok(AffectedTests {
         tests,
         tagged,
         blind_spots,
         other_files: files.iter().filter(|file| !file.is_irrelevant).count(),
     })
+}
+
+/// Returns the tests that reached a removed declaration in the old graph, or a modified variable, whose old initialiser
+/// may have run before every test.
+fn tests_reaching_old_code<'g>(project: &'g Project, diff: &GraphDiff) -> Result<Vec<(Symbol<'g>, ReachDistance)>> {
+    let mut old_subjects = Vec::new();
+    for declaration in &diff.declarations {
+        if let Some(symbol) = &declaration.old
+            && (declaration.new.is_none() || symbol.kind == DeclKind::Variable)
+        {
+            old_subjects.push(symbol.clone());
+        }
+    }
+    if old_subjects.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (refs, old_refs) = (project.reach_graph()?, project.reach_graph_of(diff.old)?);
+    let before = reach::reaching_tests(&old_refs, &old_subjects, project.cancel_token())?.tests;
+    let in_new_graph = |(test, way): (Symbol, ReachDistance)| Some((refs.symbol(refs.find(&test.id)?)?.clone(), way));
+    Ok(before.into_iter().filter_map(in_new_graph).collect())
 }
 
 /// Returns the folder of the file that declares `symbol`, or the empty string if it has no file.

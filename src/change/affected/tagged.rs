@@ -253,7 +253,7 @@ fn reaching_files(
     affecting_importers.extend(
         reach::setup_roots(refs).filter(|(node, _)| build.ways[*node].is_some()).map(|(_, root)| package(root)),
     );
-    let in_programs = programs::linked_into_programs(graph);
+    let (in_programs, dependencies) = (programs::linked_into_programs(graph), build.whole_package.dependencies);
 
     let (mut found, mut linked_by_binary) = (FxHashMap::default(), FxHashMap::default());
     for file in files {
@@ -273,7 +273,10 @@ fn reaching_files(
         let lines = mentioned.get(&file.id).into_iter().flatten().filter(|(_, package)| linked.contains(package));
         if let Some(line) = lines.map(|(line, _)| *line).min() {
             found.insert(file.id, line);
-        } else if may_start_program || is_run_whole {
+        } else if may_start_program
+            || is_run_whole
+            || file.header.imports.iter().any(|path| dependencies.may_affect_importers_of(graph, path))
+        {
             found.insert(file.id, 0);
         }
     }

@@ -1,6 +1,6 @@
 //! Finds the changes that select every test of a package, because they cannot be traced through declarations.
 //!
-//! The graph has no declaration for assembly, C, a cgo preamble, module files, vendored or replaced code, or an import
+//! The graph has no declaration for assembly, C, a cgo preamble, the `go` line of go.mod, or an import
 //! with side effects. A package that does not type-check is assumed to reach all the code in the packages that it
 //! imports.
 
@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::change::data_files::ChangedFile;
+use crate::change::dependencies::DependencyChanges;
 use crate::change::diff::GraphDiff;
 use crate::graph::Symbol;
 use crate::graph::reach::{self, FolderTestBinary};
@@ -16,9 +17,11 @@ use crate::graph::ref_graph::RefGraph;
 use crate::model::{BuildUse, FileId, FileRole, PackageIndex, folder_of};
 use crate::store::{Graph, Result};
 
-/// The changes that affect whole packages. In the maps, a cause is the path of the changed file that is responsible.
+/// The changes that affect whole packages. In the maps, a cause is the path of the changed file that is responsible, or
+/// a phrase about a dependency.
 pub struct WholePackageChanges<'a, 'g> {
     diff: &'a GraphDiff<'g>,
+    pub dependencies: &'a DependencyChanges,
     /// The folders whose tests all run, each with its cause.
     pub folders_to_test: FxHashMap<String, String>,
     /// The import paths of the packages that have changed as a whole, each with its cause. Every test binary that links
@@ -34,6 +37,7 @@ impl<'a, 'g> WholePackageChanges<'a, 'g> {
     /// Collects the whole-package changes. `subjects` are the declarations of the new graph that count as changed.
     pub fn new(
         diff: &'a GraphDiff<'g>,
+        dependencies: &'a DependencyChanges,
         files: &[ChangedFile],
         refs: &RefGraph<'g>,
         subjects: &[Symbol],
@@ -44,8 +48,9 @@ impl<'a, 'g> WholePackageChanges<'a, 'g> {
             subjects.iter().chain(&removed).filter_map(|symbol| graph.find_package(symbol.id.package())).collect();
         let mut whole_package = Self {
             diff,
+            dependencies,
             folders_to_test: FxHashMap::default(),
-            changed_packages: BTreeMap::new(),
+            changed_packages: dependencies.whole_packages.clone(),
             edited_packages,
             with_side_effects: None,
         };
@@ -94,7 +99,7 @@ impl<'a, 'g> WholePackageChanges<'a, 'g> {
     /// Selects the packages that build `file`, that have it in their `testdata`, or that gosight.toml lists for it.
     fn add_file(&mut self, file: &ChangedFile) {
         let (graph, cause) = (self.diff.new, file.path());
-        for build_use in &file.build_uses {
+        for build_use in file.build_uses.iter().filter(|build_use| !self.dependencies.account_for(cause, build_use)) {
             match build_use {
                 BuildUse::Package(folder) => self.add_package(folder, cause),
                 BuildUse::Dependency { id, .. } => {
@@ -154,12 +159,17 @@ impl<'a, 'g> WholePackageChanges<'a, 'g> {
             Some(format!("{} is not type-checked", new.package(*degraded).id))
         };
         let changed_import = || {
-            let with_side_effects = self.with_side_effects.as_ref()?;
+            let relinked = &self.dependencies.relinked_with_side_effects;
+            if self.with_side_effects.is_none() && relinked.is_empty() {
+                return None;
+            }
+            let has_side_effects =
+                |id: &str| relinked.contains(id) || self.with_side_effects.as_ref().is_some_and(|ids| ids.contains(id));
             let ids = |graph: &'g Graph, binary: &FolderTestBinary| {
                 binary.packages.iter().map(|&package| &*graph.package(package).id).collect::<BTreeSet<_>>()
             };
             let (before, after) = (ids(old, &FolderTestBinary::of(old, folder)), ids(new, &binary));
-            let changed = before.symmetric_difference(&after).find(|id| with_side_effects.contains(**id))?;
+            let changed = before.symmetric_difference(&after).find(|id| has_side_effects(id))?;
             Some(format!("the import of {changed}"))
         };
         self.folders_to_test

@@ -10,6 +10,7 @@ mod refactor; // makes an edit, and writes it if asked
 mod rehearse; // the compile errors that a patch would add
 mod review; // a summary of an edit, after it is made
 mod risk; // a change's score from 0 to 100
+mod upgrade; // what another version of a dependency would do
 mod view; // saves, lists and drops named copies of the sources
 
 pub use affected::Affected;
@@ -22,6 +23,7 @@ pub use refactor::Refactor;
 pub use rehearse::Rehearse;
 pub use review::Review;
 pub use risk::Risk;
+pub use upgrade::Upgrade;
 pub use view::View;
 
 use crate::commands::shared::Answer;

@@ -4,6 +4,7 @@
 
 use clap::{Args, ValueEnum};
 
+use crate::commands::shared::Roots;
 use crate::commands::shared::{Answer, MAX_WARNING_LINES, QueryContext};
 use crate::commands::{CallContext, Failure, Query};
 use crate::graph::{Symbol, blind};
@@ -70,11 +71,6 @@ enum Kind {
     Remove,
     AddMethod,
     Rewrite,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Roots {
-    Main,
 }
 
 impl Kind {

@@ -5,17 +5,17 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use serde::Serialize;
 
 use crate::change::base_commit;
 use crate::change::data_files::is_irrelevant;
 use crate::commands::shared::{Answer, FailureCode, ListArgs, QueryContext, RowList, Since, SourceLines, read_input};
 use crate::commands::{Failure, Query};
 use crate::model::count_with_noun;
+use crate::render::list_sentence;
+use crate::render::rows::compile_errors::{error_rows, write_errors};
 use crate::render::rows::plan::type_check_summary;
-use crate::render::{ExtraFields, Row, TextWriter, list_sentence};
 use crate::repo::patch::{self, MAX_PATCH_SIZE};
-use crate::verify::{CheckReport, NewError, rehearse_patch, rehearse_since};
+use crate::verify::{CheckReport, rehearse_patch, rehearse_since};
 
 /// Type-check a diff in memory, and list its new errors
 ///
@@ -32,19 +32,6 @@ pub struct Rehearse {
     #[command(flatten)]
     list: ListArgs,
 }
-
-/// The fields that a row has for a new compile error.
-#[derive(Serialize)]
-struct CompileError {
-    message: String,
-    /// The first of the checked build targets (platform and tags) on which the error occurs.
-    platform: String,
-    /// True if `platform` is not the graph's own build target. The text output names the platform only then.
-    #[serde(skip)]
-    is_on_other_platform: bool,
-}
-
-impl ExtraFields for CompileError {}
 
 /// Reports whether the value of `--patch` is a diff's text and not a path, going by whether it has a line break.
 fn is_inline_patch(patch: &Path) -> bool {
@@ -71,25 +58,6 @@ fn read_patch(ctx: &QueryContext, path: &Path) -> Result<Vec<u8>, Failure> {
     ))
 }
 
-fn write(rows: &[Row<CompileError>], text: &mut TextWriter) {
-    for file in TextWriter::by_file(rows) {
-        text.heading(&file[0].file);
-        for row in file {
-            let platform =
-                if row.extra.is_on_other_platform { format!("  [{}]", row.extra.platform) } else { String::new() };
-            text.line(&format!(
-                "  {}  {}  {}{platform}",
-                row.line,
-                row.label,
-                row.source.as_deref().unwrap_or_default()
-            ));
-            for line in row.extra.message.lines() {
-                text.line(&format!("      {line}"));
-            }
-        }
-    }
-}
-
 impl Query for Rehearse {
     const EXITS_WITH_VERDICT: bool = true;
 
@@ -111,19 +79,7 @@ impl Query for Rehearse {
         let CheckReport { errors, blind_spots, checked_targets, mut data_files, .. } = report;
         data_files.retain(|path| !is_irrelevant(path));
         let data_note = list_sentence("no compiler reads these, and `affected` says which tests may", data_files);
-        let row = |NewError { problem, target, context, is_in_dependency }| {
-            let row = Row {
-                external: is_in_dependency,
-                ..Row::from(context.into_located(graph, &problem.file, problem.pos()))
-            };
-            row.with_extra(CompileError {
-                message: problem.message,
-                is_on_other_platform: target != graph.catalog.target,
-                platform: target.to_string(),
-            })
-        };
-        let mut rows: Vec<_> = errors.into_iter().map(row).collect();
-        rows.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
+        let rows = error_rows(graph, errors);
         // The verdict counts every error, including those that the filters of the command line hide.
         let (exit_code, headline) = match (rows.len(), inconclusive_reason) {
             (0, Some(reason)) => (2, format!("cannot tell: {reason}")),
@@ -136,7 +92,7 @@ impl Query for Rehearse {
             Some(path) if !is_inline_patch(path) => path.display().to_string(),
             _ => self.since.since.clone().unwrap_or_default(),
         };
-        let answer = list.answer_with_writer(SourceLines::Hidden, write)?.with_subject(&query, name);
+        let answer = list.answer_with_writer(SourceLines::Hidden, write_errors)?.with_subject(&query, name);
         Ok(Answer {
             exit_code,
             ..answer

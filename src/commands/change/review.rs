@@ -13,10 +13,13 @@ use crate::change::assessment::Assessment;
 use crate::change::complexity;
 use crate::change::diff::GraphDiff;
 use crate::change::risk::RiskScore;
+use crate::commands::shared::TargetArgs;
 use crate::commands::shared::{Answer, LimitArg, QueryContext, Selection};
 use crate::commands::{Failure, Query};
+use crate::graph::dispatch::TargetPolicy;
 use crate::model::{count_with_noun, json_name};
 use crate::render::rows::change::{AffectedTestFields, ApiChangeFields, affected_rows, api_rows, test_totals};
+use crate::render::rows::dependencies::DependencyRows;
 use crate::render::rows::impact::{ImpactFields, impact_rows};
 use crate::render::rows::risk::RiskSummary;
 use crate::render::rows::services::TouchedRows;
@@ -31,6 +34,8 @@ pub struct Review {
     selection: Selection,
     #[command(flatten)]
     limit: LimitArg,
+    #[command(flatten)]
+    targets: TargetArgs,
 }
 
 /// The fields that a row has for a function whose cyclomatic complexity has grown.
@@ -57,6 +62,8 @@ struct ReviewReport {
     /// Whether every changed file could be compared.
     complete: bool,
     changes: TruncatedRows<ChangeFields>,
+    /// What has changed in dependencies.
+    dependencies: DependencyRows,
     /// The declarations outside tests that depend on the change.
     dependents: TruncatedRows<ImpactFields>,
     /// The changes to the exported API.
@@ -74,6 +81,7 @@ struct ReviewReport {
 
 fn write(report: &ReviewReport, text: &mut TextWriter) {
     report.changes.write("changed", text);
+    report.dependencies.write(text);
     report.api.write("API changes", text);
     report.complexity.write("more complex", text);
     report.untested.write("changed functions that no test reaches", text);
@@ -96,6 +104,10 @@ fn complexity_rows(ctx: &QueryContext, diff: &GraphDiff) -> Vec<Row<ComplexityFi
 }
 
 impl Query for Review {
+    fn target_policy(&self) -> TargetPolicy {
+        self.targets.policy()
+    }
+
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let limit = self.limit.get();
         let baseline = self.selection.baseline(ctx)?;
@@ -107,9 +119,13 @@ impl Query for Review {
 
         let risk = RiskSummary::of(&RiskScore::of(ctx.project, &selected.change, &assessment));
         let tests = affected_rows(ctx.graph, &assessment.tests);
+        let dependencies = DependencyRows::new(ctx.graph, selected.change.dependencies(ctx.project)?, limit);
+        let mut changes = tally_changes(diff.declarations.iter().map(|change| change.kind));
+        if !dependencies.is_empty() {
+            changes = format!("{changes}; {}", dependencies.summary());
+        }
         let headline = format!(
-            "{}; {}, {}, risk {} ({})",
-            tally_changes(diff.declarations.iter().map(|change| change.kind)),
+            "{changes}; {}, {}, risk {} ({})",
             count_with_noun(assessment.breaking_count(), "API break"),
             test_totals(&tests),
             risk.score,
@@ -120,6 +136,7 @@ impl Query for Review {
         let report = ReviewReport {
             complete: diff.is_complete,
             changes: limit.truncate(change_rows(ctx, diff)),
+            dependencies,
             untested: limit
                 .truncate(assessment.untested.iter().map(|symbol| Row::declaration(ctx.graph, symbol)).collect()),
             dependents: limit.truncate(dependents),

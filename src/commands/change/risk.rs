@@ -5,8 +5,10 @@ use serde::Serialize;
 
 use crate::change::assessment::Assessment;
 use crate::change::risk::RiskScore;
+use crate::commands::shared::TargetArgs;
 use crate::commands::shared::{Answer, LimitArg, QueryContext, Selection};
 use crate::commands::{Failure, Query};
+use crate::graph::dispatch::TargetPolicy;
 use crate::model::json_name;
 use crate::render::TextWriter;
 use crate::render::rows::risk::RiskSummary;
@@ -21,6 +23,8 @@ pub struct Risk {
     selection: Selection,
     #[command(flatten)]
     limit: LimitArg,
+    #[command(flatten)]
+    targets: TargetArgs,
 }
 
 /// The score of a change, with the routes, SQL tables and settings that the change affects.
@@ -33,6 +37,10 @@ struct RiskReport {
 }
 
 impl Query for Risk {
+    fn target_policy(&self) -> TargetPolicy {
+        self.targets.policy()
+    }
+
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let baseline = self.selection.baseline(ctx)?;
         let selected = self.selection.select(ctx, baseline.as_ref())?;

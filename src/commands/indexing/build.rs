@@ -16,10 +16,11 @@ use crate::commands::{Action, CallContext, Failure, ROOT_PATH};
 use crate::index::{GraphRequest, Index, Snapshot};
 use crate::model::{AnalysisMode, BuildSettings, Completeness, Precision, Progress, count_with_noun};
 use crate::oracle::MemoryLimits;
+use crate::project::Project;
 
 /// Build the graph, or bring it up to date
 ///
-/// Queries do this by themselves, keeping the mode and tags of the last build. Exits 0 once a graph of any precision is published.
+/// Queries do this by themselves, keeping the mode, the tags and --deps of the last build. Exits 0 once a graph of any precision is published.
 #[derive(Args)]
 pub struct Build {
     /// A folder in the repository
@@ -31,6 +32,9 @@ pub struct Build {
     /// Use syntax alone, which needs no Go and proves nothing
     #[arg(long)]
     ast: bool,
+    /// Also read the bodies of dependencies and the standard library, once for all repositories
+    #[arg(long, conflicts_with = "ast")]
+    deps: bool,
     /// Exit 1 unless the graph is precise and complete
     #[arg(long)]
     strict: bool,
@@ -133,11 +137,18 @@ impl Action for Build {
         let settings = BuildSettings {
             mode: if self.ast { AnalysisMode::Ast } else { AnalysisMode::Precise },
             tags: self.tags.parsed(),
+            deps: self.deps,
         };
-        let snapshot = self.memory.open_index(self.path.as_ref(), context)?.snapshot(&GraphRequest::Build(settings))?;
+        let index = self.memory.open_index(self.path.as_ref(), context)?;
+        let snapshot = index.snapshot(&GraphRequest::Build(settings))?;
+        let mut unread = Vec::new();
+        if let Some(joined) = Project::new(index, snapshot.clone()).with_all_dependencies()? {
+            joined.type_flow()?;
+            unread = joined.unread_dependencies();
+        }
         let is_precise_and_complete =
             snapshot.state.precision == Precision::Precise && snapshot.state.completeness == Completeness::Complete;
-        let mut answer = build_answer(snapshot, started);
+        let mut answer = build_answer(snapshot, started).with_blind_spots(unread);
         if self.strict && !is_precise_and_complete {
             answer.exit_code = 1;
             answer.notes.push("the graph is published, but --strict wants it precise and complete".to_owned());

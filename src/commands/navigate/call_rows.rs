@@ -5,11 +5,12 @@ use std::cmp::Reverse;
 use clap::Args;
 use serde::Serialize;
 
-use crate::commands::shared::{DiagramArgs, ListArgs};
-use crate::graph::calls::CallStep;
+use crate::commands::Failure;
+use crate::commands::shared::{DiagramArgs, ListArgs, QueryContext, RowList, TargetArgs, certainty_totals};
+use crate::graph::calls::{CallFinder, CallStep};
 use crate::graph::dispatch::Evidence;
 use crate::graph::{Symbol, sees_only_copy};
-use crate::model::{DeclKind, ResolutionRule, SymbolId};
+use crate::model::{DeclKind, FlowBasis, ResolutionRule, SymbolId, count_with_noun};
 use crate::render::rows::chains::resolution_remarks;
 use crate::render::{ExtraFields, Row};
 use crate::store::Graph;
@@ -26,6 +27,8 @@ pub struct CallArgs {
     pub diagram: DiagramArgs,
     #[command(flatten)]
     pub list: ListArgs,
+    #[command(flatten)]
+    pub targets: TargetArgs,
 }
 
 /// The fields of a row that describes one call.
@@ -40,7 +43,16 @@ pub struct CallFields {
     via: Option<SymbolId>,
     /// For a possible target of a dynamic call, why the target is possible.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub evidence: Option<Evidence>,
+    evidence: Option<Evidence>,
+    /// For a target that flows, what it takes for it to get to the call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow_basis: Option<FlowBasis>,
+    /// False for a target that fits the call and cannot get there, unless all targets are wanted.
+    #[serde(skip)]
+    is_followed: bool,
+    /// Set if the call runs a function literal inside `callee`, and not `callee` itself: its `file:line:column`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub literal_at: Option<String>,
     /// The caller sees only a vendored or cached copy of the callee's package.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     through_copy: bool,
@@ -63,7 +75,7 @@ impl ExtraFields for CallFields {
         if self.depth > 1 {
             notes.push(format!("depth {}", self.depth));
         }
-        notes.extend(resolution_remarks(self.edge_rule, self.via.as_ref(), self.evidence));
+        notes.extend(resolution_remarks(self.edge_rule, self.via.as_ref(), self.flow_basis));
         if self.through_copy {
             notes.push("through a vendored or cached copy".to_owned());
         }
@@ -73,6 +85,39 @@ impl ExtraFields for CallFields {
 }
 
 impl CallArgs {
+    /// Returns the finder of calls. One for exact calls needs no flows, and so does not wait for them.
+    pub fn finder<'g>(&self, ctx: &QueryContext<'g>) -> CallFinder<'g> {
+        if self.list.filter.exact_only {
+            CallFinder::new(ctx.graph)
+        } else {
+            CallFinder::with_flow(ctx.graph, Some(ctx.project))
+        }
+    }
+
+    /// Returns the list of the rows that pass the filters. Text leaves out the calls that cannot happen, and the note
+    /// counts them as `noun`.
+    pub fn list_of<'a>(
+        &'a self,
+        ctx: &'a QueryContext<'a>,
+        rows: Vec<Row<CallFields>>,
+        noun: &str,
+    ) -> Result<(RowList<'a, CallFields>, Option<String>), Failure> {
+        let mut list = RowList::new(ctx, &self.list, rows)?;
+        let count = list.rows.iter().filter(|row| !row.extra.is_followed).count();
+        if ctx.wants_json || count == 0 {
+            return Ok((list, None));
+        }
+        list.rows.retain(|row| row.extra.is_followed);
+        list.headline = certainty_totals(&list.rows);
+        let ruled_out = count_with_noun(count, noun);
+        Ok((
+            list,
+            Some(format!(
+                "ruled out: {ruled_out} where the type fits, but no such value can come; --all-targets lists all"
+            )),
+        ))
+    }
+
     /// Returns the row of a call, at its call site. `shown` is the symbol that the row names: the caller or the callee.
     pub fn row(&self, graph: &Graph, step: &CallStep, shown: &Symbol) -> Row<CallFields> {
         let edge = &step.edge;
@@ -87,6 +132,11 @@ impl CallArgs {
             depth: step.depth,
             via: edge.interface_method().cloned(),
             evidence: edge.evidence,
+            flow_basis: edge.basis,
+            is_followed: edge.is_followed,
+            literal_at: edge
+                .literal
+                .map(|(file, pos)| format!("{}:{}:{}", graph.file(file).path, pos.line, pos.column)),
             through_copy: edge.rule == ResolutionRule::Reference && sees_only_copy(graph, edge.file, &edge.target),
             argument_types,
             relation: None,
@@ -110,13 +160,14 @@ fn common_path_length(a: &SymbolId, b: &SymbolId) -> usize {
 /// callee share, most first.
 pub fn sort_calls(rows: &mut [Row<CallFields>]) {
     fn key(row: &Row<CallFields>) -> impl Ord + '_ {
-        let CallFields { caller, callee, depth, evidence, .. } = &row.extra;
+        let CallFields { caller, callee, depth, evidence, flow_basis, .. } = &row.extra;
         let nearest_first = Reverse(if row.is_exact() { 0 } else { common_path_length(caller, callee) });
         (
             *depth,
             !row.is_exact(),
             row.rule == ResolutionRule::SyntaxName,
             *evidence,
+            *flow_basis,
             row.test,
             nearest_first,
             row.sort_key(),

@@ -1,16 +1,17 @@
 //! `gosight callees`: lists the calls that a function, a variable's initialiser, a file or a package makes.
-//! [`CallFinder`] finds them.
+//! `CallFinder` finds them.
 
 use clap::Args;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::call_rows::{CallArgs, CallFields, sort_calls};
-use crate::commands::shared::{Answer, FailureCode, QueryContext, RowList};
+use crate::commands::shared::{Answer, FailureCode, QueryContext};
 use crate::commands::{Failure, Query};
-use crate::graph::calls::{CallDirection, CallFinder, CallStep};
-use crate::graph::dispatch::{Evidence, WIDE_SITE_THRESHOLD};
+use crate::graph::calls::{CallDirection, CallStep};
+use crate::graph::dispatch::TargetPolicy;
+use crate::graph::dispatch::WIDE_SITE_THRESHOLD;
 use crate::graph::{Subject, Symbol, blind};
-use crate::model::{CallKind, DeclKind, FileRole, ResolutionRule, count_with_noun};
+use crate::model::{CallKind, DeclKind, FileRole, FlowBasis, ResolutionRule, count_with_noun};
 use crate::render::{Row, RowLayout};
 
 /// List what a function calls, or may call
@@ -23,6 +24,9 @@ pub struct Callees {
     /// Leave out the targets of dynamic calls
     #[arg(long)]
     no_dispatch: bool,
+    /// Also list the function literals that flow to a call
+    #[arg(long, conflicts_with_all = ["no_dispatch", "mermaid"])]
+    literals: bool,
     /// Fold no site
     #[arg(long)]
     unfold: bool,
@@ -34,12 +38,12 @@ pub struct Callees {
 #[derive(Clone, Copy, Default)]
 struct TargetCounts {
     all: usize,
-    /// The targets whose values are seen to flow to the site.
-    flowing: usize,
+    /// The targets whose values are traced to the site.
+    traced: usize,
 }
 
 /// Shortens the rows of each wide site: a dynamic call with more than [`WIDE_SITE_THRESHOLD`] possible targets. The
-/// targets that are seen to flow to the site are kept, unless their number also exceeds the threshold. One row counts
+/// targets that are traced to the site are kept, unless their number also exceeds the threshold. One row counts
 /// the rest.
 fn fold_wide_sites(rows: &mut Vec<Row<CallFields>>) {
     let site = |row: &Row<CallFields>| (row.file_id, row.line, row.column);
@@ -53,31 +57,38 @@ fn fold_wide_sites(rows: &mut Vec<Row<CallFields>>) {
     for row in rows.iter().filter(|row| is_possible_target(row)) {
         let counts = counts_by_site.entry(site(row)).or_default();
         counts.all += 1;
-        if row.extra.evidence == Some(Evidence::Flows) {
-            counts.flowing += 1;
+        if row.extra.flow_basis == Some(FlowBasis::Traced) {
+            counts.traced += 1;
         }
     }
     let mut folded_sites = FxHashSet::default();
     rows.retain_mut(|row| {
-        let TargetCounts { all, flowing } = counts_by_site.get(&site(row)).copied().unwrap_or_default();
+        let TargetCounts { all, traced } = counts_by_site.get(&site(row)).copied().unwrap_or_default();
         if !is_possible_target(row) || all <= WIDE_SITE_THRESHOLD {
             return true;
         }
-        let shown = if flowing > WIDE_SITE_THRESHOLD { 0 } else { flowing };
-        if shown > 0 && row.extra.evidence == Some(Evidence::Flows) {
+        let shown = if traced > WIDE_SITE_THRESHOLD { 0 } else { traced };
+        if shown > 0 && row.extra.flow_basis == Some(FlowBasis::Traced) {
             return true;
         }
         // The first folded row of a site becomes the count, and the later ones are dropped.
         row.label = count_with_noun(all - shown, if shown > 0 { "more target" } else { "target" });
-        row.extra.evidence = None;
+        row.extra.flow_basis = None;
         folded_sites.insert(site(row))
     });
 }
 
 impl Query for Callees {
+    const ENTERS_DEPENDENCIES: bool = true;
+
+    fn target_policy(&self) -> TargetPolicy {
+        self.calls.targets.policy()
+    }
+
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let (graph, args, dispatch) = (ctx.graph, &self.calls, !self.no_dispatch);
-        let (mut calls, mut steps) = (CallFinder::new(graph), Vec::new());
+        let (mut calls, mut steps) = (args.finder(ctx), Vec::new());
+        calls.finds_literals = self.literals;
         let (files, name, is_one_symbol) = match ctx.resolver.subject(&self.symbol)? {
             Subject::File(file) => (vec![file], graph.file(file).path.clone(), false),
             Subject::Package(package) => {
@@ -100,7 +111,7 @@ impl Query for Callees {
             return Err(Failure::other(
                 FailureCode::NotIndexed,
                 format!("the calls in {name} are not indexed"),
-                "dependencies and git-ignored files give types only",
+                "git-ignored files give types only, and so do dependencies until `gosight build --deps`",
             ));
         }
         if !is_one_symbol {
@@ -128,6 +139,9 @@ impl Query for Callees {
             if !is_one_symbol || step.depth > 1 {
                 row.extra.relation = Some(format!("in {}", step.caller.id.short_name()));
             }
+            if let Some(literal) = &row.extra.literal_at {
+                row.label = format!("func in {} at {literal}", row.label);
+            }
             row
         };
         let mut rows: Vec<_> = steps.iter().map(row).collect();
@@ -139,7 +153,7 @@ impl Query for Callees {
             rows.retain(|row| !is_possible_test_callee(row));
         }
         sort_calls(&mut rows);
-        let mut list = RowList::new(ctx, &args.list, rows)?;
+        let (mut list, ruled_out_note) = args.list_of(ctx, rows, "target")?;
         if !ctx.wants_json && !self.unfold && !args.diagram.mermaid {
             fold_wide_sites(&mut list.rows);
         }
@@ -147,14 +161,18 @@ impl Query for Callees {
         let mut note = None;
         if calls.unresolved_call_count > 0 {
             let unresolved = count_with_noun(calls.unresolved_call_count, "call");
-            note = Some(format!(
-                "{unresolved} of function values or unknown types may also reach function literals and dependencies"
-            ));
+            let unlisted = if self.literals {
+                "dependencies"
+            } else {
+                "dependencies, and the function literals that --literals lists"
+            };
+            note = Some(format!("{unresolved} of function values or unknown types may also reach {unlisted}"));
         }
         let degraded = blind::degraded_among(graph, files.into_iter().chain(steps.iter().map(|step| step.edge.file)));
         Ok(list
             .answer(RowLayout::Sites)?
             .with_subject(&self.symbol, name)
+            .with_note(ruled_out_note)
             .with_note(note)
             .with_blind_spots(degraded)
             .with_blind_spots(blind::of_dispatch(graph, &steps)?))

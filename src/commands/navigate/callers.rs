@@ -3,9 +3,10 @@
 use clap::Args;
 
 use super::call_rows::{CallArgs, can_be_called, sort_calls};
-use crate::commands::shared::{Answer, QueryContext, RowList};
+use crate::commands::shared::{Answer, QueryContext};
 use crate::commands::{Failure, Query};
 use crate::graph::calls::{CallDirection, CallFinder};
+use crate::graph::dispatch::TargetPolicy;
 use crate::graph::{Symbol, uses};
 use crate::model::{DeclKind, RefRole, count_with_noun};
 use crate::render::RowLayout;
@@ -25,6 +26,9 @@ pub struct Callers {
 /// Returns a note if a dependency may call the symbol, as a function value or through the dependency's own interface.
 /// Such calls have no row.
 fn callback_note(ctx: &QueryContext, calls: &mut CallFinder, symbol: &Symbol) -> Result<Option<String>, Failure> {
+    if ctx.project.has_all_dependencies() {
+        return Ok(None);
+    }
     let name = symbol.id.short_name();
     let value_use_count = uses::references_to(ctx.graph, symbol, |reference| reference.role == RefRole::Value)?.len();
     Ok(if value_use_count > 0 {
@@ -34,16 +38,24 @@ fn callback_note(ctx: &QueryContext, calls: &mut CallFinder, symbol: &Symbol) ->
         ))
     } else if symbol.kind == DeclKind::Method && symbol.file.is_some() && calls.may_be_called_back(symbol)? {
         Some(format!("dependencies may call {name} through their interfaces; `impact` follows those callbacks"))
+    } else if symbol.file.is_none() {
+        Some("calls inside dependencies are not listed; `gosight build --deps` reads them".to_owned())
     } else {
         None
     })
 }
 
 impl Query for Callers {
+    const ENTERS_DEPENDENCIES: bool = true;
+
+    fn target_policy(&self) -> TargetPolicy {
+        self.calls.targets.policy()
+    }
+
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let (graph, args) = (ctx.graph, &self.calls);
         let symbols = ctx.resolver.symbols(&self.symbol)?;
-        let mut calls = CallFinder::new(graph);
+        let mut calls = args.finder(ctx);
         let (mut rows, mut notes) = (Vec::new(), Vec::new());
         // The symbols whose callers were searched for.
         let mut followed = symbols.clone();
@@ -55,15 +67,16 @@ impl Query for Callers {
                     row.extra.relation = Some(format!("calls {}", step.edge.target.short_name()));
                 }
                 rows.push(row);
-                if step.depth < args.depth {
+                if step.depth < args.depth && step.edge.is_followed {
                     followed.push(step.caller);
                 }
             }
             notes.extend(callback_note(ctx, &mut calls, symbol)?);
         }
         sort_calls(&mut rows);
-        let list = RowList::new(ctx, &args.list, rows)?
-            .diagram(args.diagram.mermaid, |row| Some((row.extra.caller.clone(), row.extra.callee.clone())));
+        let (list, ruled_out_note) = args.list_of(ctx, rows, "call")?;
+        notes.splice(0..0, ruled_out_note);
+        let list = list.diagram(args.diagram.mermaid, |row| Some((row.extra.caller.clone(), row.extra.callee.clone())));
         let answer = Answer { notes, ..list.answer(RowLayout::Sites)? };
         Ok(answer
             .with_subject(&self.symbol.join(" "), ctx.names(&symbols))

@@ -8,12 +8,15 @@ use std::cell::OnceCell;
 use clap::Args;
 
 use crate::change::Baseline;
+use crate::change::dependencies::DependencyChanges;
 use crate::change::diff::{ChangeKind, DeclChange, GraphDiff};
 use crate::change::impact::dependents_of_diff;
+use crate::commands::shared::TargetArgs;
 use crate::commands::shared::{
     Answer, DiagramArgs, ListArgs, QueryContext, RowList, Selection, Since, SourceLines, certainty_totals,
 };
 use crate::commands::{Failure, Query};
+use crate::graph::dispatch::TargetPolicy;
 use crate::graph::{ResolveError, Symbol, blind, lookup};
 use crate::render::rows::impact::{ImpactFields, impact_rows, write_levels};
 use crate::render::{Row, TextWriter};
@@ -32,6 +35,8 @@ pub struct Impact {
     diagram: DiagramArgs,
     #[command(flatten)]
     list: ListArgs,
+    #[command(flatten)]
+    targets: TargetArgs,
 }
 
 /// Adds the symbols that an argument names to `diff`, and returns their display name.
@@ -69,6 +74,10 @@ fn add_subjects<'g>(
 }
 
 impl Query for Impact {
+    fn target_policy(&self) -> TargetPolicy {
+        self.targets.policy()
+    }
+
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         self.selection.require()?;
         let (graph, baseline, head) = (ctx.graph, self.selection.baseline(ctx)?, OnceCell::new());
@@ -79,7 +88,9 @@ impl Query for Impact {
         for query in &self.selection.symbol {
             names.push(add_subjects(ctx, query, &head, &mut diff)?);
         }
-        let mut impacted = dependents_of_diff(ctx.project, &diff, self.depth.unwrap_or(u32::MAX))?;
+        let dependencies = baseline.as_ref().map(|baseline| DependencyChanges::between(baseline, ctx.project));
+        let dependencies = dependencies.transpose()?.unwrap_or_default();
+        let mut impacted = dependents_of_diff(ctx.project, &diff, &dependencies, self.depth.unwrap_or(u32::MAX))?;
         impacted.sort_by_key(|dependent| (dependent.crosses_wide_site, dependent.depth));
         // The file id of a removed symbol belongs to the older graph, so it is dropped.
         let removed = diff.removed().into_iter().map(|symbol| Symbol { file: None, ..symbol });

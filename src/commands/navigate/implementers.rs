@@ -2,17 +2,25 @@
 //! method sets.
 
 use clap::Args;
+use rustc_hash::FxHashSet;
 
-use crate::commands::shared::{Answer, DiagramArgs, FailureCode, ListArgs, QueryContext, RowList};
+use crate::commands::shared::{Answer, DiagramArgs, FailureCode, ListArgs, QueryContext, Roots, RowList};
 use crate::commands::{Failure, Query};
+use crate::graph::dispatch::{FlowSource, TargetPolicy};
 use crate::graph::{Symbol, blind, implements};
-use crate::model::DeclKind;
+use crate::model::{DeclKind, FlowValue, MethodSet, SymbolId};
 use crate::render::rows::implementers::{ImplementerFields, implementer_rows};
 use crate::render::{Row, RowLayout};
 
 /// List the types here that satisfy an interface, or their methods
 #[derive(Args)]
 pub struct Implementers {
+    /// Keep the types whose values can reach the interface
+    #[arg(long)]
+    used: bool,
+    /// With `main`, assume that no other module imports this one
+    #[arg(id = "module_roots", long = "roots", value_name = "ROOTS", requires = "used")]
+    roots: Option<Roots>,
     #[command(flatten)]
     args: InterfaceArgs,
 }
@@ -34,9 +42,35 @@ struct InterfaceArgs {
     list: ListArgs,
 }
 
+/// Which implementers to list.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Wanted {
+    All,
+    Mocks,
+    /// Those whose values can reach the interface.
+    Used,
+}
+
+/// Returns the types that can reach an interface. A type of a package that does not type-check always counts.
+fn used_types(ctx: &QueryContext, interface: &MethodSet) -> Result<FxHashSet<SymbolId>, Failure> {
+    let flow = ctx.project.flow()?;
+    let mut used = FxHashSet::default();
+    for (value, _) in flow.values_in(flow.solution.types_reaching(&interface.id)) {
+        if let FlowValue::Type(id) = value {
+            used.insert(id.clone());
+        }
+    }
+    for implementer in implements::implementers(ctx.graph, interface)? {
+        if !flow.solution.is_read(implementer.method_set.id.package()) {
+            used.insert(implementer.method_set.id.clone());
+        }
+    }
+    Ok(used)
+}
+
 impl InterfaceArgs {
-    /// Returns an answer that lists the implementers whose rows `is_wanted` accepts.
-    fn run(&self, ctx: &QueryContext, is_wanted: impl Fn(&Row<ImplementerFields>) -> bool) -> Result<Answer, Failure> {
+    /// Returns an answer that lists the implementers that are `wanted`.
+    fn run(&self, ctx: &QueryContext, wanted: Wanted) -> Result<Answer, Failure> {
         let (graph, symbol) = (ctx.graph, ctx.resolver.symbol(&self.symbol)?);
         let method = if symbol.kind == DeclKind::InterfaceMethod { Some(&symbol.id) } else { None };
         // `ReadCloser.Close` asks about `ReadCloser`, although `Close` is declared by the embedded `Closer`.
@@ -64,7 +98,11 @@ impl InterfaceArgs {
                 hint,
             ));
         };
-        let rows = implementer_rows(graph, method_set, method, is_wanted)?;
+        let used = if wanted == Wanted::Used { Some(used_types(ctx, method_set)?) } else { None };
+        let keep = |ty: &SymbolId, row: &Row<ImplementerFields>| {
+            used.as_ref().is_none_or(|used| used.contains(ty)) && (wanted != Wanted::Mocks || row.is_mock())
+        };
+        let rows = implementer_rows(graph, method_set, method, keep)?;
         let list = RowList::sorted(ctx, &self.list, rows)?
             .diagram(self.diagram.mermaid, |row| Some((row.stable_id.as_str().into(), symbol.id.clone())));
         let answer = list.answer(RowLayout::Declarations)?.with_subject(&self.symbol, ctx.name(&symbol));
@@ -76,13 +114,17 @@ impl InterfaceArgs {
 }
 
 impl Query for Implementers {
+    fn target_policy(&self) -> TargetPolicy {
+        TargetPolicy { is_closed: self.roots.is_some(), ..TargetPolicy::default() }
+    }
+
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
-        self.args.run(ctx, |_| true)
+        self.args.run(ctx, if self.used { Wanted::Used } else { Wanted::All })
     }
 }
 
 impl Query for Mocks {
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
-        self.args.run(ctx, Row::is_mock)
+        self.args.run(ctx, Wanted::Mocks)
     }
 }

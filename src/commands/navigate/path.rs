@@ -2,10 +2,12 @@
 
 use clap::Args;
 
+use crate::commands::shared::TargetArgs;
 use crate::commands::shared::{
     Answer, DiagramArgs, ListArgs, PathConstraints, QueryContext, RowList, SourceLines, resolve_waypoint,
 };
 use crate::commands::{Failure, Query};
+use crate::graph::dispatch::TargetPolicy;
 use crate::project::{ChainQuery, ChainStop};
 use crate::render::rows::chains::{HopFields, chain_headline, chain_rows};
 use crate::render::{Row, RowLayout, TextWriter};
@@ -25,6 +27,8 @@ pub struct Path {
     diagram: DiagramArgs,
     #[command(flatten)]
     list: ListArgs,
+    #[command(flatten)]
+    targets: TargetArgs,
 }
 
 /// Resolves each argument to a stop: a set of symbols, any of which a chain may pass through, or must avoid.
@@ -65,6 +69,12 @@ impl Path {
 }
 
 impl Query for Path {
+    const ENTERS_DEPENDENCIES: bool = true;
+
+    fn target_policy(&self) -> TargetPolicy {
+        self.targets.policy()
+    }
+
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let query = self.chain_query(ctx)?;
         let found = ctx.project.call_chains(&query)?;

@@ -42,7 +42,7 @@ impl Query for ReturnUsage {
         let (graph, symbol) = (ctx.graph, ctx.resolver.symbol(&self.symbol)?);
         ctx.require_kind(&symbol, "what can be called", can_be_called)?;
         let mut rows = Vec::new();
-        for edge in CallFinder::new(graph).calls_to(&symbol)? {
+        for edge in CallFinder::with_flow(graph, Some(ctx.project)).calls_to(&symbol)? {
             let usage = match edge.call.usage {
                 ResultUsage::Used => "used",
                 ResultUsage::Discarded => "discarded",
@@ -52,7 +52,7 @@ impl Query for ReturnUsage {
                 ResultUsage::Passed => "passed",
             };
             let (pos, resolution_notes) =
-                (edge.call.pos(), resolution_remarks(edge.rule, edge.interface_method(), edge.evidence));
+                (edge.call.pos(), resolution_remarks(edge.rule, edge.interface_method(), edge.basis));
             rows.push(
                 Row::at(graph, &Symbol::enclosing(graph, edge.file, pos)?, edge.file, pos)
                     .with_rule(edge.rule)

@@ -12,7 +12,7 @@ use crate::render::{Row, TextWriter};
 /// Print declarations' exact text
 #[derive(Args)]
 pub struct Source {
-    /// Symbols of the repository
+    /// Symbols to print
     #[arg(required = true)]
     symbol: Vec<String>,
     /// Most lines of each; 0 for all
@@ -33,14 +33,14 @@ struct ExcerptFields {
 }
 
 impl Source {
-    /// Returns the row of a declaration, with its text. Fails for a dependency's symbol, and if the file has changed
+    /// Returns the row of a declaration, with its text. Fails for an unread dependency's symbol, and if the file has changed
     /// since the graph was built.
     fn row(&self, ctx: &QueryContext, symbol: &Symbol) -> Result<Row<ExcerptFields>, Failure> {
         let Some((file, decl)) = symbol.file.zip(symbol.decl) else {
             return Err(Failure::other(
                 FailureCode::NotIndexed,
                 format!("{} is a dependency's, and its text is not indexed", symbol.id),
-                format!("try `gosight doc '{}'`", symbol.id),
+                format!("run `gosight build --deps` first, or try `gosight doc '{}'`", symbol.id),
             ));
         };
         let bytes = ctx.project.read_source(file).ok_or_else(|| {
@@ -66,6 +66,8 @@ impl Source {
 }
 
 impl Query for Source {
+    const ENTERS_DEPENDENCIES: bool = true;
+
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let symbols = ctx.resolver.symbols(&self.symbol)?;
         let rows = symbols.iter().map(|symbol| self.row(ctx, symbol)).collect::<Result<Vec<_>, _>>()?;

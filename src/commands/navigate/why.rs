@@ -4,15 +4,18 @@
 use clap::Args;
 use serde::Serialize;
 
+use crate::commands::shared::TargetArgs;
 use crate::commands::shared::{Answer, ListArgs, QueryContext, RowList, SourceLines};
 use crate::commands::{Failure, Query};
+use crate::dataflow::type_flow::FlowStep;
 use crate::graph::dispatch::Evidence;
+use crate::graph::dispatch::TargetPolicy;
 use crate::graph::{blind, qualified_name};
-use crate::model::{ResolutionRule, SymbolId};
+use crate::model::{FlowBasis, ResolutionRule, SymbolId};
 use crate::project::DirectEdge;
 use crate::render::{ExtraFields, Row, TextWriter};
 
-/// Give the evidence and the rule behind an edge
+/// Give the evidence and the rule behind an edge, and how a value gets to a dynamic call
 #[derive(Args)]
 pub struct Why {
     /// The declaration that calls or refers
@@ -21,6 +24,8 @@ pub struct Why {
     to: String,
     #[command(flatten)]
     list: ListArgs,
+    #[command(flatten)]
+    targets: TargetArgs,
 }
 
 /// The fields of a row that explains one edge.
@@ -33,14 +38,20 @@ struct EdgeFields {
     /// For a possible target of a dynamic call, why the target is possible.
     #[serde(skip_serializing_if = "Option::is_none")]
     evidence: Option<Evidence>,
+    /// For a target that flows, what it takes for it to get to the call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    flow_basis: Option<FlowBasis>,
+    /// How the value gets to the call, from the place that makes it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    flow: Vec<FlowStep>,
 }
 
 impl ExtraFields for EdgeFields {}
 
 /// Returns the sentence that explains an edge to `target`. `via` is the qualified name of the symbol in
 /// [`EdgeFields::via`], or is empty if there is no such symbol.
-fn describe_edge(rule: ResolutionRule, target: &str, via: &str, evidence: Option<Evidence>) -> String {
-    let basis = match rule {
+fn describe_edge(edge: &DirectEdge, target: &str, via: &str) -> String {
+    let derivation = match edge.rule {
         ResolutionRule::Static => format!("the type checker resolves this name to {target}"),
         ResolutionRule::Devirtualized => {
             format!("this calls {via} on a value that SSA proves to have the type of {target}")
@@ -62,27 +73,36 @@ fn describe_edge(rule: ResolutionRule, target: &str, via: &str, evidence: Option
             format!("the receiver's type is not known, and {target} has the name that is selected")
         }
     };
-    let evidence_clause = match evidence {
-        Some(Evidence::Flows) => "; such a value is seen to flow here",
-        Some(Evidence::Converted) => "; the type is converted to that interface somewhere",
-        Some(Evidence::Matches) => "; no such value is seen to come here",
-        None => "",
+    let evidence_clause = match (edge.basis, edge.evidence) {
+        (Some(FlowBasis::Traced), _) => "; such a value is seen to flow here",
+        (Some(FlowBasis::Unread), _) => "; such a value may get here through unread code or reflection",
+        (Some(FlowBasis::Client), _) => "; a module that imports this one may pass such a value",
+        (None, Some(Evidence::Converted)) => "; the type is converted to that interface, but is not seen to come here",
+        (None, Some(_)) => "; no such value is seen to come here",
+        (None, None) => "",
     };
-    basis + evidence_clause
+    derivation + evidence_clause
 }
 
 impl Query for Why {
+    const ENTERS_DEPENDENCIES: bool = true;
+
+    fn target_policy(&self) -> TargetPolicy {
+        self.targets.policy()
+    }
+
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let graph = ctx.graph;
         let (from, to) = (ctx.resolver.symbol(&self.from)?, ctx.resolver.symbol(&self.to)?);
         let mut rows = Vec::new();
-        for DirectEdge { file, pos, rule, via, evidence } in ctx.project.direct_edges(&from, &to)? {
-            let via_name = via.map(|via| qualified_name(graph, via)).unwrap_or_default();
-            let reason = describe_edge(rule, &ctx.name(&to), &via_name, evidence);
-            rows.push(Row::at(graph, &to, file, pos).with_rule(rule).with_extra(EdgeFields {
-                reason,
-                via: via.cloned(),
-                evidence,
+        for edge in ctx.project.direct_edges(&from, &to)? {
+            let via_name = edge.via.map(|via| qualified_name(graph, via)).unwrap_or_default();
+            rows.push(Row::at(graph, &to, edge.file, edge.pos).with_rule(edge.rule).with_extra(EdgeFields {
+                reason: describe_edge(&edge, &ctx.name(&to), &via_name),
+                via: edge.via.cloned(),
+                evidence: edge.evidence,
+                flow_basis: edge.basis,
+                flow: edge.steps,
             }));
         }
         let mut note = None;
@@ -94,6 +114,7 @@ impl Query for Why {
                 text.heading(&row.file_and_line());
                 text.line(&format!("  {}", row.source.as_deref().unwrap_or_default()));
                 text.line(&format!("  {}: {}", if row.is_exact() { "exact" } else { "possible" }, row.extra.reason));
+                row.extra.flow.iter().for_each(|place| text.line(&format!("    {}", place.step)));
             }
         };
         let answer = RowList::sorted(ctx, &self.list, rows)?

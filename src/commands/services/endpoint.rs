@@ -7,9 +7,11 @@ use serde::Serialize;
 
 use super::httpcalls::{RequestFields, request_row};
 use super::sql::{StatementFields, statement_row};
+use crate::commands::shared::TargetArgs;
 use crate::commands::shared::{Answer, LimitArg, QueryContext};
 use crate::commands::{Failure, Query};
 use crate::graph::blind;
+use crate::graph::dispatch::TargetPolicy;
 use crate::model::{SymbolId, count_with_noun};
 use crate::render::rows::services::{RouteFields, SettingFields, route_row, setting_row, write_routes};
 use crate::render::{ExtraFields, Row, RowLimit, TextWriter, TruncatedRows};
@@ -30,6 +32,8 @@ pub struct Endpoint {
     route: Vec<String>,
     #[command(flatten)]
     limit: LimitArg,
+    #[command(flatten)]
+    targets: TargetArgs,
 }
 
 /// The fields that a row has for a function that the handler reaches.
@@ -137,6 +141,10 @@ fn incompleteness_notes(service: &Service, routes: &[&Route], code: &ReachableCo
 }
 
 impl Query for Endpoint {
+    fn target_policy(&self) -> TargetPolicy {
+        self.targets.policy()
+    }
+
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         ctx.query_service(|service| {
             let (query, limit) = (self.route.join(" "), self.limit.get());

@@ -6,8 +6,10 @@ use clap::Args;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use crate::commands::shared::TargetArgs;
 use crate::commands::shared::{Answer, FormatArg, ListArgs, QueryContext, RowList, SourceLines};
 use crate::commands::{Failure, Query};
+use crate::graph::dispatch::TargetPolicy;
 use crate::graph::sources::imprecise_spots;
 use crate::model::{FindingLevel, SinkKind, count_with_noun, json_name};
 use crate::project::configured_function;
@@ -44,6 +46,8 @@ pub struct Flow {
     format: FormatArg,
     #[command(flatten)]
     list: ListArgs,
+    #[command(flatten)]
+    targets: TargetArgs,
 }
 
 /// The fields that a row has for a flow. The row is at the sink.
@@ -159,6 +163,10 @@ fn flow_rows(ctx: &QueryContext, service: &Service, flows: Vec<taint::TaintFlow>
 }
 
 impl Query for Flow {
+    fn target_policy(&self) -> TargetPolicy {
+        self.targets.policy()
+    }
+
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let mut notes = Vec::new();
         let sanitizers = sanitizers(ctx, &mut notes)?;

@@ -45,6 +45,7 @@ pub enum FailureCode {
     NoTypeChecker,
     GoUnusable,
     DocFailed,
+    UpgradeFailed,
     OutputUnwritable,
 
     // git.

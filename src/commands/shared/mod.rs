@@ -16,6 +16,7 @@ mod query_context; // a query's project, resolver and options
 mod response; // renders an outcome as text or JSON
 mod selection; // symbols, `--uncommitted` and `--since` as a change
 mod symbol_context; // a symbol with its source, callers, callees and tests
+mod targets; // `--all-targets` and `--roots`
 
 pub use answer::{Answer, RuleVerdict, Verdicts};
 pub use ci_format::FormatArg;
@@ -32,3 +33,4 @@ pub use query_context::{CallSubjects, QueryContext, QueryKey};
 pub use response::{MAX_WARNING_LINES, PrintedText, Response};
 pub use selection::{Selection, Since};
 pub use symbol_context::{ContextDetail, SymbolContext};
+pub use targets::{Roots, TargetArgs};

@@ -111,10 +111,12 @@ impl<'g> QueryContext<'g> {
         if transaction::has_journal(self.project.index.folder()) {
             answer.notes.push(INTERRUPTED_EDIT.to_owned());
         }
+        answer.notes.extend(self.project.flow_fallback_note());
         if answer.verdicts.is_some() {
             return answer;
         }
         answer.blind_spots.splice(0..0, blind::global_spots(self.graph));
+        answer.blind_spots.extend(self.project.unread_dependencies());
         let mut seen = FxHashSet::default();
         answer.blind_spots.retain(|spot| {
             // Keep one blind spot of each kind per file. But a file can call several unknown libraries, or exceed

@@ -113,7 +113,7 @@ impl SymbolContext {
             let mut implementers = None;
             if let Some(interface) = &relations.interface {
                 let method = if symbol.kind == DeclKind::InterfaceMethod { Some(&symbol.id) } else { None };
-                implementers = Some(sort_and_cut(implementer_rows(graph, interface, method, |_| true)?, limit));
+                implementers = Some(sort_and_cut(implementer_rows(graph, interface, method, |_, _| true)?, limit));
             }
             let methods = relations.methods.map(|methods| {
                 sort_and_cut(methods.iter().map(|method| Row::declaration(graph, method)).collect(), limit)

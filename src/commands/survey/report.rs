@@ -6,10 +6,12 @@ use clap::Args;
 use serde::Serialize;
 
 use super::query_sources;
+use crate::commands::shared::TargetArgs;
 use crate::commands::shared::{Answer, QueryContext, Since, replace_file, unwritable};
 use crate::commands::{Failure, Query};
 use crate::export::report::{data, html};
 use crate::graph::blind;
+use crate::graph::dispatch::TargetPolicy;
 
 /// Write one HTML page to explore: a map of the packages, symbol search, callers and callees, hotspots and broken layers
 ///
@@ -21,6 +23,8 @@ pub struct Report {
     output: Option<PathBuf>,
     #[command(flatten)]
     since: Since,
+    #[command(flatten)]
+    targets: TargetArgs,
 }
 
 #[derive(Serialize)]
@@ -30,6 +34,10 @@ struct WrittenReport {
 }
 
 impl Query for Report {
+    fn target_policy(&self) -> TargetPolicy {
+        self.targets.policy()
+    }
+
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let path = ctx.output_file(self.output.as_deref(), "gosight-report.html")?;
         let baseline = self.since.baseline_if_given(ctx)?;

@@ -10,6 +10,7 @@ use serde::{Serialize, Serializer};
 
 use super::layout::{self, Tile};
 use crate::change::Baseline;
+use crate::change::dependencies::DependencyChanges;
 use crate::change::impact::dependents_of_diff;
 use crate::graph::metrics::{self, synopsis};
 use crate::graph::sources::{Sources, imprecise_spots};
@@ -199,7 +200,7 @@ impl SymbolTable<'_> {
     ) -> Result<ChangeImpact> {
         let changes = baseline.diff(project)?;
         warnings.extend(changes.blind_spots.iter().map(|spot| format!("{}: {}", spot.file, spot.message)));
-        let reached = dependents_of_diff(project, &changes, u32::MAX)?;
+        let reached = dependents_of_diff(project, &changes, &DependencyChanges::between(baseline, project)?, u32::MAX)?;
         Ok(ChangeImpact {
             name: baseline.name.clone(),
             changed: changes.new_and_modified().iter().map(|symbol| self.index_of(&symbol.id)).collect(),

@@ -28,7 +28,7 @@ pub fn inside_dependencies(
     // Reports whether a symbol is the first one reached in a dependency that could lead to a goal.
     let mut enters_relevant_dependency = |symbol: &Symbol| {
         let Some(package) = graph.find_package(symbol.id.package()) else { return false };
-        if !graph.package(package).is_external() || !entered.insert(package) {
+        if graph.has_sources(package) || !entered.insert(package) {
             return false;
         }
         has_dependency_method_goal || !import_closure(&graph.catalog.packages, [package]).is_disjoint(&goal_packages)
@@ -36,8 +36,9 @@ pub fn inside_dependencies(
 
     let mut spots = Vec::new();
     let mut add_spot = |file: &str, line, description: String| {
-        let message =
-            format!("{description}, and a chain could go on inside that dependency, whose bodies are not read");
+        let message = format!(
+            "{description}, and a chain could go on inside that dependency, whose bodies are not read; `build --deps` reads them"
+        );
         spots.push(BlindSpot { kind: BlindSpotKind::Dependency, file: file.to_owned(), line, message });
     };
     for start in starts.iter().filter_map(|&start| refs.symbol(start)) {

@@ -4,6 +4,7 @@
 //! (a package that failed to type-check). The graph stores the identifiers in such a file, as its [`Mentions`].
 //! Matching is by name, so a blind spot says only that the file may use a symbol.
 
+mod callbacks; // functions that an unread dependency may call
 mod dependencies; // calls into dependencies, whose bodies are not analysed
 mod reflection; // symbols that are selected by name at run time
 mod unread; // code that is missing from the graph
@@ -18,6 +19,7 @@ use crate::model::{
 };
 use crate::store::{Graph, Result};
 
+pub use self::callbacks::hidden_callbacks;
 pub use self::dependencies::inside_dependencies;
 pub use self::unread::*;
 

@@ -24,7 +24,7 @@ pub struct ReceiverCandidate<'g> {
     pub method_set: &'g MethodSet,
     /// The type's entry for the called method.
     pub method: &'g Method,
-    /// The embedded interface that declares `method`, loaded on first use. `None` if that interface is not known.
+    /// The embedded interface that `method` is promoted from, loaded on first use. `None` if that interface is not known.
     embedded_interface: OnceLock<Option<MethodSet>>,
 }
 
@@ -47,7 +47,12 @@ impl<'g> ReceiverCandidate<'g> {
         if let Some(known) = self.embedded_interface.get() {
             return Ok(known.as_ref());
         }
-        let interface = match self.method.declared.receiver() {
+        let id = if self.method.embedded.is_empty() {
+            self.method.declared.receiver()
+        } else {
+            Some(self.method.embedded.clone())
+        };
+        let interface = match id {
             Some(id) => method_sets_of(self.graph, &Symbol::by_id(self.graph, &id)?)?.into_iter().next(),
             None => None,
         };
@@ -72,7 +77,7 @@ pub fn interface_call_targets<'c, 'g>(
             }
             if !candidate.is_forwarding() {
                 targets.entry(&candidate.method.declared).or_default().push(candidate);
-            } else if forwarded.insert(&candidate.method.declared) {
+            } else if forwarded.insert((&candidate.method.declared, &candidate.method.embedded)) {
                 pending.extend(candidate.embedded_interface()?);
             }
         }

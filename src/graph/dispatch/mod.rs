@@ -2,13 +2,15 @@
 //!
 //! An interface call is resolved by class hierarchy analysis ([`interface_join`]). A call of a function value may reach
 //! every function of its signature that is used as a value anywhere, as in rapid type analysis (Bacon and Sweeney,
-//! 1996). Both over-report, so each target comes with its [`Evidence`]. They miss calls made by reflection, and the
+//! 1996). These are the targets that *fit*, and type flow ([`FlowView`]) says which of them *flow*. Both miss calls made by reflection, and the
 //! types and functions of dependencies that the repository never converts to a named interface or uses as values.
 //!
 //! Targets are computed when a query needs them, from the files that the graph's inverted index lists under a
 //! [`Posting`] key. If the targets were stored, they would be ten times the size of the graph, and one new type would
 //! change them for every caller.
 
+mod conversions; // the interfaces that each type is converted to
+mod flow; // which of the targets that fit can really be called
 pub mod interface_join; // matches an interface's method set against those of the concrete types
 
 use std::rc::Rc;
@@ -16,14 +18,16 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use self::conversions::Conversions;
 use self::interface_join::ReceiverCandidate;
 use super::Symbol;
-use super::flows::{FlowValue, Flows};
 use super::implements::method_sets_by_posting;
 use crate::model::{
     Call, CallKind, DeclKind, FileRole, FileUses, MethodSet, Posting, ResolutionRule, Signature, SymbolId,
 };
 use crate::store::{Graph, Result};
+
+pub use self::flow::{FlowSource, FlowView, SiteFlow, TargetPolicy};
 
 /// A call site with more targets than this is called wide. Any one of its targets is little more than a guess.
 pub const WIDE_SITE_THRESHOLD: usize = 10;
@@ -32,7 +36,7 @@ pub const WIDE_SITE_THRESHOLD: usize = 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Evidence {
-    /// The function, or a value of the receiver's type, is traced to the call.
+    /// Type flow cannot rule out that the function, or a value of the receiver's type, gets to the call.
     Flows,
     /// The type is converted to the call's interface somewhere.
     Converted,
@@ -46,22 +50,10 @@ pub struct DispatchTarget<'g> {
     pub id: &'g SymbolId,
     /// The types through which the call reaches the method. Empty for a function.
     types: Vec<&'g SymbolId>,
+    /// The types of the function values through which the call reaches it. Empty for an interface call.
+    signatures: Vec<Signature<'g>>,
     /// One of `types` is converted to the call's interface somewhere.
     pub is_converted: bool,
-}
-
-impl<'g> DispatchTarget<'g> {
-    /// Returns the strongest evidence for this target at one call. `origins` holds the values traced to that call.
-    pub fn evidence(&self, origins: &FxHashSet<FlowValue<'g>>) -> Evidence {
-        let type_flows = self.types.iter().any(|ty| origins.contains(&FlowValue::Type(ty)));
-        if type_flows || origins.contains(&FlowValue::Function(self.id)) {
-            Evidence::Flows
-        } else if self.is_converted {
-            Evidence::Converted
-        } else {
-            Evidence::Matches
-        }
-    }
 }
 
 /// The targets of a call, sorted by id. Calls with the same interface method or signature share one allocation.
@@ -89,6 +81,7 @@ impl<'g> FunctionValue<'g> {
 /// Resolves dynamic calls, and caches the candidates that it loads and the targets that it finds.
 pub struct DispatchResolver<'g> {
     graph: &'g Graph,
+    pub conversions: Conversions<'g>,
     /// If set, the only target that is looked for. All candidates for it are loaded by [`Self::for_target`].
     only_target: Option<SymbolId>,
     /// The concrete types that have each method. A key is the method's name, qualified by its package if unexported.
@@ -105,6 +98,7 @@ impl<'g> DispatchResolver<'g> {
     pub fn new(graph: &'g Graph) -> Self {
         Self {
             graph,
+            conversions: Conversions::new(graph),
             only_target: None,
             types_by_method_key: FxHashMap::default(),
             values_by_arity: FxHashMap::default(),
@@ -139,7 +133,6 @@ impl<'g> DispatchResolver<'g> {
     /// static, is proved to have one target, or can only reach a function literal of its own declaration.
     pub fn targets(
         &mut self,
-        flows: &mut Flows<'g>,
         uses: &'g FileUses,
         call: &Call,
     ) -> Result<Option<(DispatchTargets<'g>, ResolutionRule)>> {
@@ -147,23 +140,18 @@ impl<'g> DispatchResolver<'g> {
             return Ok(None);
         }
         if let Some(signature) = uses.called_signature(call) {
-            return Ok(Some((self.signature_targets(flows, signature)?, ResolutionRule::FuncValue)));
+            return Ok(Some((self.signature_targets(signature)?, ResolutionRule::FuncValue)));
         }
         match uses.shape(call.shape) {
             Some(interface) if call.kind == CallKind::Interface => {
-                Ok(Some((self.method_targets(flows, interface, &uses[call.target])?, ResolutionRule::Interface)))
+                Ok(Some((self.method_targets(interface, &uses[call.target])?, ResolutionRule::Interface)))
             }
             _ => Ok(None),
         }
     }
 
     /// Returns the concrete methods that a call of `method` on a value of type `interface` may reach.
-    pub fn method_targets(
-        &mut self,
-        flows: &mut Flows<'g>,
-        interface: &'g MethodSet,
-        method: &'g SymbolId,
-    ) -> Result<DispatchTargets<'g>> {
+    pub fn method_targets(&mut self, interface: &'g MethodSet, method: &'g SymbolId) -> Result<DispatchTargets<'g>> {
         if let Some(known) = self.targets_by_method.get(&(interface, method)) {
             return Ok(known.clone());
         }
@@ -175,22 +163,22 @@ impl<'g> DispatchResolver<'g> {
             if !is_dependency || self.only_target.as_ref() == Some(&candidate.method.declared) {
                 return Ok(true);
             }
-            Ok(flows.conversions(&candidate.method_set.id)?.iter().any(|converted_to| !converted_to.is_empty()))
+            Ok(self.conversions.of(&candidate.method_set.id)?.iter().any(|converted_to| !converted_to.is_empty()))
         };
         let mut targets = Vec::new();
         for (id, receivers) in interface_join::interface_call_targets(interface, &candidates, is_eligible)? {
             let types: Vec<_> = receivers.iter().map(|receiver| &receiver.method_set.id).collect();
             let mut is_converted = false;
             for ty in &types {
-                is_converted |= flows.conversions(ty)?.iter().any(|to| !to.is_empty() && **to == interface.id);
+                is_converted |= self.conversions.of(ty)?.iter().any(|to| !to.is_empty() && **to == interface.id);
             }
-            targets.push(DispatchTarget { id, types, is_converted });
+            targets.push(DispatchTarget { id, types, signatures: Vec::new(), is_converted });
         }
         Ok(self.targets_by_method.entry((interface, method)).or_insert(targets.into()).clone())
     }
 
     /// Returns the functions and methods that a call of a function value with this signature may reach.
-    fn signature_targets(&mut self, flows: &mut Flows<'g>, signature: Signature<'g>) -> Result<DispatchTargets<'g>> {
+    fn signature_targets(&mut self, signature: Signature<'g>) -> Result<DispatchTargets<'g>> {
         if let Some(known) = self.targets_by_signature.get(&signature) {
             return Ok(known.clone());
         }
@@ -198,12 +186,14 @@ impl<'g> DispatchResolver<'g> {
         let matching: Vec<_> = values.filter(|value| value.signature.matches(signature)).collect();
         let mut targets = Vec::new();
         for value in matching {
-            targets.extend(self.value_targets(flows, value)?);
+            targets.extend(self.value_targets(value)?);
         }
         targets.sort_by_key(|target| target.id);
         targets.dedup_by(|repeat, kept| {
             if repeat.id == kept.id {
                 kept.types.append(&mut repeat.types);
+                kept.signatures.append(&mut repeat.signatures);
+                kept.signatures.dedup();
             }
             repeat.id == kept.id
         });
@@ -212,14 +202,23 @@ impl<'g> DispatchResolver<'g> {
 
     /// Returns the targets of calling one function value: the function and, for an interface method, its
     /// implementations.
-    fn value_targets(&mut self, flows: &mut Flows<'g>, value: FunctionValue<'g>) -> Result<Vec<DispatchTarget<'g>>> {
+    fn value_targets(&mut self, value: FunctionValue<'g>) -> Result<Vec<DispatchTarget<'g>>> {
         let mut targets = Vec::new();
         if self.only_target.as_ref().is_none_or(|only| only == value.function) {
-            targets.push(DispatchTarget { id: value.function, types: Vec::new(), is_converted: false });
+            targets.push(DispatchTarget {
+                id: value.function,
+                types: Vec::new(),
+                signatures: vec![value.signature],
+                is_converted: false,
+            });
         }
         if let Some(interface) = value.interface {
-            for target in self.method_targets(flows, interface, value.function)?.iter() {
-                targets.push(DispatchTarget { is_converted: false, ..target.clone() });
+            for target in self.method_targets(interface, value.function)?.iter() {
+                targets.push(DispatchTarget {
+                    signatures: vec![value.signature],
+                    is_converted: false,
+                    ..target.clone()
+                });
             }
         }
         Ok(targets)
@@ -227,11 +226,11 @@ impl<'g> DispatchResolver<'g> {
 
     /// For a resolver made by [`Self::for_target`], returns the signatures of the function values that may run its
     /// target.
-    pub fn signatures_of_target(&mut self, flows: &mut Flows<'g>) -> Result<FxHashSet<Signature<'g>>> {
+    pub fn signatures_of_target(&mut self) -> Result<FxHashSet<Signature<'g>>> {
         let values: Vec<_> = self.values_by_arity.values().flatten().copied().collect();
         let mut signatures = FxHashSet::default();
         for value in values {
-            if !self.value_targets(flows, value)?.is_empty() {
+            if !self.value_targets(value)?.is_empty() {
                 signatures.insert(value.signature);
             }
         }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Certainty, Edge, EdgeKind, FileNodes, NodeId, RefGraph, RefNode, dynamic};
 use crate::graph::calls::CallFinder;
-
+use crate::graph::dispatch::{FlowSource, FlowView};
 use crate::graph::{Result, Symbol, sees_only_copy};
 use crate::model::{
     CancelToken, Closure, Decl, DeclKind, FileId, FileUses, Outline, Pos, RefRole, ResolutionRule, SymbolRef,
@@ -72,10 +72,10 @@ impl<'g> RefGraph<'g> {
 
     /// Builds the call graph: the references, and edges to the possible targets of interface calls, calls of function
     /// values, and callbacks from dependencies.
-    pub fn of_calls(graph: &'g Graph, cancel: CancelToken) -> Result<Self> {
+    pub fn of_calls(graph: &'g Graph, flow: FlowView, cancel: CancelToken) -> Result<Self> {
         let _span = tracing::info_span!("call_graph").entered();
         let mut refs = Self::of_references(graph, cancel)?;
-        dynamic::add_edges(&mut refs, cancel)?;
+        dynamic::add_edges(&mut refs, flow, cancel)?;
         Ok(refs)
     }
 
@@ -84,8 +84,8 @@ impl<'g> RefGraph<'g> {
     ///
     /// Two things can be missing: the node of a symbol that has no declaration and no resolved reference, and the edges
     /// to a method of a dependency's type that the repository never converts to an interface.
-    pub fn include_subjects(refs: &mut Cow<Self>, subjects: &[Symbol]) -> Result<()> {
-        let mut calls = CallFinder::new(refs.graph);
+    pub fn include_subjects(refs: &mut Cow<Self>, subjects: &[Symbol], flow: Option<&'g dyn FlowSource>) -> Result<()> {
+        let mut calls = CallFinder::with_flow(refs.graph, flow);
         for subject in subjects {
             let node = match refs.find(&subject.id) {
                 Some(node) => node,
@@ -95,7 +95,11 @@ impl<'g> RefGraph<'g> {
                 continue;
             }
             let mut missing = Vec::new();
-            for call in calls.calls_to(subject)?.into_iter().filter(|call| call.rule == ResolutionRule::Interface) {
+            for call in calls
+                .calls_to(subject)?
+                .into_iter()
+                .filter(|call| call.rule == ResolutionRule::Interface && call.is_followed)
+            {
                 let targets = calls.targets_of_site(&call)?;
                 let Some(from) = refs.node_at(call.file, call.call.pos()) else { continue };
                 if targets.iter().all(|target| *target.id != subject.id) {
@@ -103,6 +107,7 @@ impl<'g> RefGraph<'g> {
                         // The subject is one more target of the site.
                         certainty: Certainty::Weak.unless_wide(targets.len() + 1),
                         evidence: call.evidence,
+                        basis: call.basis,
                         site: Some((call.file, call.call.pos())),
                         via: call.interface_method(),
                         ..Edge::new(from, node, EdgeKind::Call, ResolutionRule::Interface)
@@ -137,10 +142,17 @@ impl<'g> RefGraph<'g> {
         }
         let mut file_nodes =
             FileNodes { file, outline, uses, first_decl, first_literal: self.nodes.len(), literal_ranges: Vec::new() };
+        // Type flow follows no literal of a package that does not type-check.
+        let is_read = self.graph.package_of(file).is_some_and(|package| package.problem.is_none())
+            && self.graph.file(file).is_type_checked;
         let mut literals: Vec<(&Closure, NodeId)> = Vec::new();
         for literal in &uses.closures {
             let node = match file_nodes.declaration_at(literal.pos()) {
-                Some(declaration) => RefNode::Literal { declaration, escapes: !literal.signature.is_empty() },
+                Some(declaration) => RefNode::Literal {
+                    declaration,
+                    escapes: !literal.signature.is_empty(),
+                    is_only_made: is_read && literal.is_only_made(),
+                },
                 // A placeholder, so that the nodes stay parallel to `uses.closures`.
                 None => RefNode::Dispatch,
             };

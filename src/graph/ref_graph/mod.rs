@@ -10,7 +10,9 @@
 
 mod adjacency; // the edges of each node, as an index
 mod build; // adds the nodes, and the edges for the names that each node uses
-mod dynamic; // adds the edges for dynamic calls and callbacks, which make it a call graph
+mod callbacks; // adds the edges for what dependencies may call back
+mod dynamic; // adds the edges for dynamic calls, which make it a call graph
+mod flow_nodes; // the node of each value that type flow finds
 
 use std::sync::OnceLock;
 
@@ -19,8 +21,10 @@ use rustc_hash::FxHashMap;
 use self::adjacency::Adjacency;
 use super::Symbol;
 use super::dispatch::{Evidence, WIDE_SITE_THRESHOLD};
-use crate::model::{DeclKind, FileId, FileUses, Outline, Pos, ResolutionRule, SymbolId};
+use crate::model::{DeclKind, FileId, FileUses, FlowBasis, Outline, Pos, ResolutionRule, SymbolId};
 use crate::store::Graph;
+
+pub use self::flow_nodes::FlowNodes;
 
 /// The index of a node in a [`RefGraph`].
 pub type NodeId = usize;
@@ -36,6 +40,8 @@ pub enum RefNode<'g> {
         declaration: NodeId,
         /// The literal's value can leave the enclosing declaration.
         escapes: bool,
+        /// The code around the literal is known not to call it, except by a dynamic call.
+        is_only_made: bool,
     },
     /// A synthetic node that has an edge to each of a set of possible targets.
     Dispatch,
@@ -46,9 +52,9 @@ pub enum RefNode<'g> {
 pub enum Certainty {
     /// The type checker proved the edge.
     Exact,
-    /// Not proved, but supported by a value flow, a conversion to the interface, or name resolution.
+    /// Not proved, but supported by a traced value or by name resolution.
     Likely,
-    /// Only a method set, a signature or a name matches.
+    /// A method set, a signature or a name matches, and a value gets there through unread code at best.
     Weak,
     /// The edge is little more than a guess: it leads to one of more than [`WIDE_SITE_THRESHOLD`] possible targets, or
     /// to all the methods that a dependency could call on a value that it is passed.
@@ -88,6 +94,8 @@ pub struct Edge<'g> {
     pub certainty: Certainty,
     /// For an edge to a possible target of a dynamic call, why the target is possible.
     pub evidence: Option<Evidence>,
+    /// For an edge to a target that flows to a dynamic call or to a dependency, what it takes for it to get there.
+    pub basis: Option<FlowBasis>,
     /// The position of the call or reference. `None` for an edge that has no place in the source.
     pub site: Option<(FileId, Pos)>,
     /// The interface method that is called or, for a callback, the dependency's symbol that is passed the value.
@@ -104,6 +112,11 @@ impl Edge<'_> {
         }
     }
 
+    /// Reports whether the edge leads to one of many targets, and no value is traced along it.
+    pub fn is_guess(&self) -> bool {
+        self.certainty == Certainty::Wide && self.basis != Some(FlowBasis::Traced)
+    }
+
     /// Returns an edge with no site. It is `Exact` if `rule` is exact, and otherwise `Likely`.
     pub fn new(from: NodeId, to: NodeId, kind: EdgeKind, rule: ResolutionRule) -> Self {
         Self {
@@ -113,6 +126,7 @@ impl Edge<'_> {
             rule,
             certainty: if rule.is_exact() { Certainty::Exact } else { Certainty::Likely },
             evidence: None,
+            basis: None,
             site: None,
             via: None,
         }
@@ -178,7 +192,9 @@ impl<'g> RefGraph<'g> {
         let first = self.nodes.len();
         self.appended.push((first, other.graph));
         self.nodes.extend(other.nodes.into_iter().map(|node| match node {
-            RefNode::Literal { declaration, escapes } => RefNode::Literal { declaration: first + declaration, escapes },
+            RefNode::Literal { declaration, escapes, is_only_made } => {
+                RefNode::Literal { declaration: first + declaration, escapes, is_only_made }
+            }
             node => node,
         }));
         self.edges.extend(other.edges.into_iter().map(|edge| Edge {
@@ -264,6 +280,16 @@ impl<'g> RefGraph<'g> {
         self.files.iter().flat_map(|file_nodes| {
             file_nodes.uses.conversions.iter().filter_map(|row| self.find(&file_nodes.uses[row.ty]))
         })
+    }
+
+    /// Reports whether the code at an edge's source may run the code at its target. Making a function literal, or taking
+    /// a function as a value, does not.
+    pub fn may_run_target(&self, edge: &Edge) -> bool {
+        match edge.kind {
+            EdgeKind::Call | EdgeKind::Dispatch => true,
+            EdgeKind::Encloses => !matches!(self.nodes[edge.to], RefNode::Literal { is_only_made: true, .. }),
+            EdgeKind::Reference | EdgeKind::Signature => false,
+        }
     }
 
     pub fn node_count(&self) -> usize {

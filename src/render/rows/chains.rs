@@ -9,13 +9,13 @@ use crate::graph::dispatch::Evidence;
 use crate::graph::paths::CallChain;
 use crate::graph::qualified_name;
 use crate::graph::ref_graph::{Certainty, RefGraph};
-use crate::model::{ResolutionRule, SymbolId, base_name, count_with_noun};
+use crate::model::{FlowBasis, ResolutionRule, SymbolId, base_name, count_with_noun};
 use crate::render::{ExtraFields, Row};
 
 /// Returns the remarks that say how a call's target was found. A plain static call has none.
 ///
 /// `via` is the interface method that the site calls, or the dependency's function that receives a callback.
-pub fn resolution_remarks(rule: ResolutionRule, via: Option<&SymbolId>, evidence: Option<Evidence>) -> Vec<String> {
+pub fn resolution_remarks(rule: ResolutionRule, via: Option<&SymbolId>, basis: Option<FlowBasis>) -> Vec<String> {
     let mut remarks = match (rule, via) {
         (ResolutionRule::Callback, Some(via)) => {
             vec![format!("handed to {}.{}", base_name(via.package()), via.short_name())]
@@ -26,8 +26,11 @@ pub fn resolution_remarks(rule: ResolutionRule, via: Option<&SymbolId>, evidence
         (ResolutionRule::SyntaxName, None) => vec!["by name alone".to_owned()],
         _ => Vec::new(),
     };
-    if evidence == Some(Evidence::Flows) {
-        remarks.push("seen to flow here".to_owned());
+    match basis {
+        Some(FlowBasis::Traced) if rule != ResolutionRule::Callback => remarks.push("seen to flow here".to_owned()),
+        Some(FlowBasis::Unread) => remarks.push("if unread code or reflection passes it".to_owned()),
+        Some(FlowBasis::Client) => remarks.push("if a client passes it".to_owned()),
+        _ => {}
     }
     remarks
 }
@@ -50,6 +53,9 @@ pub struct HopFields {
     /// Why the callee is a possible target of a dynamic call.
     #[serde(skip_serializing_if = "Option::is_none")]
     evidence: Option<Evidence>,
+    /// For a target that flows, what it takes for it to get to the call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    flow_basis: Option<FlowBasis>,
     /// The call site is wide.
     wide: bool,
     /// The call reaches a function literal inside the row's symbol, and not the symbol itself.
@@ -81,7 +87,7 @@ pub fn chain_rows(refs: &RefGraph, chain: &CallChain, path: usize) -> Vec<Row<Ho
         if hop.from_literal {
             remarks.push("in a function literal".to_owned());
         }
-        remarks.extend(resolution_remarks(edge.rule, edge.via, edge.evidence));
+        remarks.extend(resolution_remarks(edge.rule, edge.via, edge.basis));
         if is_wide {
             remarks.push("one of many targets".to_owned());
         }
@@ -101,6 +107,7 @@ pub fn chain_rows(refs: &RefGraph, chain: &CallChain, path: usize) -> Vec<Row<Ho
             caller: Some(caller.clone()),
             via: edge.via.cloned(),
             evidence: edge.evidence,
+            flow_basis: edge.basis,
             wide: is_wide,
             literal: hop.to_literal,
             remarks,
@@ -111,12 +118,12 @@ pub fn chain_rows(refs: &RefGraph, chain: &CallChain, path: usize) -> Vec<Row<Ho
     rows
 }
 
-/// Returns a headline for the best chain, such as `3 calls, exact`, and a note if the chain crosses a wide call site.
+/// Returns a headline for the best chain, such as `3 calls, exact`, and a note if one of its calls is a guess.
 pub fn chain_headline(best: Option<&CallChain>) -> (String, Option<String>) {
     let Some(CallChain { hops, .. }) = best else { return ("none found".to_owned(), None) };
     let certainty = if hops.iter().all(|hop| hop.edge.rule.is_exact()) { "exact" } else { "possible" };
     let headline = format!("{}, {certainty}", count_with_noun(hops.len(), "call"));
-    if hops.iter().any(|hop| hop.edge.certainty == Certainty::Wide) {
+    if hops.iter().any(|hop| hop.edge.is_guess()) {
         (headline, Some("this path is a guess: it crosses a call with many possible targets".to_owned()))
     } else {
         (headline, None)

@@ -26,13 +26,13 @@ impl ExtraFields for ImplementerFields {
 /// Returns a row for each type that satisfies `interface`. If `method` is one of the interface's methods, the rows are
 /// instead the concrete methods that implement `method`.
 ///
-/// Only rows that pass `keep` are returned, sorted by id. A method that several types share through embedding appears
+/// Only rows that pass `keep`, which also gets the implementing type, are returned, sorted by id. A method that several types share through embedding appears
 /// once, with its most certain rule.
 pub fn implementer_rows(
     graph: &Graph,
     interface: &MethodSet,
     method: Option<&SymbolId>,
-    keep: impl Fn(&Row<ImplementerFields>) -> bool,
+    keep: impl Fn(&SymbolId, &Row<ImplementerFields>) -> bool,
 ) -> store::Result<Vec<Row<ImplementerFields>>> {
     let method_key = method.and_then(|method| interface.method_declared_as(method)).map(|method| &method.key);
     let mut rows = Vec::new();
@@ -50,9 +50,11 @@ pub fn implementer_rows(
         }
         let fields =
             ImplementerFields { pointer_only: implementer.pointer_only, generic: implementer.method_set.generic };
-        rows.push(row.with_extra(fields));
+        let row = row.with_extra(fields);
+        if keep(&implementer.method_set.id, &row) {
+            rows.push(row);
+        }
     }
-    rows.retain(keep);
     rows.sort_by(|a, b| {
         (&a.stable_id, a.rule, a.extra.pointer_only).cmp(&(&b.stable_id, b.rule, b.extra.pointer_only))
     });

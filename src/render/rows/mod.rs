@@ -3,6 +3,8 @@
 
 pub mod chains; // call chains
 pub mod change; // affected tests and API changes
+pub mod compile_errors; // the errors that a change would add
+pub mod dependencies; // what a change of dependencies changes
 pub mod edit; // a refactoring that has been made
 pub mod impact; // the dependents of a change
 pub mod implementers; // the types that satisfy an interface

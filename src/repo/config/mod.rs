@@ -104,10 +104,21 @@ pub struct SavedRules {
     pub level: Option<FindingLevel>,
 }
 
+/// The value of `roots`: the code from which the repository's packages may be entered.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Roots {
+    /// Its programs and tests, and any exported declaration of a package that another module can import.
+    Exported,
+    /// Only its programs and tests.
+    Main,
+}
+
 /// The content of gosight.toml.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Sections {
+    roots: Option<Roots>,
     affected: Vec<affected::RawAffectedEntry>,
     boundaries: Option<Boundaries>,
     check: Checks,
@@ -185,6 +196,11 @@ impl<'r> Config<'r> {
 
     pub fn affected(&self) -> Result<Vec<AffectedEntry<'_>>, ConfigError> {
         self.sections.affected.iter().map(|raw| AffectedEntry::new(&self.file, raw)).collect()
+    }
+
+    /// Reports whether `roots = "main"` says that no other module imports the repository's packages.
+    pub fn is_closed(&self) -> bool {
+        self.sections.roots == Some(Roots::Main)
     }
 
     pub fn wrappers(&self) -> &Wrappers {

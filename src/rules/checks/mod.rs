@@ -7,4 +7,5 @@ pub mod dead_code; // functions that nothing reaches
 pub mod globals; // package-level variables that hold state
 pub mod layers; // imports that the architectural layers forbid
 pub mod limits; // complexity, arity, method counts, instability and new imports
-pub mod untested; // changed exports and routes that no test reaches
+pub mod untested; // changed exports that no test reaches
+pub mod untested_routes; // changed routes that no test exercises

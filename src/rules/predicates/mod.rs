@@ -13,6 +13,7 @@ mod sites; // the predicates that every import or call must satisfy
 
 use serde::Serialize;
 
+use crate::graph;
 use crate::graph::sources::{self, Sources};
 use crate::model::{
     AnalysisMode, Binding, BlindSpot, BlindSpotKind, DeclKind, ExcludedFile, FileId, Pos, Precision, Predicate,
@@ -143,12 +144,18 @@ enum NotPassed {
     /// The binding cannot be evaluated, and the diagnostics say why.
     Undecided(VerdictReason, Vec<BindingDiagnostic>),
     /// The graph could not be read, so there is no verdict at all.
-    Store(store::Error),
+    Graph(graph::Error),
 }
 
 impl From<store::Error> for NotPassed {
     fn from(error: store::Error) -> Self {
-        Self::Store(error)
+        Self::Graph(error.into())
+    }
+}
+
+impl From<graph::Error> for NotPassed {
+    fn from(error: graph::Error) -> Self {
+        Self::Graph(error)
     }
 }
 
@@ -177,7 +184,7 @@ pub fn evaluate(
     binding: &Binding,
     excluded_files: &[ExcludedFile],
     other_platforms: Option<&[Graph]>,
-) -> store::Result<BindingEvaluation> {
+) -> graph::Result<BindingEvaluation> {
     let (sources, evidence, diagnostics) =
         (Sources::new(graph, excluded_files)?, BindingEvidence::default(), Vec::new());
     let mut evaluator = Evaluator { graph, binding, sources, excluded_files, other_platforms, evidence, diagnostics };
@@ -188,7 +195,7 @@ pub fn evaluate(
             evaluator.diagnostics.extend(diagnostics);
             (Verdict::CannotEvaluate, reason)
         }
-        Err(NotPassed::Store(error)) => return Err(error),
+        Err(NotPassed::Graph(error)) => return Err(error),
     };
     evaluator.evidence.matched_relations.sort();
     evaluator.evidence.matched_relations.dedup();

@@ -6,6 +6,7 @@
 mod grpc; // the methods of registered gRPC services
 mod handlers; // resolves a handler argument, through its middleware
 pub mod pattern; // matches a request's path against a route's pattern
+pub mod requested; // whether a test's request gets to a route
 mod routers; // identifies routers, and finds their prefixes
 pub mod select; // picks the routes that match a user's query
 

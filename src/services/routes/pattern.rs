@@ -120,6 +120,21 @@ pub fn match_whole_pattern(framework: &str, pattern: &str, path: &str) -> Option
     match_path(framework, without_host(pattern), path)
 }
 
+/// Matches a request's path against a route's whole pattern. A route with an unknown prefix may also match a suffix of
+/// the path, but never with certainty.
+pub fn match_below_prefix(framework: &str, pattern: &str, has_open_prefix: bool, path: &str) -> Option<PathMatch> {
+    if let Some(fit) = match_whole_pattern(framework, pattern, path) {
+        return Some(fit);
+    }
+    let route_path = without_host(pattern);
+    let has_unknown_prefix = has_open_prefix || pattern.starts_with(HOLE);
+    if !has_unknown_prefix || route_path.len() <= 1 {
+        return None;
+    }
+    let mut suffixes = path.match_indices('/').map(|(start, _)| &path[start..]);
+    suffixes.find_map(|suffix| match_path(framework, route_path, suffix)).map(PathMatch::into_possible)
+}
+
 /// Returns a pattern from its first slash on: `/items` for `example.com/items`.
 pub fn without_host(pattern: &str) -> &str {
     pattern.find('/').map_or("", |slash| &pattern[slash..])

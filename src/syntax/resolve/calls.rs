@@ -110,6 +110,7 @@ impl Walker<'_> {
             usage,
             first_arg: 0,
             arg_count: 0,
+            site: Default::default(),
             rule,
         });
     }

@@ -415,6 +415,7 @@ impl Walker<'_> {
             end_line: end.line,
             end_column: end.column,
             signature,
+            called_locally: 0,
         });
         self.walk_function(node);
         Operand { mode: OperandMode::FuncLiteral, ..Operand::value(ty) }

@@ -161,6 +161,7 @@ impl Universe<'_> {
                 declared: member.id?,
                 pointer_only,
                 r#abstract,
+                embedded: SymbolId::default(),
             })
         };
         let mut methods: Vec<_> = members.found.into_iter().filter_map(method).collect();

@@ -57,6 +57,7 @@ changes --git HEAD | {"git": "HEAD"}
 affected --since HEAD | {"since": "HEAD"}
 review | {}
 risk | {}
+upgrade example.com/unused@v1.1.0 | {"module": "example.com/unused@v1.1.0"}
 api | {}
 view list | {"action": "list"}
 diff base HEAD | {"from": "base", "to": "HEAD"}
@@ -142,6 +143,9 @@ fn comparable(mut answer: Value) -> Value {
 pub fn furnished_shop() -> Repo {
     let repo = Repo::shop().with_own_cache();
     repo.write("web/web.go", SERVICE);
+    // `upgrade` needs a requirement. Both versions are replaced by a folder, so nothing is downloaded.
+    repo.write("_unused/go.mod", "module example.com/unused\n").write("_unused/unused.go", "package unused\n");
+    repo.shell("go mod edit -require example.com/unused@v1.0.0 -replace example.com/unused@v1.0.0=./_unused -replace example.com/unused@v1.1.0=./_unused");
     repo.write("claim.json", &crate::govern::binding("symbol_exists example.com/shop::main").to_string());
     repo.shell("$GOSIGHT boundaries --create && $GOSIGHT gate init");
     repo.shell("git init -q && git add -A && git commit -qm base && $GOSIGHT view save base");

@@ -7,8 +7,10 @@ mod overview;
 
 use clap::{Args, ValueEnum};
 
+use crate::commands::shared::TargetArgs;
 use crate::commands::shared::{Answer, ListArgs, QueryContext, RowList, Selection, SourceLines};
 use crate::commands::{Failure, Query};
+use crate::graph::dispatch::TargetPolicy;
 use crate::graph::{Symbol, qualified_name};
 use crate::model::json_name;
 use crate::refactor::{self, PlanStep, Refactoring};
@@ -39,6 +41,8 @@ pub struct Plan {
     with_context: bool,
     #[command(flatten)]
     list: ListArgs,
+    #[command(flatten)]
+    targets: TargetArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -52,6 +56,10 @@ enum ChangeArg {
 }
 
 impl Query for Plan {
+    fn target_policy(&self) -> TargetPolicy {
+        self.targets.policy()
+    }
+
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         self.selection.require()?;
         let Some(change) = self.change else { return overview::answer(ctx, self) };

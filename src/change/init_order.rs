@@ -38,7 +38,7 @@ struct Initialiser<'g> {
 
 /// Returns the `init` functions and the initialisers with calls that have changed order relative to each other, or
 /// relative to an initialiser that reads a variable.
-pub(super) fn reordered_initialisers<'g>(diff: &GraphDiff<'g>, refs: &RefGraph<'g>) -> Result<Vec<Symbol<'g>>> {
+pub fn reordered_initialisers<'g>(diff: &GraphDiff<'g>, refs: &RefGraph<'g>) -> Result<Vec<Symbol<'g>>> {
     let edited = diff.files.iter().filter_map(|&(_, file)| diff.new.package_of(file?));
     let packages: BTreeSet<_> = edited.map(|package| &*package.id).collect();
     if packages.is_empty() {

@@ -1,0 +1,76 @@
+//! Finds the blind spots of a search for call paths at the functions that a dependency may call back.
+//!
+//! The call graph has an edge from the place that hands a function to a dependency. It has none from the later call that
+//! makes the dependency run it, and none at all for a function that is inside a struct, or that a callback returns.
+
+use rustc_hash::FxHashSet;
+
+use crate::graph::call_conditions::functions_in;
+use crate::graph::qualified_name;
+use crate::graph::ref_graph::{Edge, EdgeKind, FlowNodes, NodeId, RefGraph};
+use crate::model::{BlindSpot, BlindSpotKind, FileId, Pos, ResolutionRule, TypeFlow, walk};
+
+/// The packages through which code calls a function that it knows only by reflection.
+const REFLECTIVE_CALLERS: [&str; 4] = ["text/template", "html/template", "net/rpc", "reflect"];
+
+/// Returns a blind spot for each function that leads to one of `goals`, and that the code which `starts` reach may have a
+/// dependency call. Paths through the `avoided` nodes are not followed.
+pub fn hidden_callbacks(
+    refs: &RefGraph,
+    solution: &TypeFlow,
+    starts: &[NodeId],
+    goals: &[NodeId],
+    avoided: &FxHashSet<NodeId>,
+) -> Vec<BlindSpot> {
+    let runs = |edge: &&Edge| refs.may_run_target(edge) && !avoided.contains(&edge.from) && !avoided.contains(&edge.to);
+    let reached =
+        walk::reachable(starts.iter().copied(), |&node| refs.edges_from(node).filter(runs).map(|edge| edge.to));
+    let leading =
+        walk::reachable(goals.iter().copied(), |&node| refs.edges_to(node).filter(runs).map(|edge| edge.from));
+    let is_own = |node: NodeId| {
+        refs.enclosing_symbol(node).and_then(|symbol| symbol.file).is_some_and(|file| refs.graph.is_own_file(file))
+    };
+    let own_calls = reached
+        .iter()
+        .filter(|&&node| is_own(node) || refs.symbol(node).is_none())
+        .flat_map(|&node| refs.edges_from(node));
+    let called_packages: FxHashSet<_> =
+        own_calls.filter(runs).filter_map(|edge| refs.symbol(edge.to)).map(|callee| callee.id.package()).collect();
+    let spot = |(file, pos): (FileId, Pos), message| BlindSpot {
+        kind: BlindSpotKind::Dependency,
+        file: refs.graph.file(file).path.clone(),
+        line: pos.line,
+        message,
+    };
+
+    let mut spots = Vec::new();
+    for edge in refs.edges().iter().filter(|edge| edge.rule == ResolutionRule::Callback && leading.contains(&edge.to)) {
+        if let Some((site, recipient)) = edge.site.zip(edge.via)
+            && called_packages.contains(recipient.package())
+        {
+            let name = qualified_name(refs.graph, recipient);
+            spots.push(spot(
+                site,
+                format!("hands {name} code that leads there, and a later call into that package may run it"),
+            ));
+        }
+    }
+    let calls_by_reflection = REFLECTIVE_CALLERS.iter().any(|package| called_packages.contains(package));
+    for (function, _) in functions_in(refs, solution, &FlowNodes::new(refs, solution), solution.called_back) {
+        let makes_it = |edge: &&Edge| {
+            matches!(edge.kind, EdgeKind::Encloses | EdgeKind::Reference)
+                && (calls_by_reflection || reached.contains(&edge.from))
+        };
+        if leading.contains(&function)
+            && let Some(edge) = refs.edges_to(function).find(makes_it)
+            && let Some(maker) = refs.enclosing_symbol(edge.from)
+            && let Some(site) = edge.site.or(maker.file.zip(maker.decl.map(|decl| decl.pos)))
+        {
+            spots.push(spot(
+                site,
+                "makes a function that leads there, and that a dependency or reflection may call".to_owned(),
+            ));
+        }
+    }
+    spots
+}

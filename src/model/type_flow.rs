@@ -1,0 +1,109 @@
+//! The solution of type flow: which functions each dynamic call of a repository may run.
+//!
+//! It is plain data, with no positions and no file ids, so it stays valid while edits leave the files' flow graphs
+//! equal. `dataflow/type_flow` computes it, and `graph/dispatch` reads it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{PackageId, SiteRef, SymbolId};
+
+/// What must be assumed for a value to get somewhere, from the least to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FlowBasis {
+    /// Nothing: the value is traced through code that was read.
+    Traced,
+    /// That reflection, or code that was not read, passes the value on.
+    Unread,
+    /// That a module which imports this one passes the value on.
+    Client,
+}
+
+/// Something that flows to a site.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum FlowValue {
+    /// A declared function or method.
+    Function(SymbolId),
+    /// A function literal: an index into [`TypeFlow::files`], and one into that file's closures.
+    Literal { file: u32, index: u32 },
+    /// A value of this named type.
+    Type(SymbolId),
+}
+
+/// An index into [`TypeFlow::sets`]. Equal sets have equal indexes, and 0 is the empty set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ValueSet(pub u32);
+
+/// What the solver found for one dynamic call, or for one value that is handed to another package.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SolvedSite {
+    /// The functions and literals that the call may run.
+    pub targets: ValueSet,
+    /// The functions, literals and types that a dependency gets at this site, and may call back.
+    pub callbacks: ValueSet,
+    /// Set if a value that unread code made may get to the call.
+    pub unread_value: Option<FlowBasis>,
+    /// For the call of a function value in generic code, the signatures that instantiations give it.
+    pub signatures: Option<Vec<(String, FlowBasis)>>,
+}
+
+/// The sites of one file, in the order of its flow graph.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SolvedFile {
+    pub path: String,
+    pub sites: Vec<SolvedSite>,
+}
+
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TypeFlow {
+    /// Sorted.
+    pub values: Vec<FlowValue>,
+    /// Each set lists indexes into `values`, in ascending order.
+    pub sets: Vec<Vec<(u32, FlowBasis)>>,
+    /// The files whose flow graphs were read, sorted by path.
+    pub files: Vec<SolvedFile>,
+    /// The packages of those files, sorted. Every other package is unread.
+    pub read_packages: Vec<PackageId>,
+    /// Some package of the repository is unread, because it does not type-check.
+    pub has_unchecked_code: bool,
+    /// The repository's functions, methods and literals that a dependency or reflection may call. Clients do not count.
+    pub called_back: ValueSet,
+    /// The repository's types that reach each named interface, sorted by the interface.
+    pub interfaces: Vec<(SymbolId, ValueSet)>,
+}
+
+impl TypeFlow {
+    /// Returns the solution for a site, or `None` if the file's flow graph was not read.
+    pub fn site(&self, path: &str, site: SiteRef) -> Option<&SolvedSite> {
+        self.sites_in(path)?.get(site.index()?)
+    }
+
+    /// Returns the sites of a file, or `None` if its flow graph was not read.
+    pub fn sites_in(&self, path: &str) -> Option<&[SolvedSite]> {
+        let index = self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?;
+        Some(&self.files[index].sites)
+    }
+
+    pub fn values_in(&self, set: ValueSet) -> impl Iterator<Item = (&FlowValue, FlowBasis)> {
+        self.sets[set.0 as usize].iter().map(|&(value, basis)| (&self.values[value as usize], basis))
+    }
+
+    /// Returns the basis on which a value is in a set, or `None` if it is not.
+    pub fn basis_in(&self, set: ValueSet, value: &FlowValue) -> Option<FlowBasis> {
+        let members = &self.sets[set.0 as usize];
+        let position = members.binary_search_by(|&(member, _)| self.values[member as usize].cmp(value)).ok()?;
+        Some(members[position].1)
+    }
+
+    pub fn is_read(&self, package: &str) -> bool {
+        self.read_packages.binary_search_by(|read| (**read).cmp(package)).is_ok()
+    }
+
+    /// Returns the repository's types that reach a named interface.
+    pub fn types_reaching(&self, interface: &SymbolId) -> ValueSet {
+        match self.interfaces.binary_search_by(|(id, _)| id.cmp(interface)) {
+            Ok(position) => self.interfaces[position].1,
+            Err(_) => ValueSet::default(),
+        }
+    }
+}
