@@ -15,7 +15,7 @@
 // sources and its .gosight folder are put back afterwards, also on an interrupt.
 //
 // The exit code is 1 if a run fails, compare finds a difference, or mutate,
-// edits, selection or mcp-soak misses a target, and 2 for wrong usage. A missed
+// edits, selection, history, flows or mcp-soak misses a target, and 2 for wrong usage. A missed
 // speed target is reported and is no failure.
 package main
 
@@ -31,6 +31,8 @@ import (
 	"gosight/benches/changespeed"
 	"gosight/benches/compare"
 	"gosight/benches/edits"
+	"gosight/benches/flows"
+	"gosight/benches/flowspeed"
 	"gosight/benches/internal/cmdline"
 	"gosight/benches/internal/stock"
 	"gosight/benches/mcpquestions"
@@ -66,6 +68,9 @@ var tools = []tool{
 	{"replay", "-commits FILE REPO", replay.Run, "the share of real commits' changed lines that refactor writes the same"},
 	{"edits", "REPO", edits.Run, "whether the edits of refactor compile and keep the tests' results, its refusals and its time"},
 	{"selection", "REPO", selection.Run, "the tests that affected selects, against those that execute the edited function"},
+	{"history", "REPO", selection.RunHistory, "the share of tests that real commits select, and whether bumps of dependencies miss one"},
+	{"flows", "REPO", flows.Run, "the targets that flow to dynamic calls, against the calls that tests make and x/tools' VTA"},
+	{"flow-speed", "REPO", flowspeed.Run, "time and memory of type flow, first and after an edit, beside x/tools' VTA"},
 	{"change-speed", "REPO", changespeed.Run, "time of plan --change and rehearse beside the stock pipeline"},
 	{"service-speed", "REPO", servicespeed.Run, "time of flow and the other service commands beside the stock pipeline"},
 	{"survey-speed", "REPO", surveyspeed.Run, "time of the whole-graph measures and exports beside the stock pipeline"},

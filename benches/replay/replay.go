@@ -119,10 +119,10 @@ func replayAll(ctx context.Context, binary, root string, commits []*commit) ([]r
 
 func replayCommit(ctx context.Context, g *gosight.Runner, tree clone, c *commit) (r result, err error) {
 	r.commit = c
-	if err := tree.checkOut(ctx, c.hash+"^"); err != nil {
+	if err := tree.CheckOut(ctx, c.hash+"^"); err != nil {
 		return r, err
 	}
-	if err := tree.downloadModules(ctx); err != nil {
+	if err := tree.DownloadModules(ctx); err != nil {
 		return r, err
 	}
 	for _, call := range c.calls {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"gosight/benches/internal/corpus"
 )
 
 type files map[string]string
@@ -13,7 +15,7 @@ type files map[string]string
 // scoreTrees commits parent and then child, and scores the tree written as an edit of parent.
 func scoreTrees(t *testing.T, parent, child, written files) score {
 	t.Helper()
-	c := clone{t.TempDir()}
+	c := clone{corpus.Clone{Dir: t.TempDir()}}
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -23,14 +25,14 @@ func scoreTrees(t *testing.T, parent, child, written files) score {
 	git := func(args ...string) string {
 		t.Helper()
 		settings := []string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgSign=false"}
-		output, err := c.git(t.Context(), append(settings, args...)...)
+		output, err := c.Git(t.Context(), append(settings, args...)...)
 		check(err)
 		return strings.TrimSpace(output)
 	}
 	write := func(tree files) {
 		git("rm", "-r", "--ignore-unmatch", ".")
 		for name, text := range tree {
-			name = filepath.Join(c.dir, name)
+			name = filepath.Join(c.Dir, name)
 			check(os.MkdirAll(filepath.Dir(name), 0o755))
 			check(os.WriteFile(name, []byte(text), 0o644))
 		}
@@ -42,7 +44,7 @@ func scoreTrees(t *testing.T, parent, child, written files) score {
 		git("commit", "--message", "message")
 	}
 	hash := git("rev-parse", "HEAD")
-	check(c.checkOut(t.Context(), hash+"^"))
+	check(c.CheckOut(t.Context(), hash+"^"))
 	write(written)
 	s, err := c.scoreWorkTree(t.Context(), hash)
 	check(err)

@@ -28,7 +28,7 @@ type selectionTrials struct {
 // A selectionTrial holds the numbers of tests for an edit of one function.
 type selectionTrial struct {
 	selected  int      // selected by gosight
-	narrow    int      // selected in the tiers "direct" and "transitive", not "setup" or "package"
+	narrow    int      // selected in the tiers "direct" and "transitive", and no looser one
 	byImports int      // in a binary that links the function's package
 	executing int      // executing the function, according to the coverage
 	missed    []string // ids of the executing tests that were not selected
@@ -84,7 +84,7 @@ func (t *selectionTrials) affected(ctx context.Context) (selected, narrow sets.S
 			t.notRunnable[r.ID] = true
 		case r.Tier == "direct" || r.Tier == "transitive":
 			selected[r.ID], narrow[r.ID] = true, true
-		case r.Tier == "setup" || r.Tier == "package":
+		case r.Tier == "setup" || r.Tier == "package" || r.Tier == "program":
 			selected[r.ID] = true
 		default:
 			return nil, nil, fmt.Errorf("affected gives %s the unknown tier %q", r.ID, r.Tier)

@@ -46,6 +46,9 @@ type Row struct {
 	Column      int    `json:"column"`
 	Resolution  string `json:"resolution_status"`
 	Rule        string `json:"rule"`
+	Evidence    string `json:"evidence"`
+	FlowBasis   string `json:"flow_basis"`
+	Literal     string `json:"literal_at"`
 	External    bool   `json:"external"`
 	ThroughCopy bool   `json:"through_copy"`
 	PointerOnly bool   `json:"pointer_only"`
