@@ -5,6 +5,7 @@ package selection
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -147,7 +148,9 @@ func checkBump(ctx context.Context, repo *corpus.Repository, inv *inventory, bef
 			continue
 		}
 		executed, err := executedBy(ctx, binary, names, covered, changed)
-		if err != nil {
+		if errors.Is(err, errNoTestRan) {
+			continue
+		} else if err != nil {
 			return check, err
 		}
 		check.testsRun += len(names)
@@ -157,6 +160,9 @@ func checkBump(ctx context.Context, repo *corpus.Repository, inv *inventory, bef
 	}
 	return check, nil
 }
+
+// errNoTestRan means that a TestMain has left early, as one that needs privileges does.
+var errNoTestRan = errors.New("no test ran")
 
 // executedBy returns those of the changed functions that some tests of a binary execute.
 func executedBy(ctx context.Context, binary testBinary, tests, covered []string, changed *inventory) (sets.Set[string], error) {
@@ -170,9 +176,14 @@ func executedBy(ctx context.Context, binary testBinary, tests, covered []string,
 		"-coverpkg=" + strings.Join(covered, ","), "-run=^(" + strings.Join(tests, "|") + ")$", binary.pkg}
 	// A test that fails still writes its coverage.
 	stdout, _, runErr := process.Command{Program: "go", Args: args, Dir: binary.modules.Dir, Env: []string{"GOWORK=" + binary.modules.GoWork}}.Run(ctx)
+	if hasCoverage := strings.Contains(string(stdout), "coverage:"); !hasCoverage && runErr == nil {
+		return nil, errNoTestRan
+	} else if !hasCoverage {
+		return nil, fmt.Errorf("the tests of %s gave no coverage: %w", binary.pkg, runErr)
+	}
 	text, err := os.ReadFile(profile)
-	if err != nil || !strings.Contains(string(stdout), "coverage:") {
-		return nil, fmt.Errorf("the tests of %s gave no coverage: %v", binary.pkg, runErr)
+	if err != nil {
+		return nil, err
 	}
 	return changed.executedIn(string(text))
 }

@@ -82,7 +82,8 @@ pub struct Project<'a> {
     derived: Arc<DerivedGraphs>,
     /// What the query's flags ask for. See [`Self::target_policy`].
     requested_policy: TargetPolicy,
-    is_closed_by_config: OnceLock<bool>,
+    /// `Err` with the cause if gosight.toml cannot be read.
+    is_closed_by_config: OnceLock<std::result::Result<bool, String>>,
     excluded_files: OnceLock<Vec<ExcludedFile>>,
     other_platforms: OnceLock<Vec<Graph>>,
     checkout_files: OnceLock<Vec<String>>,

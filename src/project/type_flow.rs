@@ -37,8 +37,8 @@ impl<'a> Project<'a> {
     /// Returns which targets of dynamic calls are followed. A gosight.toml that cannot be read leaves the module open
     /// to clients, which rules out less.
     pub fn target_policy(&self) -> TargetPolicy {
-        let is_closed_by_config =
-            *self.is_closed_by_config.get_or_init(|| self.config().is_ok_and(|config| config.is_closed()));
+        let read_config = || self.config().map(|config| config.is_closed()).map_err(|error| error.to_string());
+        let is_closed_by_config = *self.is_closed_by_config.get_or_init(read_config) == Ok(true);
         TargetPolicy { is_closed: self.requested_policy.is_closed || is_closed_by_config, ..self.requested_policy }
     }
 
@@ -146,8 +146,18 @@ impl<'a> Project<'a> {
         unread.map(spot).collect()
     }
 
-    /// Returns a note if the solution has been used, and some packages were left out of it.
-    pub fn flow_fallback_note(&self) -> Option<String> {
+    /// Returns the reasons why fewer targets may have been ruled out than could be, if the solution has been used.
+    pub fn flow_notes(&self) -> Vec<String> {
+        let mut notes = Vec::from_iter(self.flow_fallback_note());
+        if self.derived.type_flow.get().is_some()
+            && let Some(Err(cause)) = self.is_closed_by_config.get()
+        {
+            notes.push(format!("the settings cannot be read, so `roots` is not applied: {cause}"));
+        }
+        notes
+    }
+
+    fn flow_fallback_note(&self) -> Option<String> {
         let solution = self.derived.type_flow.get()?;
         if !solution.has_unchecked_code {
             return None;

@@ -111,7 +111,7 @@ impl<'g> QueryContext<'g> {
         if transaction::has_journal(self.project.index.folder()) {
             answer.notes.push(INTERRUPTED_EDIT.to_owned());
         }
-        answer.notes.extend(self.project.flow_fallback_note());
+        answer.notes.extend(self.project.flow_notes());
         if answer.verdicts.is_some() {
             return answer;
         }
