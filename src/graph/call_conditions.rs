@@ -15,7 +15,7 @@ pub struct CallConditions<'a, 'g> {
     nodes: FlowNodes,
     /// For each function or literal, that a test reaches a call to which it flows.
     is_called: FxHashMap<NodeId, Condition>,
-    /// The functions and literals that run with no call in the reach graph, as those that `range` iterates over do.
+    /// The functions and literals that flow to a site which has no call in the reach graph, such as a wrapper's.
     called_implicitly: FxHashSet<NodeId>,
 }
 

@@ -107,12 +107,8 @@ fn dynamic_edges<'g>(
     let mut edges = Vec::new();
     for target in targets.iter().filter(|target| solved.is_none_or(|solved| solved.fits(target))) {
         let basis = solved.and_then(|solved| solved.basis_of(target));
-        let evidence = match basis {
-            Some(_) => Evidence::Flows,
-            None if target.is_converted => Evidence::Converted,
-            None => Evidence::Matches,
-        };
-        let (evidence, is_followed) = (Some(evidence), follows_all || basis.is_some());
+        let evidence = Some(Evidence::of(basis, target.is_converted));
+        let is_followed = follows_all || basis.is_some();
         edges.push(CallEdge { evidence, basis, is_followed, ..CallEdge::new(graph, site, target.id, rule) });
     }
     Ok(edges)
@@ -271,7 +267,10 @@ impl<'g> CallFinder<'g> {
             if !with_dispatch {
                 continue;
             }
-            if let Some(flow) = self.flow.filter(|_| self.finds_literals && call.kind == CallKind::Value) {
+            if self.finds_literals
+                && call.kind == CallKind::Value
+                && let Some(flow) = self.flow
+            {
                 edges.extend(self.literal_edges(flow, site)?);
             }
             if call.devirtualized.is_empty() {

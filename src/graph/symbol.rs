@@ -119,6 +119,11 @@ impl<'g> Symbol<'g> {
         self.file.is_some_and(|file| graph.file(file).test)
     }
 
+    /// Reports whether the repository declares the symbol. A dependency whose bodies are read has files too.
+    pub fn is_own(&self, graph: &Graph) -> bool {
+        self.file.is_some_and(|file| graph.is_own_file(file))
+    }
+
     /// Reports whether the symbol is in the repository's public API: other modules can import its package and name it.
     pub fn is_public_api(&self, graph: &Graph) -> bool {
         let package = self.file.and_then(|file| graph.package_of(file));

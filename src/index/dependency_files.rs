@@ -12,6 +12,7 @@ use crate::model::{BuildTarget, Digest, PackageId, join_path, relative_to};
 use crate::oracle::{CheckPlan, Unit, UnitKind};
 use crate::repo::{Header, Root, is_foreign_source, selects, version_numbers};
 use crate::store::{self, Graph};
+use crate::syntax;
 
 /// The dependencies of one build.
 pub struct BuiltDependencies<'a> {
@@ -114,7 +115,7 @@ impl<'a> BuiltDependencies<'a> {
         let (mut files, mut patterns) = (PackageFiles::default(), BTreeSet::new());
         for name in unit.files.iter().chain(&unit.cgo_files) {
             let text = read(name);
-            patterns.extend(text.iter().flat_map(|text| embed_patterns(text)));
+            patterns.extend(text.iter().flat_map(|text| embed_patterns(name, text)));
             files.go.insert(name.clone(), text.as_deref().map(Digest::of_bytes));
         }
         for name in root.names_in(folder).into_iter().filter(|name| is_foreign_source(name)) {
@@ -144,8 +145,9 @@ fn shares_loop_variables(unit: &Unit) -> bool {
 }
 
 /// Returns the patterns of a Go file's `//go:embed` lines.
-fn embed_patterns(text: &[u8]) -> Vec<String> {
-    let text = String::from_utf8_lossy(text);
-    let directives = text.lines().filter_map(|line| line.trim_start().strip_prefix("//go:embed "));
-    directives.flat_map(|patterns| shlex::split(&patterns.replace('`', "'")).unwrap_or_default()).collect()
+fn embed_patterns(name: &str, text: &[u8]) -> Vec<String> {
+    if memchr::memmem::find(text, b"//go:embed").is_none() {
+        return Vec::new();
+    }
+    syntax::outline(name, text).outline.decls.into_iter().flat_map(|decl| decl.embed_patterns).collect()
 }

@@ -124,6 +124,14 @@ pub struct Import {
     pub pos: Pos,
 }
 
+impl Import {
+    /// Reports whether the package is imported only for its initialisation. A blank import of `embed` or `unsafe` only
+    /// enables a directive.
+    pub fn is_for_side_effects(&self) -> bool {
+        self.alias.as_deref() == Some("_") && !["embed", "unsafe"].contains(&&*self.path)
+    }
+}
+
 /// A comment directive that makes a symbol reachable in a way that the type checker does not see.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Directive {

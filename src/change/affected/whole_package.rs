@@ -73,7 +73,7 @@ impl<'a, 'g> WholePackageChanges<'a, 'g> {
             });
             has_changed_imports |= old_imports != new_imports;
             for import in [before, after].into_iter().flatten().flat_map(|outline| &outline.imports) {
-                if import.alias.as_deref() == Some("_") && !["embed", "unsafe"].contains(&&*import.path) {
+                if import.is_for_side_effects() {
                     blank_imports.push(&*import.path);
                 }
             }

@@ -175,7 +175,7 @@ impl DependencyChanges {
         let used = own_refs.symbols().filter(|(_, symbol)| symbol.file.is_none()).map(|(_, symbol)| &symbol.id);
         self.entries = used.filter(|id| leads_to_change(id)).cloned().collect();
         for (node, root) in reach::setup_roots(refs) {
-            if distances[node].is_some() && root.file.is_some_and(|file| !refs.graph.is_own_file(file)) {
+            if distances[node].is_some() && !root.is_own(refs.graph) {
                 self.add_changed_setup(root);
             }
         }
@@ -206,9 +206,8 @@ impl DependencyChanges {
             // The standard library is not read. A blank import says that a package of it is wanted for its effects.
             for file in refs.files() {
                 let imports = refs.graph.outline(file.file)?.imports.iter();
-                let blank = imports.filter(|import| import.alias.as_deref() == Some("_"));
                 with_side_effects
-                    .extend(blank.map(|import| &*import.path).filter(|path| !["embed", "unsafe"].contains(path)));
+                    .extend(imports.filter(|import| import.is_for_side_effects()).map(|import| &*import.path));
             }
         }
         self.relinked_with_side_effects =

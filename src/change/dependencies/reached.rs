@@ -39,7 +39,7 @@ pub fn reached_changes(
 ) -> Result<Vec<ReachedChange>> {
     let graph = refs.graph;
     let mut search = ShortestPaths::new(refs.node_count(), cancel);
-    for (node, symbol) in refs.symbols().filter(|(_, symbol)| symbol.file.is_some_and(|file| graph.is_own_file(file))) {
+    for (node, symbol) in refs.symbols().filter(|(_, symbol)| symbol.is_own(graph)) {
         search.offer(node, ChainCost { starts_in_test: symbol.is_test_code(graph), ..ChainCost::default() }, None);
     }
     for (node, _) in reach::setup_roots(refs) {

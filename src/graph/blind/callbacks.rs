@@ -27,9 +27,7 @@ pub fn hidden_callbacks(
         walk::reachable(starts.iter().copied(), |&node| refs.edges_from(node).filter(runs).map(|edge| edge.to));
     let leading =
         walk::reachable(goals.iter().copied(), |&node| refs.edges_to(node).filter(runs).map(|edge| edge.from));
-    let is_own = |node: NodeId| {
-        refs.enclosing_symbol(node).and_then(|symbol| symbol.file).is_some_and(|file| refs.graph.is_own_file(file))
-    };
+    let is_own = |node: NodeId| refs.enclosing_symbol(node).is_some_and(|symbol| symbol.is_own(refs.graph));
     let own_calls = reached
         .iter()
         .filter(|&&node| is_own(node) || refs.symbol(node).is_none())

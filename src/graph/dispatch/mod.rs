@@ -23,7 +23,7 @@ use self::interface_join::ReceiverCandidate;
 use super::Symbol;
 use super::implements::method_sets_by_posting;
 use crate::model::{
-    Call, CallKind, DeclKind, FileRole, FileUses, MethodSet, Posting, ResolutionRule, Signature, SymbolId,
+    Call, CallKind, DeclKind, FileRole, FileUses, FlowBasis, MethodSet, Posting, ResolutionRule, Signature, SymbolId,
 };
 use crate::store::{Graph, Result};
 
@@ -42,6 +42,17 @@ pub enum Evidence {
     Converted,
     /// Only the method set or the signature matches.
     Matches,
+}
+
+impl Evidence {
+    /// Returns the evidence for a target that fits a call. `basis` is `None` unless the target flows there.
+    pub fn of(basis: Option<FlowBasis>, is_converted: bool) -> Self {
+        match basis {
+            Some(_) => Self::Flows,
+            None if is_converted => Self::Converted,
+            None => Self::Matches,
+        }
+    }
 }
 
 /// A function or method that a dynamic call may reach.

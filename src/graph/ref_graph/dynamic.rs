@@ -133,7 +133,8 @@ impl<'f, 'g> Linker<'_, 'f, 'g> {
                 bases.extend(self.flow_nodes.literal(file, index).map(|node| (node, Some(basis))));
             }
         }
-        let unread_value = site.and_then(SiteFlow::unread_value).filter(|_| self.flow.solution.has_unchecked_code);
+        let unread_value =
+            if self.flow.solution.has_unchecked_code { site.and_then(SiteFlow::unread_value) } else { None };
         if self.follows_all(site) || unread_value.is_some() {
             for EscapingLiteral { node, is_unread } in self.literals_matching(signature, site) {
                 if is_unread && unread_value.is_some() {
@@ -169,14 +170,13 @@ impl<'f, 'g> Linker<'_, 'f, 'g> {
         let traced_count = targets.iter().filter(|target| target.basis == Some(FlowBasis::Traced)).count();
         let flowing_count = targets.iter().filter(|target| target.basis.is_some()).count();
         for &Target { node: to, basis, is_converted } in targets {
-            let (certainty, evidence) = match basis {
-                Some(FlowBasis::Traced) => (Certainty::Likely.unless_wide(traced_count), Evidence::Flows),
-                Some(_) => (Certainty::Weak.unless_wide(flowing_count), Evidence::Flows),
-                None if is_converted => (Certainty::Weak.unless_wide(targets.len()), Evidence::Converted),
-                None => (Certainty::Weak.unless_wide(targets.len()), Evidence::Matches),
+            let certainty = match basis {
+                Some(FlowBasis::Traced) => Certainty::Likely.unless_wide(traced_count),
+                Some(_) => Certainty::Weak.unless_wide(flowing_count),
+                None => Certainty::Weak.unless_wide(targets.len()),
             };
             let edge = Edge::new(node, to, EdgeKind::Dispatch, rule);
-            self.refs.edges.push(Edge { certainty, evidence: Some(evidence), basis, ..edge });
+            self.refs.edges.push(Edge { certainty, evidence: Some(Evidence::of(basis, is_converted)), basis, ..edge });
         }
         Some(node)
     }
