@@ -16,6 +16,7 @@ type handoff struct {
 	recipient    types.Object
 	declaredType types.Type // as which the recipient takes the value
 	site         *flowSite
+	call         ast.Node // the call of which the value is an argument, or nil
 }
 
 // call adds the edges of a call or a conversion, and returns the nodes of its results.
@@ -65,7 +66,7 @@ func (b *flowBuilder) staticCall(fn *types.Func, signature *types.Signature, arg
 	declared := fn.Origin().Signature()
 	for i, arg := range args {
 		if arg != nil {
-			b.addEdge(arg, b.slot(fn, flowParam, i, declared.Params().At(i).Type(), signature.Params().At(i).Type()))
+			b.addEdge(arg, b.slot(fn, flowParam, i, passedType(declared, i), passedType(signature, i)))
 		}
 	}
 	results := make([]*flowNode, signature.Results().Len())
@@ -107,24 +108,35 @@ func (b *flowBuilder) bindReceiver(pos token.Pos, operand *flowNode, selection *
 	return receiver, typ
 }
 
-// arguments returns a node for each parameter of a call. Variadic arguments go
-// to the cell of their slice. callee is nil unless the call names a function.
+// arguments returns a node for each parameter of a call. That of a variadic
+// parameter has its elements. callee is nil unless the call names a function.
 func (b *flowBuilder) arguments(call *ast.CallExpr, signature *types.Signature, callee types.Object) []*flowNode {
 	args := make([]*flowNode, signature.Params().Len())
 	last := len(args) - 1
-	for i, v := range b.operands(call.Args) {
-		var value *flowNode
-		typ := signature.Params().At(min(i, last)).Type()
-		if signature.Variadic() && i >= last && !call.Ellipsis.IsValid() {
-			var cell *flowNode
-			cell, typ = b.elementsOf(typ)
-			value = b.convert(v.node, v.typ, typ)
-			b.addEdge(value, cell)
-		} else {
-			value = b.convert(v.node, v.typ, typ)
+	operands := b.operands(call.Args)
+	firstHandoff := len(b.handoffs)
+	for i, v := range operands {
+		typ := passedType(signature, min(i, last))
+		if i == last && call.Ellipsis.IsValid() {
+			args[last] = b.spread(call)
+			if b.filterOf(typ) != "" {
+				b.handOff(v.pos, callee, args[last], typ, typ)
+			}
+			break
+		}
+		value := b.convert(v.node, v.typ, typ)
+		switch {
+		case i < last || !signature.Variadic():
 			args[i] = value
+		case args[last] != nil:
+			b.addEdge(value, args[last])
+		case value != nil:
+			args[last] = b.union(value)
 		}
 		b.handOff(v.pos, callee, value, v.typ, typ)
+	}
+	for i := firstHandoff; i < len(b.handoffs); i++ {
+		b.handoffs[i].call = call
 	}
 	return args
 }
@@ -169,12 +181,7 @@ func (b *flowBuilder) builtinCall(call *ast.CallExpr) *flowNode {
 	panicked := flowKey{kind: flowVariable, name: "builtin::panic"}
 	switch nameOf(call.Fun).Name {
 	case "append":
-		if !call.Ellipsis.IsValid() {
-			cell, elem := b.elementsOf(args[0].typ)
-			for _, v := range args[1:] {
-				b.addEdge(b.convert(v.node, v.typ, elem), cell)
-			}
-		}
+		b.appendElements(call, args)
 	case "panic":
 		b.addEdge(b.convert(args[0].node, args[0].typ, types.Universe.Lookup("any").Type()), b.sharedNode(panicked))
 	case "recover":
@@ -189,6 +196,22 @@ func (b *flowBuilder) builtinCall(call *ast.CallExpr) *flowNode {
 		b.alias(cell, b.cell(cellPointee, elem))
 	}
 	return b.ofTypeParam(call)
+}
+
+// appendElements adds the edges of a call of append with the given operands.
+func (b *flowBuilder) appendElements(call *ast.CallExpr, args []operand) {
+	cell, elem := b.elementsOf(args[0].typ)
+	if len(call.Args) == len(args) {
+		cell, _ = b.elementsAt(call.Args[0])
+	}
+	for _, v := range args[1:] {
+		if call.Ellipsis.IsValid() {
+			spread, _ := b.elementsAt(call.Args[1])
+			b.addEdge(spread, cell)
+		} else {
+			b.addEdge(b.convert(v.node, v.typ, elem), cell)
+		}
+	}
 }
 
 // handOff records that a value of type from gets to recipient as declaredType,
@@ -208,15 +231,16 @@ func (b *flowBuilder) handOff(pos token.Pos, recipient types.Object, value *flow
 	if class := classOf(from); value != nil && class != classError && class != classContext {
 		site := &flowSite{kind: siteHandoff, value: value, filter: b.filterOf(declaredType)}
 		b.sites = append(b.sites, site)
-		b.handoffs = append(b.handoffs, handoff{pos, recipient, declaredType, site})
+		b.handoffs = append(b.handoffs, handoff{pos: pos, recipient: recipient, declaredType: declaredType, site: site})
 	}
 }
 
-// writeHandoffs adds a row to the file's uses for each handoff.
-func (b *flowBuilder) writeHandoffs() {
+// writeHandoffs adds a row to the file's uses for each handoff. callNumbers
+// has the index plus one of each call in those uses.
+func (b *flowBuilder) writeHandoffs(callNumbers map[ast.Node]int) {
 	w := b.walker
 	for _, h := range b.handoffs {
-		row := externalArgRow{Recipient: w.symbolIndex(h.recipient), Site: h.site.number}
+		row := externalArgRow{Recipient: w.symbolIndex(h.recipient), Site: h.site.number, Call: callNumbers[h.call]}
 		row.Line, row.Column = w.src.position(h.pos)
 		if iface, ok := h.declaredType.Underlying().(*types.Interface); ok && iface.NumMethods() > 0 {
 			row.Shape = w.shapeNumber(h.declaredType)

@@ -24,6 +24,11 @@ type flowBuilder struct {
 	isNoted    map[importedUse]bool
 	exports    []*flowNode
 
+	// These have the nodes of the elements of private containers (flowlocals.go).
+	privateCells map[types.Object]*flowNode
+	literalCells map[*ast.CompositeLit]*flowNode
+	writeBacks   map[types.Object]*flowNode // for a variadic parameter, its function's writtenBack
+
 	// callSites has the site of each dynamic call, by its *ast.CallExpr or *ast.RangeStmt.
 	callSites map[ast.Node]*flowSite
 	handoffs  []handoff
@@ -44,15 +49,18 @@ type importedUse struct {
 // numbers the sites of w's calls, and adds w's external arguments.
 func buildFlow(w *walker) *flowFacts {
 	b := &flowBuilder{
-		checkedUnit: w.checkedUnit,
-		flowGraph:   newFlowGraph(),
-		walker:      w,
-		variables:   map[*types.Var]*flowNode{},
-		typeNodes:   map[types.Type]*flowNode{},
-		genericIDs:  map[*types.TypeParam]string{},
-		isBound:     map[*types.Named]bool{},
-		isNoted:     map[importedUse]bool{},
-		callSites:   map[ast.Node]*flowSite{},
+		checkedUnit:  w.checkedUnit,
+		flowGraph:    newFlowGraph(),
+		walker:       w,
+		variables:    map[*types.Var]*flowNode{},
+		typeNodes:    map[types.Type]*flowNode{},
+		genericIDs:   map[*types.TypeParam]string{},
+		isBound:      map[*types.Named]bool{},
+		isNoted:      map[importedUse]bool{},
+		privateCells: map[types.Object]*flowNode{},
+		writeBacks:   map[types.Object]*flowNode{},
+		literalCells: map[*ast.CompositeLit]*flowNode{},
+		callSites:    map[ast.Node]*flowSite{},
 	}
 	instantiations := w.instantiations
 	finish := func(name *ast.Ident, end token.Pos) {
@@ -81,12 +89,14 @@ func buildFlow(w *walker) *flowFacts {
 		}
 	}
 	b.out.Exports = b.writeList(b.exports)
+	callNumbers := make(map[ast.Node]int, len(w.callNodes))
 	for i, node := range w.callNodes {
+		callNumbers[node] = i + 1
 		if site := b.callSites[node]; site != nil {
 			w.out.Calls[i].Site = site.number
 		}
 	}
-	b.writeHandoffs()
+	b.writeHandoffs(callNumbers)
 	return b.out
 }
 
@@ -248,6 +258,10 @@ func (b *flowBuilder) declareBody(f *flowFunc, signature *types.Signature, slot 
 		return nodes
 	}
 	f.params, f.results = declare(flowParam, signature.Params()), declare(flowResult, signature.Results())
+	if last := len(f.params) - 1; signature.Variadic() && b.isTracked(passedType(signature, last)) {
+		f.params[last] = slot(flowParam, last, passedType(signature, last))
+		b.declareVariadic(f.id, signature, f.params[last])
+	}
 	f.parts = b.signatureParts(signature)
 	if body != nil {
 		outerResults, outerTypes := b.results, b.resultTypes
@@ -297,6 +311,7 @@ func (b *flowBuilder) walk(root ast.Node) {
 }
 
 func (b *flowBuilder) assignAll(targets, sources []ast.Expr) {
+	b.claimContainers(targets, sources)
 	for i, v := range b.operands(sources) {
 		b.assign(targets[i], v)
 	}
@@ -317,7 +332,7 @@ func (b *flowBuilder) assign(target ast.Expr, v operand) {
 	if m, isMap := b.mapIndexedBy(index); isIndex && isMap {
 		b.value(index.X)
 		b.addEdge(b.valueAs(index.Index, m.Key()), b.cell(cellMapKey, m.Key()))
-		place = b.cell(cellMapValue, m.Elem())
+		place, _ = b.elementsAt(index.X)
 	} else {
 		place = b.value(target)
 	}
@@ -338,8 +353,12 @@ func (b *flowBuilder) mapIndexedBy(index *ast.IndexExpr) (*types.Map, bool) {
 }
 
 func (b *flowBuilder) rangeLoop(loop *ast.RangeStmt) {
-	value, typ := b.value(loop.X), b.walker.typeOf(loop.X)
-	cell, elem := b.elementsOf(typ)
+	typ := b.walker.typeOf(loop.X)
+	if literal, ok := ast.Unparen(loop.X).(*ast.CompositeLit); ok {
+		b.literalCells[literal] = b.newPrivateCell(typ)
+	}
+	value := b.value(loop.X)
+	cell, elem := b.elementsAt(loop.X)
 	element := operand{cell, elem, loop.X.Pos()}
 	switch under := coreType(typ).(type) {
 	case *types.Signature:
@@ -368,8 +387,8 @@ func (b *flowBuilder) rangeOverFunction(loop *ast.RangeStmt, iterator *flowNode,
 		body.params = append(body.params, port)
 		b.assign(target, operand{value, typ, loop.X.Pos()})
 	}
-	site := &flowSite{kind: siteCall, value: iterator, filter: b.trees.of(signature)}
-	b.addCallSite(loop, site, signature, []*flowNode{b.closure(body, yield)})
+	body.iterator = &flowSite{kind: siteCall, value: iterator, filter: b.trees.of(signature)}
+	b.addCallSite(loop, body.iterator, signature, []*flowNode{b.closure(body, yield)})
 }
 
 func (b *flowBuilder) typeSwitch(stmt *ast.TypeSwitchStmt) {

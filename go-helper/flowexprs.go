@@ -72,7 +72,7 @@ func (b *flowBuilder) value(e ast.Expr) *flowNode {
 		}
 		b.value(e.X)
 		b.value(e.Index)
-		cell, _ := b.elementsOf(b.walker.typeOf(e.X))
+		cell, _ := b.elementsAt(e.X)
 		return cell
 	case *ast.IndexListExpr:
 		return b.instantiated(ast.Unparen(e.X), e)
@@ -182,8 +182,8 @@ func (b *flowBuilder) methodValue(e *ast.SelectorExpr, selection *types.Selectio
 	method, signature := selection.Obj().(*types.Func), selection.Type().(*types.Signature)
 	wrapper := &flowFunc{id: b.names.id(method), parts: b.signatureParts(signature)}
 	var args []*flowNode
-	for param := range signature.Params().Variables() {
-		port, value := b.filledBySolver(param.Type())
+	for i := range signature.Params().Len() {
+		port, value := b.filledBySolver(passedType(signature, i))
 		wrapper.params, args = append(wrapper.params, port), append(args, value)
 	}
 	var receiver *flowNode
@@ -210,7 +210,7 @@ func (b *flowBuilder) compositeLiteral(literal *ast.CompositeLit) {
 	typ := pointee(b.walker.typeOf(literal))
 	fields, isStruct := coreType(typ).(*types.Struct)
 	m, isMap := coreType(typ).(*types.Map)
-	place, elem := b.elementsOf(typ)
+	place, elem := b.elementsAt(literal)
 	var recipient types.Object
 	if named := namedOf(typ); named != nil {
 		recipient = named.Obj()

@@ -62,7 +62,7 @@ type flowSite struct {
 type flowFunc struct {
 	id                     string
 	literal                int
-	inner                  *flowSite
+	inner, iterator        *flowSite
 	params, results, parts []*flowNode
 }
 
@@ -251,6 +251,9 @@ func (g *flowGraph) finishDeclaration(id string) {
 		functions[i].Params = g.portList(f.params)
 		if f.inner != nil {
 			functions[i].Inner = f.inner.number
+		}
+		if f.iterator != nil {
+			functions[i].Iterator = f.iterator.number
 		}
 	}
 	g.out.Functions = append(g.out.Functions, functions...)

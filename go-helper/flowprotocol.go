@@ -58,7 +58,9 @@ type flowFunctionRow struct {
 	Literal int // for a function literal, its index in uses.Closures plus one
 	// Inner is set for the wrapper behind an interface's method value or a method
 	// expression. It is the index plus one of the site that calls the method.
-	Inner           int
+	Inner int
+	// Iterator is set for the body of a range loop. It is the index plus one of the site that calls the iterator.
+	Iterator        int
 	Params, Results int // lists of nodes, without the receiver
 	Parts           int // list of nodes: what is inside the parameters and results
 }

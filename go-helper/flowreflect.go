@@ -107,6 +107,9 @@ func (b *flowBuilder) shareUnsafely(place *flowNode, typ types.Type, seen map[ty
 			b.shareUnsafely(node, f.Type(), seen)
 		}
 	case *types.Array, *types.Slice:
+		if array, ok := under.(*types.Array); ok && array.Len() == 0 {
+			return
+		}
 		cell, elem := b.elementsOf(under)
 		b.shareUnsafely(cell, elem, seen)
 	}

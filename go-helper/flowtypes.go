@@ -240,6 +240,11 @@ func (b *flowBuilder) appendParts(parts []*flowNode, typ types.Type) []*flowNode
 		b.bindTypeArguments(typ)
 	case *types.Struct:
 		return appendNode(parts, b.typeNode(typ))
+	case *types.Array:
+		if typ.Len() == 0 {
+			return parts // such as the [0]func() that makes a struct incomparable
+		}
+		return b.appendParts(appendNode(parts, b.cell(cellElement, typ.Elem())), typ.Elem())
 	case *types.Pointer:
 		return b.appendParts(appendNode(parts, b.cell(cellPointee, typ.Elem())), typ.Elem())
 	case *types.Map:

@@ -45,6 +45,7 @@
 //	flowexprs.go    expressions
 //	flowcalls.go    calls, and values handed to other packages
 //	flowtypes.go    containers, fields, generics and conversions
+//	flowlocals.go   variadic parameters, and local containers that nothing else refers to
 //	flowreflect.go  reflection and unsafe
 //
 // Summarizing data flow:

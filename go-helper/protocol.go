@@ -24,7 +24,7 @@ import (
 
 // protocolVersion must be raised with any change to the messages of this file,
 // of flowprotocol.go or of edit/protocol.go.
-const protocolVersion = 7
+const protocolVersion = 8
 
 // A greeting is the first line that the helper writes.
 type greeting struct {
@@ -316,6 +316,7 @@ type externalArgRow struct {
 	Recipient    int // symbol id of the function, field or variable
 	Shape        int // the recipient's declared interface, if it has methods
 	Site         int // index plus one into flowFacts.Sites
+	Call         int // for an argument, the index plus one of its call in uses.Calls
 }
 
 // A satisfactionRow is a pair of members that must keep the same name and type

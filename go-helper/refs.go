@@ -28,6 +28,7 @@ func (w *walker) recordIdent(id *ast.Ident, stack []ast.Node) {
 	}
 	if isLocalVar(obj) {
 		w.recordLocalUse(obj.(*types.Var), id, stack)
+		w.noteContainerUse(obj.(*types.Var), id, stack)
 		return
 	}
 	target := w.symbolIndex(obj)

@@ -43,6 +43,8 @@ type walker struct {
 	// These are kept for the flow graph (flowdecls.go).
 	callNodes      []ast.Node   // the syntax of each of out.Calls
 	instantiations []*ast.Ident // the names of generics that are instantiated, in source order
+	// sharedContainers holds the local slices, arrays and maps that other variables may refer to.
+	sharedContainers map[*types.Var]bool
 }
 
 // walkFile collects the uses of s in the out field of the returned walker.
@@ -60,7 +62,8 @@ func walkFile(c *checkedUnit, s *sourceFile) *walker {
 		seenAddressTaken:  map[addressTakenRow]bool{},
 		satisfactionState: newSatisfactionState(),
 
-		closureRows: map[*ast.FuncLit]int{},
+		closureRows:      map[*ast.FuncLit]int{},
+		sharedContainers: map[*types.Var]bool{},
 	}
 	for _, decl := range s.syntax.Decls {
 		if gen, ok := decl.(*ast.GenDecl); !ok || gen.Tok != token.IMPORT {

@@ -37,7 +37,7 @@ func (t *selectionTrials) reportSamples(ctx context.Context, size int, seed uint
 	if size == 0 {
 		size = math.MaxInt
 	}
-	out := report.NewTable("functions", "sampled", "selected", "without setup and package", "by package imports", "executing",
+	out := report.NewTable("functions", "sampled", "selected", "without the tier program", "by package imports", "executing",
 		"ratio of medians", fmt.Sprintf("containerd's target, ≤ %.2f", selectionTarget), "median of ratios", "missed")
 	for _, population := range []struct {
 		name string
@@ -59,11 +59,11 @@ func (t *selectionTrials) reportSamples(ctx context.Context, size int, seed uint
 
 // selectionMedians returns a sample's table cells, from the column "selected" onwards.
 func selectionMedians(trials []selectionTrial) []any {
-	var selected, narrow, byImports, executing, ratios []float64
+	var selected, inProcess, byImports, executing, ratios []float64
 	missed := 0
 	for _, trial := range trials {
 		selected = append(selected, float64(trial.selected))
-		narrow = append(narrow, float64(trial.narrow))
+		inProcess = append(inProcess, float64(trial.inProcess))
 		byImports = append(byImports, float64(trial.byImports))
 		executing = append(executing, float64(trial.executing))
 		if trial.byImports > 0 {
@@ -80,7 +80,7 @@ func selectionMedians(trials []selectionTrial) []any {
 	if len(ratios) > 0 {
 		ofRatios = fmt.Sprintf("%.3f", median(ratios))
 	}
-	return []any{median(selected), median(narrow), median(byImports), median(executing), ofMedians, target, ofRatios, missed}
+	return []any{median(selected), median(inProcess), median(byImports), median(executing), ofMedians, target, ofRatios, missed}
 }
 
 // reportFunctions runs a trial on each of the functions and prints a row for it.
@@ -89,9 +89,9 @@ func (t *selectionTrials) reportFunctions(ctx context.Context, ids []string) err
 	if err != nil {
 		return err
 	}
-	out := report.NewTable("function", "selected", "without setup and package", "by package imports", "executing", "ratio", "missed")
+	out := report.NewTable("function", "selected", "without the tier program", "by package imports", "executing", "ratio", "missed")
 	for i, trial := range trials {
-		out.Add("`"+ids[i]+"`", trial.selected, trial.narrow, trial.byImports, trial.executing,
+		out.Add("`"+ids[i]+"`", trial.selected, trial.inProcess, trial.byImports, trial.executing,
 			report.FormatShare(trial.selected, trial.byImports), len(trial.missed))
 	}
 	fmt.Println(out)

@@ -28,7 +28,7 @@ type selectionTrials struct {
 // A selectionTrial holds the numbers of tests for an edit of one function.
 type selectionTrial struct {
 	selected  int      // selected by gosight
-	narrow    int      // selected in the tiers "direct" and "transitive", and no looser one
+	inProcess int      // selected for what their own process runs, and not only for a program that they start
 	byImports int      // in a binary that links the function's package
 	executing int      // executing the function, according to the coverage
 	missed    []string // ids of the executing tests that were not selected
@@ -57,9 +57,9 @@ func startSelectionTrials(ctx context.Context, g *gosight.Runner, inv *inventory
 	return t, err
 }
 
-// affected returns the runnable tests that gosight selects for the uncommitted changes. narrow is
-// the subset in the tiers "direct" and "transitive".
-func (t *selectionTrials) affected(ctx context.Context) (selected, narrow sets.Set[string], err error) {
+// affected returns the runnable tests that gosight selects for the uncommitted changes. inProcess
+// is the subset outside the tier "program".
+func (t *selectionTrials) affected(ctx context.Context) (selected, inProcess sets.Set[string], err error) {
 	a, err := t.runner.Ask(ctx, false, "affected", "--uncommitted", "--limit", "0")
 	if err != nil {
 		return nil, nil, err
@@ -77,20 +77,20 @@ func (t *selectionTrials) affected(ctx context.Context) (selected, narrow sets.S
 	if err := json.Unmarshal(a.Results, &rows); err != nil {
 		return nil, nil, fmt.Errorf("reading the rows of affected: %w", err)
 	}
-	selected, narrow = sets.Set[string]{}, sets.Set[string]{}
+	selected, inProcess = sets.Set[string]{}, sets.Set[string]{}
 	for _, r := range rows {
 		switch {
 		case !t.runnable[r.ID]:
 			t.notRunnable[r.ID] = true
-		case r.Tier == "direct" || r.Tier == "transitive":
-			selected[r.ID], narrow[r.ID] = true, true
-		case r.Tier == "setup" || r.Tier == "package" || r.Tier == "program":
+		case r.Tier == "direct" || r.Tier == "transitive" || r.Tier == "setup" || r.Tier == "package":
+			selected[r.ID], inProcess[r.ID] = true, true
+		case r.Tier == "program":
 			selected[r.ID] = true
 		default:
 			return nil, nil, fmt.Errorf("affected gives %s the unknown tier %q", r.ID, r.Tier)
 		}
 	}
-	return selected, narrow, nil
+	return selected, inProcess, nil
 }
 
 // run returns a trial for each function, reusing the trials that have already run.
@@ -103,7 +103,7 @@ func (t *selectionTrials) run(ctx context.Context, ids []string) ([]selectionTri
 				return nil, fmt.Errorf("editing %s: %w", id, err)
 			}
 			t.done[id] = trial
-			report.Progress("edit %d/%d: %d selected, %d missed, %s", i+1, len(ids), trial.selected, len(trial.missed), id)
+			report.Progress("edit %d/%d: %d selected, %d in process, %d missed, %s", i+1, len(ids), trial.selected, trial.inProcess, len(trial.missed), id)
 		}
 		trials = append(trials, t.done[id])
 	}
@@ -115,15 +115,15 @@ func (t *selectionTrials) runOne(ctx context.Context, id string) (selectionTrial
 	if !ok {
 		return selectionTrial{}, errors.New("the coverage has it and this build does not; was it collected for another platform?")
 	}
-	var selected, narrow sets.Set[string]
+	var selected, inProcess sets.Set[string]
 	err := corpus.WithBodyEdit(fn.Function, func() (err error) {
-		selected, narrow, err = t.affected(ctx)
+		selected, inProcess, err = t.affected(ctx)
 		return err
 	})
 	executing := t.coverage.testsExecuting(id)
 	return selectionTrial{
 		selected:  len(selected),
-		narrow:    len(narrow),
+		inProcess: len(inProcess),
 		byImports: t.inventory.selectedByImports(fn.Function),
 		executing: len(executing),
 		missed:    executing.Without(selected),

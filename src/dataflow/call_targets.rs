@@ -8,6 +8,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Program;
+use super::function_values::FunctionValues;
 use super::memo::{CyclicMemo, Memo, Rounds};
 use super::program::{BodyId, NodeId};
 use crate::graph::calls::{CallEdge, CallFinder};
@@ -18,14 +19,15 @@ use crate::store::Graph;
 /// The parts of the call graph that have been computed so far.
 pub struct CallGraphCache<'g> {
     calls: RefCell<CallFinder<'g>>,
+    pub(super) function_values: FunctionValues<'g>,
     follows_all_targets: bool,
     /// The likely targets of each file's calls, sorted by position.
     edges: Memo<FileId, LikelyCall>,
     /// The body of each function. The list is empty if the repository has no body for the function.
     bodies: Memo<SymbolId, BodyId>,
     named_callers: Memo<BodyId, Caller>,
-    /// A function value can be the result of calling itself, as in `state = state()`, so `callers` and `targets` depend
-    /// on each other.
+    /// A function value can be the result of calling itself, as in `state = state()`, so in code without types `callers`
+    /// and `targets` depend on each other.
     callers: CyclicMemo<BodyId, Caller>,
     targets: CyclicMemo<NodeId, (BodyId, ResolutionRule)>,
     rounds: Rounds,
@@ -57,6 +59,7 @@ impl<'g> CallGraphCache<'g> {
     pub fn new(graph: &'g Graph, flow: &'g dyn FlowSource) -> Self {
         Self {
             calls: CallFinder::with_flow(graph, Some(flow)).into(),
+            function_values: FunctionValues::new(flow),
             follows_all_targets: flow.policy().all_targets,
             edges: Memo::new(),
             bodies: Memo::new(),
@@ -133,18 +136,7 @@ impl Program<'_> {
                 self.preload(concrete.iter().filter_map(|edge| self.symbol(&edge.target).file));
                 concrete.into_iter().filter_map(|edge| Some((self.body_of(&edge.target)?, edge.rule))).collect()
             }
-            _ => {
-                let callee = self.operand(call, 0);
-                let rule = if self.body_of_value(callee).is_some() {
-                    ResolutionRule::Static
-                } else {
-                    ResolutionRule::FuncValue
-                };
-                self.possible_functions(callee)
-                    .into_iter()
-                    .filter_map(|value| Some((self.body_of_value(value)?, rule)))
-                    .collect()
-            }
+            _ => self.bodies_called_by(call),
         })
     }
 
@@ -193,7 +185,7 @@ impl Program<'_> {
     /// to a dependency as a callback. Calls in test files count only for a body in a test file.
     pub fn callers(&self, body: BodyId) -> Rc<[Caller]> {
         self.call_graph.callers.get(&self.call_graph.rounds, &body, || {
-            let mut callers = self.calls_of_values(self.function_values_of(body));
+            let mut callers = self.value_calls_of_body(body);
             callers.retain(|caller| self.may_affect(caller.call.body.file, body));
             self.named_callers(body).iter().copied().chain(callers).collect()
         })
@@ -227,6 +219,16 @@ impl Program<'_> {
     pub fn binding_of(&self, free: NodeId) -> Option<NodeId> {
         let number = free.index.checked_sub(self.body(free.body).parameters + 1)?;
         Some(self.operand(self.closure_of(free.body)?, number as usize))
+    }
+
+    /// Returns the nodes that denote the same location as a node: every read of a field or a package-level variable, or
+    /// a free variable and the variable that it captures. For any other node, returns just that node.
+    pub fn aliases(&self, node: NodeId) -> Vec<NodeId> {
+        match self.op(node) {
+            op @ (Op::Field | Op::Variable) => self.nodes_with_same_symbol(node, op),
+            Op::FreeVariable => [node].into_iter().chain(self.binding_of(node)).collect(),
+            _ => vec![node],
+        }
     }
 
     /// Returns the assignments to a variable in memory, in its own body and in the literals that capture it.

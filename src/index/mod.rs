@@ -55,7 +55,7 @@ pub use dependency_files::{BuiltDependencies, ChangedPackage};
 pub use layout::package_ids;
 pub use refresh_queue::RefreshQueue;
 pub use revision::Revision;
-pub use shards::{DependencySet, JoinedGraph, reads_dependencies, type_flow_key};
+pub use shards::{DependencyDetail, DependencySet, JoinedGraph, reads_dependencies, type_flow_key};
 pub use staleness::{BuildOrigin, StaleInput, StaleInputKind};
 pub use summaries::Summarizer;
 pub use variant::FolderSet;

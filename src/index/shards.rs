@@ -1,15 +1,20 @@
 //! Reads the function bodies of a graph's dependencies into shards, and joins those to the graph.
 //!
 //! A shard is made when it is first needed, and again if the cache has lost it, so no answer depends on what is cached.
+//! It is cached in two entries: what the type checker finds, which is all that type flow needs, and the declarations
+//! and postings by which queries look into the dependency.
+
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::build_state::{BuildState, PackageStructure, Provenance};
 use super::{Error, Index, parts};
-use crate::model::codec::FORMAT_VERSION;
-use crate::model::{Digest, File, FileFlow, FileRole, FileTypes, PackageId, join_path};
-use crate::oracle::{self, CheckedUnit, Interrupted, Unit, UnitResult};
+use crate::model::codec::{FORMAT_VERSION, Packed};
+use crate::model::{Alias, Digest, File, FileCounts, FileFlow, FileRole, FileTypes, PackageId, join_path};
+use crate::oracle::{self, CheckedUnit, FileFacts, Interrupted, Unit, UnitResult};
 use crate::repo::Header;
 use crate::store::{self, Graph, Part, PlacedShard, PreparedPart, Shard, ShardFile};
 
@@ -41,11 +46,53 @@ pub struct JoinedGraph {
     pub is_transient: bool,
 }
 
-/// A dependency's shard, or its first compile error.
-type CachedShard = Result<Shard, String>;
+/// How much of the dependencies a joined graph has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DependencyDetail {
+    /// Their flow graphs and method sets. The graph serves only to solve type flow.
+    Flows,
+    /// Also their declarations and references.
+    Full,
+}
 
-fn shard_key(result: &UnitResult) -> Digest {
-    Digest::of(&("shard", FORMAT_VERSION, result.key))
+/// What the type checker finds in a dependency's files, or its first compile error.
+type CheckedBodies = Result<Vec<FileFacts>, String>;
+
+/// What a shard has beyond the type checker's facts.
+#[derive(Default, Serialize, Deserialize)]
+struct ShardIndex {
+    /// Parallel to the facts.
+    files: Vec<FileIndex>,
+    aliases: Vec<Alias>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct FileIndex {
+    outline: Option<Packed>,
+    is_generated: bool,
+    counts: FileCounts,
+    posting_hashes: Vec<u32>,
+}
+
+fn bodies_key(result: &UnitResult) -> Digest {
+    Digest::of(&("shard bodies", FORMAT_VERSION, result.key))
+}
+
+fn shard_of(files: Vec<FileFacts>, index: ShardIndex) -> Shard {
+    let file_indexes = index.files.into_iter().chain(std::iter::repeat_with(FileIndex::default));
+    let shard_file = |(facts, index): (FileFacts, FileIndex)| ShardFile {
+        entry: File {
+            path: facts.name,
+            generated: index.is_generated,
+            is_type_checked: true,
+            content_digest: facts.digest,
+            counts: index.counts,
+            ..File::default()
+        },
+        parts: vec![index.outline, Some(facts.uses), Some(facts.types), None, facts.flow],
+        posting_hashes: index.posting_hashes,
+    };
+    Shard { files: files.into_iter().zip(file_indexes).map(shard_file).collect(), aliases: index.aliases }
 }
 
 /// Returns the indexes in the plan of the wanted dependencies.
@@ -85,24 +132,46 @@ pub fn type_flow_key(graph: &Graph, wanted: &DependencySet) -> store::Result<Dig
 
 impl Index<'_> {
     /// Returns `graph`, which must be this tree's, with the bodies of the `wanted` dependencies.
-    pub fn join_dependencies(&self, graph: &Graph, wanted: &DependencySet) -> Result<JoinedGraph, Error> {
+    pub fn join_dependencies(
+        &self,
+        graph: &Graph,
+        wanted: &DependencySet,
+        detail: DependencyDetail,
+    ) -> Result<JoinedGraph, Error> {
         let _span = tracing::info_span!("join_dependencies").entered();
         let structure: PackageStructure = graph.meta(PackageStructure::META_KEY)?;
         let results = graph.meta::<BuildState>(BuildState::META_KEY)?.units;
         let units = wanted_units(&structure, wanted);
-        let mut shards: Vec<Option<CachedShard>> =
-            units.par_iter().map(|&unit| self.cache.get(shard_key(&results[unit]))).collect();
+        let mut bodies: Vec<Option<CheckedBodies>> =
+            units.par_iter().map(|&unit| self.cache.get(bodies_key(&results[unit]))).collect();
 
         let missing: Vec<_> =
-            units.iter().zip(&shards).filter(|(_, shard)| shard.is_none()).map(|(&unit, _)| unit).collect();
-        let mut made = self.make_shards(graph, &structure, &results, &missing)?.into_iter();
-        let mut is_transient = false;
-        for shard in shards.iter_mut().filter(|shard| shard.is_none()) {
-            *shard = made.next().map(|made| made.inspect_err(|_| is_transient = true).and_then(|cached| cached));
+            units.iter().zip(&bodies).filter(|(_, bodies)| bodies.is_none()).map(|(&unit, _)| unit).collect();
+        let mut checked = self.check_bodies(graph, &structure, &results, &missing)?.into_iter();
+        let is_transient = AtomicBool::new(false);
+        let transient = |cause: String| {
+            is_transient.store(true, Ordering::Relaxed);
+            cause
+        };
+        for bodies in bodies.iter_mut().filter(|bodies| bodies.is_none()) {
+            *bodies = checked.next().map(|checked| checked.map_err(transient).and_then(|bodies| bodies));
         }
 
+        let make_shard = |(&unit, bodies): (&usize, Option<CheckedBodies>)| {
+            let files = bodies.unwrap_or_else(|| Err(String::new()))?;
+            let index = match detail {
+                DependencyDetail::Flows => ShardIndex::default(),
+                DependencyDetail::Full => self
+                    .shard_index(&structure.plan.units[unit], &results[unit], &files)
+                    .map_err(|error| transient(error.to_string()))?,
+            };
+            Ok(shard_of(files, index))
+        };
+        let shards: Vec<Result<Shard, String>> = units.par_iter().zip(bodies).with_max_len(1).map(make_shard).collect();
+        self.cache.trim();
+
         let (mut placed, mut unread) = (Vec::new(), Vec::new());
-        for (unit, shard) in units.into_iter().zip(shards.into_iter().flatten()) {
+        for (unit, shard) in units.into_iter().zip(shards) {
             let Unit { id, folder, .. } = &structure.plan.units[unit];
             match shard {
                 Ok(shard) => placed.push(PlacedShard { package: id.clone(), folder: folder.clone(), shard }),
@@ -111,17 +180,18 @@ impl Index<'_> {
         }
         // If one version of a package stays unread, so do the others.
         placed.retain(|shard| unread.iter().all(|(id, _)| *id != shard.package));
-        Ok(JoinedGraph { graph: graph.with_shards(placed), unread, is_transient })
+        Ok(JoinedGraph { graph: graph.with_shards(placed), unread, is_transient: is_transient.into_inner() })
     }
 
-    /// Makes and caches the shards of some units. An entry is `Err` if the environment kept its unit from being checked.
-    fn make_shards(
+    /// Type-checks the bodies of some units, and caches the results. An entry is `Err` if the environment kept its unit
+    /// from being checked.
+    fn check_bodies(
         &self,
         graph: &Graph,
         structure: &PackageStructure,
         results: &[UnitResult],
         units: &[usize],
-    ) -> Result<Vec<Result<CachedShard, String>>, Error> {
+    ) -> Result<Vec<Result<CheckedBodies, String>>, Error> {
         let fail_all = |cause: &str| Ok(units.iter().map(|_| Err(cause.to_owned())).collect());
         let toolchain = match &structure.toolchain {
             _ if units.is_empty() => return Ok(Vec::new()),
@@ -134,44 +204,40 @@ impl Index<'_> {
             Err(Interrupted::SourceChanged(path)) => return fail_all(&format!("{path} has changed")),
             Err(Interrupted::Cancelled) => return Err(Error::Cancelled),
         };
-        let make = |(&unit, (result, checked)): (&usize, (UnitResult, Option<CheckedUnit>))| {
-            let shard = match (result.problem, checked) {
+        let store = |(&unit, (result, checked)): (&usize, (UnitResult, Option<CheckedUnit>))| {
+            let bodies = match (result.problem, checked) {
                 (Some(problem), _) if !result.transient && !results[unit].transient => Err(problem),
-                (None, Some(checked)) => {
-                    Ok(self.shard_of(&structure.plan.units[unit], &checked).map_err(|error| error.to_string())?)
-                }
+                (None, Some(checked)) => Ok(checked.files),
                 (problem, _) => return Err(problem.unwrap_or_default()),
             };
-            self.cache.put(shard_key(&results[unit]), &shard);
-            Ok(shard)
+            self.cache.put(bodies_key(&results[unit]), &bodies);
+            Ok(bodies)
         };
-        let shards = units.par_iter().zip(checked).with_max_len(1).map(make).collect();
-        self.cache.trim();
-        Ok(shards)
+        Ok(units.par_iter().zip(checked).map(store).collect())
     }
 
-    /// Adds the outlines to the facts of a unit that has no errors.
-    fn shard_of(&self, unit: &Unit, checked: &CheckedUnit) -> Result<Shard, Error> {
-        let mut shard = Shard::default();
-        for facts in &checked.files {
+    /// Returns the declarations and postings of a dependency that has no errors.
+    fn shard_index(&self, unit: &Unit, result: &UnitResult, files: &[FileFacts]) -> Result<ShardIndex, Error> {
+        let key = Digest::of(&("shard index", FORMAT_VERSION, result.key));
+        if let Some(index) = self.cache.get(key) {
+            return Ok(index);
+        }
+        let mut index = ShardIndex::default();
+        for facts in files {
             let path = join_path(&unit.folder, &facts.name);
             let text = parts::read_unchanged(&self.root, &path, facts.digest)?;
-            let (outline, uses) = (parts::outline_of(&path, &text), parts::prepare_checked(facts)?);
-            let entry = File {
-                path: facts.name.clone(),
-                generated: Header::parse(&text).generated,
-                is_type_checked: true,
-                content_digest: facts.digest,
+            let (outline, checked) = (parts::outline_of(&path, &text), parts::prepare_checked(facts)?);
+            // As with its API, a dependency's declarations are found through their package, and need no postings.
+            let indexed_parts = [Some(checked.uses), checked.types].into_iter().flatten();
+            index.files.push(FileIndex {
+                outline: Some(outline.part.into_packed()),
+                is_generated: Header::parse(&text).generated,
                 counts: outline.counts,
-                ..File::default()
-            };
-            // As with its API, a dependency's declarations are found through their package.
-            let outline_part = PreparedPart::without_postings(outline.part.into_packed());
-            shard
-                .files
-                .push(ShardFile::new(entry, vec![Some(outline_part), Some(uses.uses), uses.types, None, uses.flow]));
-            shard.aliases.extend(outline.aliases);
+                posting_hashes: indexed_parts.flat_map(PreparedPart::into_posting_hashes).collect(),
+            });
+            index.aliases.extend(outline.aliases);
         }
-        Ok(shard)
+        self.cache.put(key, &index);
+        Ok(index)
     }
 }

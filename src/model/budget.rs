@@ -36,7 +36,7 @@ budgets! {
     Targets "targets" = 128, "platforms and tag sets";
     ApiPlatforms "api_platforms" = 4, "other platforms for one comparison of API";
     FlowStates "flow_states" = 3_000_000, "facts in one search for a flow";
-    FunctionValues "function_values" = 4_000, "places in the search for a function value";
+    FunctionValues "function_values" = 4_000, "places in the search for a function value in code without types";
     ValueSteps "value_steps" = 30_000, "steps back from one call to its values";
     ValueDepth "value_depth" = 200, "assignments on the way to a value";
     ValueCalls "value_calls" = 10, "calls on the way to a value";

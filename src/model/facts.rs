@@ -336,6 +336,8 @@ pub struct ExternalArg {
     pub shape: InterfaceRef,
     /// The site in the file's flow graph that says what the value may be.
     pub site: SiteRef,
+    /// For an argument, the index of its call in [`FileUses::calls`] plus one, and otherwise 0.
+    pub call: u32,
 }
 
 /// Two methods or fields that must keep the same name and type for the code to compile. For example,

@@ -15,7 +15,7 @@ use serde_repr::{Deserialize_repr, Serialize_repr};
 use super::{MethodSet, SymbolId, SymbolRef};
 
 /// The index of a site in [`FileFlow::sites`] plus one, or 0 for no site.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SiteRef(pub u32);
 
 impl SiteRef {
@@ -77,6 +77,13 @@ pub enum ReflectionUse {
     MakesFunctions = 16,
 }
 
+impl ReflectionUse {
+    /// Reports whether the `index` of a [`FlowKind::Reflection`] node has this use.
+    pub fn is_in(self, uses: u32) -> bool {
+        uses & self as u32 != 0
+    }
+}
+
 /// A place that holds interface values or functions, or a constant value.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct FlowNode {
@@ -120,6 +127,8 @@ pub struct FlowFunction {
     pub literal: u32,
     /// For the wrapper behind an interface's method value or a method expression, the site that calls the method.
     pub inner: SiteRef,
+    /// For the body of a range over a function, the site that calls the iterator.
+    pub iterator: SiteRef,
     pub parameters: ListRef,
     pub results: ListRef,
     /// The cells and the concrete types inside the parameters and results.

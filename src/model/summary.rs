@@ -164,6 +164,10 @@ pub struct SummaryBody {
 }
 
 impl SummaryBody {
+    pub fn pos(&self) -> Pos {
+        Pos { line: self.line, column: self.column }
+    }
+
     /// Returns the operands of the node with index `node`, as indexes into [`Self::nodes`].
     pub fn operands_of(&self, node: u32) -> &[u32] {
         let node = &self.nodes[node as usize];

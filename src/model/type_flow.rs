@@ -26,6 +26,8 @@ pub enum FlowValue {
     Function(SymbolId),
     /// A function literal: an index into [`TypeFlow::files`], and one into that file's closures.
     Literal { file: u32, index: u32 },
+    /// The body of a range loop over a function: an index into [`TypeFlow::files`], and the site that calls the iterator.
+    LoopBody { file: u32, site: SiteRef },
     /// A value of this named type.
     Type(SymbolId),
 }
@@ -93,6 +95,13 @@ impl TypeFlow {
         let members = &self.sets[set.0 as usize];
         let position = members.binary_search_by(|&(member, _)| self.values[member as usize].cmp(value)).ok()?;
         Some(members[position].1)
+    }
+
+    /// Returns the [`FlowValue::LoopBody`] values of a file, given by its index in `files`.
+    pub fn loop_bodies_in(&self, file: u32) -> &[FlowValue] {
+        let start_of =
+            |file| self.values.partition_point(|value| *value < FlowValue::LoopBody { file, site: SiteRef(0) });
+        &self.values[start_of(file)..start_of(file + 1)]
     }
 
     pub fn is_read(&self, package: &str) -> bool {

@@ -15,7 +15,7 @@ use crate::model::{
 };
 
 /// Must equal `protocolVersion` in go-helper/protocol.go.
-pub const VERSION: u32 = 7;
+pub const VERSION: u32 = 8;
 
 /// The first line that the helper writes.
 #[derive(Deserialize)]

@@ -330,12 +330,13 @@ impl<'a> Scheduler<'a> {
         let package = if let UnitKind::Tests { plain } = units[index].kind { plain } else { index };
         if !self.cgo_outputs.contains_key(&package) {
             let is_batchable = |other: usize| {
-                units[other].kind == UnitKind::Package
+                matches!(units[other].kind, UnitKind::Package | UnitKind::DependencyBodies)
                     && !units[other].cgo_files.is_empty()
                     && units[other].invocation == units[package].invocation
             };
             // Without a previous graph every cgo package is likely to be checked, so one run of `go` translates all.
-            let batch = if self.previous_by_inputs.is_empty() && is_batchable(package) {
+            let checks_all = self.previous_by_inputs.is_empty() || units[package].kind == UnitKind::DependencyBodies;
+            let batch = if checks_all && is_batchable(package) {
                 (0..units.len()).filter(|&other| is_batchable(other)).collect()
             } else {
                 vec![package]

@@ -14,9 +14,15 @@ use crate::dataflow::type_flow;
 use crate::graph::dispatch::{FlowSource, FlowView, TargetPolicy};
 use crate::graph::ref_graph::RefGraph;
 use crate::graph::{self, blind};
-use crate::index::{self, DependencySet};
-use crate::model::{BlindSpot, BlindSpotKind, Cancelled, Digest, TypeFlow, count_with_noun};
+use crate::index::{self, DependencyDetail, DependencySet, JoinedGraph};
+use crate::model::{BlindSpot, BlindSpotKind, Cancelled, Digest, PackageId, TypeFlow, count_with_noun};
 use crate::store::{self, Graph};
+
+struct Solved {
+    solution: TypeFlow,
+    /// The environment kept a dependency from being read, so the solution must not be cached.
+    is_transient: bool,
+}
 
 impl FlowSource for Project<'_> {
     fn solution(&self) -> graph::Result<&TypeFlow> {
@@ -45,30 +51,45 @@ impl<'a> Project<'a> {
     /// Returns the solution of type flow. After `build --deps` it follows values through the dependencies' bodies.
     pub fn type_flow(&self) -> graph::Result<&TypeFlow> {
         get_or_build(&self.derived.type_flow, || {
+            let graph = self.graph();
             if let Some(joined) = &self.derived.joined {
-                return self.cached_solution(&joined.repository, &joined.wanted, || Ok(&self.derived));
+                return self
+                    .cached_solution(&joined.repository, &joined.wanted, || self.solve(graph, joined.is_transient));
             }
-            if index::reads_dependencies(self.graph())? {
-                return self.cached_solution(self.graph(), &DependencySet::All, || self.all_dependencies());
+            if !index::reads_dependencies(graph)? {
+                return self.cached_solution(graph, &DependencySet::None, || self.solve(graph, false));
             }
-            self.cached_solution(self.graph(), &DependencySet::None, || Ok(&self.derived))
+            self.cached_solution(graph, &DependencySet::All, || {
+                let joined = self.join_dependencies(&DependencySet::All, DependencyDetail::Flows)?;
+                self.solve(&joined.graph, joined.is_transient)
+            })
         })
     }
 
-    /// Returns the solution for a repository's graph with the `wanted` dependencies. `load` returns that joined graph.
-    fn cached_solution<'d>(
+    /// Solves type flow with the bodies of all dependencies, and returns a blind spot for each that could not be read.
+    pub fn read_all_dependencies(&self) -> graph::Result<Vec<BlindSpot>> {
+        let joined = self.join_dependencies(&DependencySet::All, DependencyDetail::Flows)?;
+        self.cached_solution(self.graph(), &DependencySet::All, || self.solve(&joined.graph, joined.is_transient))?;
+        Ok(joined.unread.iter().map(unread_dependency).collect())
+    }
+
+    fn solve(&self, graph: &Graph, is_transient: bool) -> graph::Result<Solved> {
+        Ok(Solved { solution: type_flow::solve(graph, self.cancel_token())?, is_transient })
+    }
+
+    /// Returns the solution for a repository's graph with the `wanted` dependencies, from the cache or else from `solve`.
+    fn cached_solution(
         &self,
         repository: &Graph,
         wanted: &DependencySet,
-        load: impl FnOnce() -> graph::Result<&'d Arc<DerivedGraphs>>,
+        solve: impl FnOnce() -> graph::Result<Solved>,
     ) -> graph::Result<TypeFlow> {
         let key = solution_key(repository, wanted)?;
         if let Some(solution) = self.index.cache.get(key) {
             return Ok(solution);
         }
-        let derived = load()?;
-        let solution = type_flow::solve(&derived.graph, self.cancel_token())?;
-        if !derived.joined.as_ref().is_some_and(|joined| joined.is_transient) {
+        let Solved { solution, is_transient } = solve()?;
+        if !is_transient {
             self.index.cache.put(key, &solution);
             self.index.cache.trim();
         }
@@ -80,13 +101,7 @@ impl<'a> Project<'a> {
         if self.owns(graph) {
             return Ok(Cow::Borrowed(self.call_graph()?));
         }
-        let key = solution_key(graph, &DependencySet::None)?;
-        let solution = match self.index.cache.get(key) {
-            Some(solution) => solution,
-            None => {
-                type_flow::solve(graph, self.cancel_token()).inspect(|solution| self.index.cache.put(key, solution))?
-            }
-        };
+        let solution = self.cached_solution(graph, &DependencySet::None, || self.solve(graph, false))?;
         let flow = FlowView { solution: &solution, policy: self.target_policy() };
         Ok(Cow::Owned(RefGraph::of_calls(graph, flow, self.cancel_token())?))
     }
@@ -123,27 +138,23 @@ impl<'a> Project<'a> {
         wanted: DependencySet,
         type_flow: Arc<std::sync::OnceLock<TypeFlow>>,
     ) -> graph::Result<Arc<DerivedGraphs>> {
-        let index::JoinedGraph { graph, unread, is_transient } =
-            match self.index.join_dependencies(self.graph(), &wanted) {
-                Ok(joined) => joined,
-                Err(index::Error::Cancelled) => return Err(Cancelled.into()),
-                Err(index::Error::Store(error)) => return Err(error.into()),
-                Err(error) => return Err(store::Error::Damaged(error.to_string()).into()),
-            };
+        let JoinedGraph { graph, unread, is_transient } = self.join_dependencies(&wanted, DependencyDetail::Full)?;
         let joined = JoinedDependencies { repository: self.derived.graph.clone(), wanted, unread, is_transient };
         Ok(Arc::new(DerivedGraphs::of_joined(graph, joined, type_flow)))
     }
 
+    fn join_dependencies(&self, wanted: &DependencySet, detail: DependencyDetail) -> graph::Result<JoinedGraph> {
+        match self.index.join_dependencies(self.graph(), wanted, detail) {
+            Ok(joined) => Ok(joined),
+            Err(index::Error::Cancelled) => Err(Cancelled.into()),
+            Err(index::Error::Store(error)) => Err(error.into()),
+            Err(error) => Err(store::Error::Damaged(error.to_string()).into()),
+        }
+    }
+
     /// Returns a blind spot for each dependency whose bodies were wanted and could not be read.
     pub fn unread_dependencies(&self) -> Vec<BlindSpot> {
-        let unread = self.derived.joined.iter().flat_map(|joined| &joined.unread);
-        let spot = |(package, cause): &(_, String)| BlindSpot {
-            kind: BlindSpotKind::Dependency,
-            file: ToString::to_string(package),
-            line: 0,
-            message: format!("its bodies could not be read: {cause}"),
-        };
-        unread.map(spot).collect()
+        self.derived.joined.iter().flat_map(|joined| &joined.unread).map(unread_dependency).collect()
     }
 
     /// Returns the reasons why fewer targets may have been ruled out than could be, if the solution has been used.
@@ -169,6 +180,11 @@ impl<'a> Project<'a> {
             count_with_noun(unread.len(), "package")
         ))
     }
+}
+
+fn unread_dependency((package, cause): &(PackageId, String)) -> BlindSpot {
+    let message = format!("its bodies could not be read: {cause}");
+    BlindSpot { kind: BlindSpotKind::Dependency, file: package.to_string(), line: 0, message }
 }
 
 fn solution_key(repository: &Graph, wanted: &DependencySet) -> store::Result<Digest> {

@@ -176,8 +176,7 @@ impl<'g> Service<'g> {
             // A library function may also be called through a function value: `get := r.Get; get(path, handler)`.
             let used_as_values = uses.refs.iter().filter(|row| row.role == RefRole::Value).map(|row| &uses[row.target]);
             for callee in used_as_values.filter(|id| ids.contains(*id)).collect::<FxHashSet<_>>() {
-                let values = self.references_to(callee).iter().copied().filter(|node| node.body.file == file).collect();
-                let callers = self.calls_of_values(values).into_iter();
+                let callers = self.value_calls_of(callee).into_iter();
                 for caller in callers.filter(|caller| !caller.is_callback() && self.may_affect(file, caller.call.body))
                 {
                     add(self.occurrence_of(caller.call).weakened(caller.rule), callee, &self.entries_for(callee), &[]);

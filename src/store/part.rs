@@ -98,6 +98,10 @@ impl PreparedPart {
         self.packed
     }
 
+    pub fn into_posting_hashes(self) -> Vec<u32> {
+        self.posting_hashes
+    }
+
     /// Prepares a part without postings. Such a part is found through its package, and never through the inverted
     /// index.
     pub fn without_postings(packed: Packed) -> Self {

@@ -5,35 +5,22 @@
 
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
-
-use super::PreparedPart;
 use crate::model::codec::Packed;
 use crate::model::{Alias, File, FileId, PackageId};
 
 /// The files of one dependency.
-#[derive(Default, Serialize, Deserialize)]
 pub struct Shard {
     pub files: Vec<ShardFile>,
     /// The package's aliases of its own types.
     pub aliases: Vec<Alias>,
 }
 
-#[derive(Serialize, Deserialize)]
 pub struct ShardFile {
     /// The file's entry for a catalog, with its base name as its path.
-    pub(super) entry: File,
+    pub entry: File,
     /// By [`Part::NUMBER`](super::Part::NUMBER).
-    pub(super) parts: Vec<Option<Packed>>,
-    pub(super) posting_hashes: Vec<u32>,
-}
-
-impl ShardFile {
-    /// `parts` are in the order of their numbers.
-    pub fn new(entry: File, parts: Vec<Option<PreparedPart>>) -> Self {
-        let posting_hashes = parts.iter().flatten().flat_map(|part| &part.posting_hashes).copied().collect();
-        Self { entry, parts: parts.into_iter().map(|part| Some(part?.packed)).collect(), posting_hashes }
-    }
+    pub parts: Vec<Option<Packed>>,
+    pub posting_hashes: Vec<u32>,
 }
 
 /// A shard, with the place of its files in one repository's build.

@@ -50,9 +50,8 @@ func main() {
 "#;
 
 /// Each with a value that is too low, and a question that runs into it.
-const OF_SERVICE: [(&str, &str); 13] = [
+const OF_SERVICE: [(&str, &str); 12] = [
     ("flow_states=2", "flow"),
-    ("function_values=1", "flow"),
     ("value_steps=1", "sql"),
     ("value_depth=1", "sql"),
     ("value_calls=0", "sql"),
@@ -67,6 +66,7 @@ const OF_SERVICE: [(&str, &str); 13] = [
 ];
 const OF_PLATFORMS: [(&str, &str); 3] =
     [("constraint_tags=1", "rehearse"), ("targets=1", "rehearse"), ("api_platforms=0", "api")];
+const OF_UNTYPED_CODE: (&str, &str) = ("function_values=1", "flow");
 const OF_WORKSPACE: (&str, &str) = ("member_depth=1", "workspace init");
 const OF_GORM: (&str, &str) = ("query_chain=0", "sql");
 
@@ -90,6 +90,12 @@ fn the_searches_of_one_repository() {
     let repo = Repo::new(&[("go.mod", GO_MOD), ("main.go", SERVICE)]);
     repo.shell("git init -q && git add -A && git commit -qm base");
     OF_SERVICE.into_iter().for_each(|each| is_named_when_lowered(&repo, each));
+}
+
+#[test]
+fn function_values_in_a_package_that_does_not_type_check() {
+    let repo = Repo::new(&[("go.mod", GO_MOD), ("main.go", &format!("{SERVICE}\nvar broken int = undeclared\n"))]);
+    is_named_when_lowered(&repo, OF_UNTYPED_CODE);
 }
 
 #[test]
@@ -134,7 +140,7 @@ fn every_budget_is_tested_and_documented() {
     let refusal = json(Repo::new(&[]).gosight(&["stats"]).env("GOSIGHT_BUDGETS", "nothing=1"));
     let (_, names) = refusal["error"]["message"].as_str().unwrap().split_once("there are ").unwrap();
     let all: BTreeSet<_> = names.split(", ").collect();
-    let tested = OF_SERVICE.into_iter().chain(OF_PLATFORMS).chain([OF_WORKSPACE, OF_GORM]);
+    let tested = OF_SERVICE.into_iter().chain(OF_PLATFORMS).chain([OF_UNTYPED_CODE, OF_WORKSPACE, OF_GORM]);
     assert_eq!(tested.map(|(budget, _)| budget.split('=').next().unwrap()).collect::<BTreeSet<_>>(), all);
     let manual = std::fs::read_to_string(project().join("docs/security.md")).unwrap();
     assert_eq!(all.iter().find(|name| !manual.contains(&format!("`{name}`"))), None);

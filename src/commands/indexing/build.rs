@@ -141,11 +141,8 @@ impl Action for Build {
         };
         let index = self.memory.open_index(self.path.as_ref(), context)?;
         let snapshot = index.snapshot(&GraphRequest::Build(settings))?;
-        let mut unread = Vec::new();
-        if let Some(joined) = Project::new(index, snapshot.clone()).with_all_dependencies()? {
-            joined.type_flow()?;
-            unread = joined.unread_dependencies();
-        }
+        let unread =
+            if self.deps { Project::new(index, snapshot.clone()).read_all_dependencies()? } else { Vec::new() };
         let is_precise_and_complete =
             snapshot.state.precision == Precision::Precise && snapshot.state.completeness == Completeness::Complete;
         let mut answer = build_answer(snapshot, started).with_blind_spots(unread);

@@ -17,6 +17,8 @@ pub struct Filters<'p, 'g> {
     functions_by_signature: FxHashMap<&'g str, Vec<LabelId>>,
     /// The keys of `functions_by_signature` that have a type parameter in them.
     open_signatures: Vec<&'g str>,
+    /// The functions that reflection makes.
+    of_any_signature: Vec<LabelId>,
     known: FxHashMap<&'g str, Option<LabelSet>>,
 }
 
@@ -24,6 +26,7 @@ impl<'p, 'g> Filters<'p, 'g> {
     pub fn new(program: &'p FlowProgram<'g>) -> Self {
         let mut types_by_method: FxHashMap<_, Vec<_>> = FxHashMap::default();
         let mut functions_by_signature: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        let mut of_any_signature = Vec::new();
         for (label, id) in program.labels.iter().zip(0..) {
             match label {
                 Label::Type(ty) => {
@@ -34,12 +37,20 @@ impl<'p, 'g> Filters<'p, 'g> {
                 Label::Function { signature, .. } | Label::Closure { signature, .. } => {
                     functions_by_signature.entry(*signature).or_default().push(id);
                 }
+                Label::MadeByReflection(_) => of_any_signature.push(id),
                 Label::UnreadValue => {}
             }
         }
         let open_signatures =
             functions_by_signature.keys().copied().filter(|tree| !type_tree::is_closed(tree)).collect();
-        Self { program, types_by_method, functions_by_signature, open_signatures, known: FxHashMap::default() }
+        Self {
+            program,
+            types_by_method,
+            functions_by_signature,
+            open_signatures,
+            of_any_signature,
+            known: FxHashMap::default(),
+        }
     }
 
     /// Returns the labels that fit a [filter](crate::model::FlowNode::filter), or `None` if all may.
@@ -77,7 +88,8 @@ impl<'p, 'g> Filters<'p, 'g> {
             self.functions_by_signature.keys().copied().collect()
         };
         let matching = candidates.into_iter().filter(|other| Signature::new(other).matches(Signature::new(signature)));
-        matching.filter_map(|other| self.functions_by_signature.get(other)).flatten().copied().collect()
+        let functions = matching.filter_map(|other| self.functions_by_signature.get(other)).flatten();
+        functions.chain(&self.of_any_signature).copied().collect()
     }
 
     /// Returns the types that have all the methods, each given as its key and its signature. Returns `None` if there

@@ -12,6 +12,7 @@
 //! The solver runs once for each [`FlowBasis`], and each run continues the one before. So every target has the least
 //! assumption on which it flows.
 
+mod binaries; // which labels can be in one binary with a call
 mod explain; // how one label gets to one site
 mod filters; // which labels fit a static type
 mod instances; // the signatures that a call in generic code can have
@@ -21,6 +22,7 @@ mod propagation; // moves sets of labels along edges
 mod sites; // binds dynamic calls to their targets
 mod solution; // writes the result as plain data
 
+use self::binaries::Binaries;
 use self::filters::Filters;
 use self::pools::Pools;
 use self::program::FlowProgram;
@@ -52,6 +54,7 @@ struct Solver<'p, 'g> {
     program: &'p FlowProgram<'g>,
     flow: Propagation,
     filters: Filters<'p, 'g>,
+    binaries: Binaries<'g>,
     /// Parallel to [`FlowProgram::sites`].
     sites: Vec<SiteState>,
     pools: Pools,
@@ -72,8 +75,8 @@ impl<'p, 'g> Solver<'p, 'g> {
             flow.add_edge(from, to);
         }
         let sites = program.sites.iter().map(|site| SiteState::new(site, &mut filters)).collect();
-        let pools = Pools::new(&mut flow);
-        let mut solver = Self { program, flow, filters, sites, pools, basis: FlowBasis::Traced, cancel };
+        let (pools, binaries) = (Pools::new(&mut flow), Binaries::new(program));
+        let mut solver = Self { program, flow, filters, binaries, sites, pools, basis: FlowBasis::Traced, cancel };
         solver.connect_unread_code();
         solver
     }
@@ -82,6 +85,8 @@ impl<'p, 'g> Solver<'p, 'g> {
     fn assume(&mut self, basis: FlowBasis) -> Result<()> {
         let _span = tracing::debug_span!("fixed_point", ?basis).entered();
         self.basis = basis;
+        self.binaries.assume(self.program, basis, self.cancel)?;
+        self.sites.iter_mut().for_each(SiteState::forget_seen_labels);
         match basis {
             FlowBasis::Traced => {}
             FlowBasis::Unread => self.open_pools(),

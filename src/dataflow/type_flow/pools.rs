@@ -78,6 +78,11 @@ impl Pools {
         }
     }
 
+    /// Returns the pool of a package's [`FlowKind::Reflection`] node.
+    pub fn of_reflection(&self, node: Node) -> PoolId {
+        self.all.iter().position(|pool| pool.intake == node).map_or(PoolId::UNREAD, PoolId)
+    }
+
     pub fn supply(&self, pool: PoolId) -> Node {
         self.all[pool.0].supply
     }
@@ -100,6 +105,10 @@ impl<'g> Solver<'_, 'g> {
     /// Returns the pool that stands for a function's body, or `None` if the body is read.
     pub(super) fn pool_behind(&self, function: &SymbolId) -> Option<PoolId> {
         let graph = self.program.graph;
+        // The functions that cgo generates have no id. They pass C no value that can be called.
+        if function.is_empty() && self.program.is_read("runtime") {
+            return Some(PoolId::RUNTIME);
+        }
         if !self.program.is_read(function.package()) {
             return Some(PoolId::UNREAD);
         }
@@ -146,17 +155,17 @@ impl<'g> Solver<'_, 'g> {
 
     /// Gives the node of all that a package reflects on its pool. `uses` has the bits of [`ReflectionUse`].
     fn connect_reflection(&mut self, node: Node, uses: u32) {
-        let does = |action: ReflectionUse| uses & action as u32 != 0;
-        // A function that reflection makes is unread code.
-        if !self.program.is_read("reflect") || does(ReflectionUse::MakesFunctions) {
+        let does = |action: ReflectionUse| action.is_in(uses);
+        if !self.program.is_read("reflect") {
             self.pools.all[PoolId::UNREAD.0].abilities.sees_private_fields |= does(ReflectionUse::SeesPrivateFields);
             return self.expose(PoolId::UNREAD, node);
         }
         let abilities = Abilities {
             inspects: true,
             sees_private_fields: does(ReflectionUse::SeesPrivateFields),
-            writes: does(ReflectionUse::Writes),
-            calls_functions: does(ReflectionUse::CallsFunctions),
+            // A function that reflection makes gets out by a write or an assertion, and calls its implementation.
+            writes: does(ReflectionUse::Writes) || does(ReflectionUse::MakesFunctions),
+            calls_functions: does(ReflectionUse::CallsFunctions) || does(ReflectionUse::MakesFunctions),
             calls_methods: does(ReflectionUse::CallsMethods),
         };
         self.pools.all.push(Pool { intake: node, supply: node, abilities, used: RoaringBitmap::new() });
@@ -170,6 +179,12 @@ impl<'g> Solver<'_, 'g> {
         }
         let unread_value = self.flow.add_node(LabelSet::new([UNREAD_VALUE].into()), None);
         self.give_to_pool(PoolId::UNREAD, unread_value);
+        for (label, id) in program.labels.iter().zip(0..) {
+            if let Label::MadeByReflection(reflection) = *label {
+                let made = self.flow.add_node(LabelSet::new([id].into()), None);
+                self.flow.add_edge(made, reflection);
+            }
+        }
         let imported = imported_by_unread_code(program);
         for file in program.files.iter().filter(|file| imported.contains(&*file.package.id)) {
             self.expose_api(file);

@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::propagation::{NO_NODE, Node};
 use crate::graph::blind;
 use crate::model::{
-    FileFlow, FileId, FileRole, FlowFunction, FlowKind, FlowNode, FlowSite, ListRef, MethodSet, Package, SymbolId,
-    type_tree,
+    FileFlow, FileId, FileRole, FlowFunction, FlowKind, FlowNode, FlowSite, ListRef, MethodSet, Package, ReflectionUse,
+    SymbolId, type_tree,
 };
 use crate::store::{Graph, Result};
 
@@ -21,6 +21,8 @@ pub const UNREAD_VALUE: LabelId = 0;
 /// Something that an interface or a function variable can hold.
 pub enum Label<'g> {
     UnreadValue,
+    /// A function that `reflect.MakeFunc` makes in the package with this [`FlowKind::Reflection`] node.
+    MadeByReflection(Node),
     Type(ConcreteType<'g>),
     Function {
         id: &'g SymbolId,
@@ -87,6 +89,10 @@ pub struct LinkedFile<'g> {
 }
 
 impl LinkedFile<'_> {
+    pub fn all_nodes(&self) -> impl Iterator<Item = Node> {
+        self.nodes.iter().copied()
+    }
+
     pub fn nodes(&self, list: ListRef) -> impl Iterator<Item = Node> {
         self.flow[list].iter().map(|&node| self.nodes[node as usize])
     }
@@ -172,6 +178,11 @@ impl<'g> FlowProgram<'g> {
         if program.is_read("runtime") {
             // These stand for the values of panics, and for the memory that unsafe code shares.
             program.read_packages.extend(["builtin", "unsafe"]);
+        }
+        for (place, node) in program.nodes.iter().zip(0..) {
+            if place.kind == FlowKind::Reflection && ReflectionUse::MakesFunctions.is_in(place.index) {
+                program.labels.push(Label::MadeByReflection(node));
+            }
         }
         program.join_cells();
         program.load_method_sets()?;

@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
 
 use super::Solver;
@@ -35,6 +36,29 @@ impl SiteState {
         let receiver = Receiver { node: site.value, fitting: filters.labels_fitting(site.filter), seen_count: 0 };
         Self { receivers: vec![receiver], reached: LabelSet::default(), pools: Vec::new() }
     }
+
+    /// Makes the next [`Solver::bind_sites`] look at all the labels of the receivers again.
+    pub fn forget_seen_labels(&mut self) {
+        for receiver in &mut self.receivers {
+            receiver.seen_count = 0;
+        }
+    }
+
+    /// Reports whether the call may run a function whose body is not known.
+    pub fn runs_unread_code(&self) -> bool {
+        !self.pools.is_empty()
+    }
+}
+
+/// Intersects sets of labels once for all the sites that have the same two. The sets must outlive this value.
+#[derive(Default)]
+struct Intersections(FxHashMap<(*const RoaringBitmap, *const RoaringBitmap), LabelSet>);
+
+impl Intersections {
+    fn of(&mut self, labels: &LabelSet, allowed: &LabelSet) -> LabelSet {
+        let intersect = || if labels.is_subset(allowed) { labels.clone() } else { Rc::new(&**labels & &**allowed) };
+        self.0.entry((Rc::as_ptr(labels), Rc::as_ptr(allowed))).or_insert_with(intersect).clone()
+    }
 }
 
 impl<'g> Solver<'_, 'g> {
@@ -42,8 +66,7 @@ impl<'g> Solver<'_, 'g> {
     /// labels it has not seen yet.
     pub(super) fn bind_sites(&mut self) -> bool {
         let mut has_new_receivers = false;
-        // Many sites have one set of labels and one static type, and can share the intersection.
-        let mut intersections: FxHashMap<_, LabelSet> = FxHashMap::default();
+        let mut intersections = Intersections::default();
         for index in 0..self.sites.len() {
             let receiver_count = self.sites[index].receivers.len();
             for position in 0..receiver_count {
@@ -53,13 +76,11 @@ impl<'g> Solver<'_, 'g> {
                     continue;
                 }
                 let fitting = match &receiver.fitting {
-                    Some(fitting) => {
-                        let key = (Rc::as_ptr(labels), Rc::as_ptr(fitting));
-                        intersections.entry(key).or_insert_with(|| Rc::new(&**labels & &**fitting)).clone()
-                    }
+                    Some(fitting) => intersections.of(labels, fitting),
                     None => labels.clone(),
                 };
-                self.dispatch_on(index, fitting);
+                let linked = self.binaries.labels_linked_with(self.program.sites[index].file);
+                self.dispatch_on(index, intersections.of(&fitting, linked));
             }
             has_new_receivers |= self.sites[index].receivers.len() > receiver_count;
         }
@@ -89,6 +110,9 @@ impl<'g> Solver<'_, 'g> {
         let (program, site) = (self.program, &self.program.sites[index]);
         match (&program.labels[label as usize], site.row.kind) {
             (Label::UnreadValue, _) => self.bind_to_pool(index, PoolId::UNREAD),
+            (Label::MadeByReflection(reflection), SiteKind::Call) => {
+                self.bind_to_pool(index, self.pools.of_reflection(*reflection));
+            }
             (Label::Function { id, .. }, SiteKind::Call) => self.bind_to_declared(index, id),
             (Label::Closure { function, .. }, SiteKind::Call) => self.bind(site, program.functions[*function]),
             (Label::Type(ty), SiteKind::Invoke) => match ty.methods.and_then(|set| set.method(site.method)) {

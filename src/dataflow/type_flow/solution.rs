@@ -21,6 +21,8 @@ pub struct Stage<'g> {
     reached: Vec<LabelSet>,
     /// For each site, all the labels of its operand. They include the functions that travel with a function type.
     operands: Vec<LabelSet>,
+    /// For each site that may run unread code, the labels of its arguments.
+    unread_arguments: FxHashMap<usize, Vec<LabelSet>>,
     /// The functions inside the interface values of each named function type, such as `http.HandlerFunc`.
     boxed_functions: FxHashMap<&'g str, LabelSet>,
     /// The labels that pools call as functions, and those whose methods they call.
@@ -36,11 +38,18 @@ impl<'g> Stage<'g> {
         let mut stage = Self {
             reached: solver.sites.iter().map(|site| site.reached.clone()).collect(),
             operands: program.sites.iter().map(|site| flow.labels(site.value).clone()).collect(),
+            unread_arguments: FxHashMap::default(),
             boxed_functions: FxHashMap::default(),
             called_functions: RoaringBitmap::new(),
             called_types: RoaringBitmap::new(),
             interfaces: BTreeMap::new(),
         };
+        for (index, site) in program.sites.iter().enumerate() {
+            if solver.sites[index].runs_unread_code() {
+                let arguments = program.files[site.file].nodes(site.row.arguments);
+                stage.unread_arguments.insert(index, arguments.map(|node| flow.labels(node).clone()).collect());
+            }
+        }
         for pool in &solver.pools.all {
             if pool.abilities.calls_functions {
                 stage.called_functions |= &**flow.labels(pool.intake);
@@ -136,6 +145,9 @@ impl<'p, 'g> Writer<'p, 'g> {
                 let function = program.functions[*function];
                 match function.row.literal.checked_sub(1) {
                     Some(index) => Some(FlowValue::Literal { file: function.file as u32, index }),
+                    None if function.row.iterator.index().is_some() => {
+                        Some(FlowValue::LoopBody { file: function.file as u32, site: function.row.iterator })
+                    }
                     None if function.row.id.is_empty() => None,
                     None => Some(FlowValue::Function(program.files[function.file].flow[function.row.id].clone())),
                 }
@@ -209,7 +221,7 @@ impl<'p, 'g> Writer<'p, 'g> {
                         functions |= &*self.targets(stage, program.files[function.file].first_site + inner);
                     }
                 }
-                Label::Type(_) | Label::UnreadValue => {}
+                Label::Type(_) | Label::UnreadValue | Label::MadeByReflection(_) => {}
             }
         }
         functions
@@ -227,8 +239,9 @@ impl<'p, 'g> Writer<'p, 'g> {
         types.into_iter().filter(is_own).filter_map(|label| self.label_indexes[label as usize]).collect()
     }
 
-    /// Returns what a dependency gets at a site of the repository, and may call back: a handed value, or the function
-    /// inside the receiver of a method such as `http.HandlerFunc.ServeHTTP`.
+    /// Returns what a dependency gets at a site of the repository, and may call back: a handed value, the function
+    /// inside the receiver of a method such as `http.HandlerFunc.ServeHTTP`, or a function that is an argument of a
+    /// dynamic call which is traced to the dependency.
     fn callbacks(&mut self, stages: &[Stage], index: usize) -> ValueSet {
         let (program, site) = (self.program, &self.program.sites[index]);
         if program.files[site.file].package.is_external() {
@@ -245,6 +258,9 @@ impl<'p, 'g> Writer<'p, 'g> {
                 }
             } else if is_handoff || !adapters.is_empty() {
                 labels |= &*stage.operands[index];
+            }
+            if basis == FlowBasis::Traced {
+                stage.unread_arguments.get(&index).into_iter().flatten().for_each(|argument| labels |= &**argument);
             }
             // A function travels with its type, except through unread code and type assertions.
             let may_have_lost_function = stage.reached[index].contains(UNREAD_VALUE)
@@ -282,6 +298,7 @@ impl<'p, 'g> Writer<'p, 'g> {
         );
         let is_own = |&value: &u32| match &self.values[value as usize] {
             FlowValue::Literal { file, .. } => !program.files[*file as usize].package.is_external(),
+            FlowValue::LoopBody { .. } => false,
             FlowValue::Function(id) | FlowValue::Type(id) => is_in_repository(program, id),
         };
         let own: RoaringBitmap = called.into_iter().filter(is_own).collect();

@@ -6,9 +6,9 @@
 use rustc_hash::FxHashSet;
 
 use crate::graph::call_conditions::functions_in;
-use crate::graph::qualified_name;
 use crate::graph::ref_graph::{Edge, EdgeKind, FlowNodes, NodeId, RefGraph};
-use crate::model::{BlindSpot, BlindSpotKind, FileId, Pos, ResolutionRule, TypeFlow, walk};
+use crate::graph::{Symbol, qualified_name};
+use crate::model::{BlindSpot, BlindSpotKind, FileId, Pos, ResolutionRule, SymbolId, TypeFlow, walk};
 
 /// The packages through which code calls a function that it knows only by reflection.
 const REFLECTIVE_CALLERS: [&str; 4] = ["text/template", "html/template", "net/rpc", "reflect"];
@@ -53,14 +53,30 @@ pub fn hidden_callbacks(
             ));
         }
     }
+    // The variables and types that the way names, and what their declarations name in turn.
+    let is_data = |node: NodeId| refs.symbol(node).is_some_and(|symbol| !symbol.kind.is_callable());
+    let named = walk::reachable(reached.iter().copied(), |&node| {
+        refs.edges_from(node).map(|edge| edge.to).filter(|&to| is_data(to))
+    });
+    let calls_dependency = reached.iter().any(|&node| refs.symbol(node).is_some() && !is_own(node));
     let calls_by_reflection = REFLECTIVE_CALLERS.iter().any(|package| called_packages.contains(package));
     for (function, _) in functions_in(refs, solution, &FlowNodes::new(refs, solution), solution.called_back) {
         let makes_it = |edge: &&Edge| {
             matches!(edge.kind, EdgeKind::Encloses | EdgeKind::Reference)
-                && (calls_by_reflection || reached.contains(&edge.from))
+                && (calls_by_reflection
+                    || reached.contains(&edge.from)
+                    || calls_dependency && named.contains(&edge.from))
         };
-        if leading.contains(&function)
-            && let Some(edge) = refs.edges_to(function).find(makes_it)
+        if !leading.contains(&function) {
+            continue;
+        }
+        if calls_dependency
+            && let Some(method) = refs.symbol(function).filter(|method| is_method_of_error_or_context(refs, method))
+            && let Some(site) = method.file.zip(method.decl.map(|decl| decl.pos))
+        {
+            let name = qualified_name(refs.graph, &method.id);
+            spots.push(spot(site, format!("{name} leads there, and any dependency that gets the value may call it")));
+        } else if let Some(edge) = refs.edges_to(function).find(makes_it)
             && let Some(maker) = refs.enclosing_symbol(edge.from)
             && let Some(site) = edge.site.or(maker.file.zip(maker.decl.map(|decl| decl.pos)))
         {
@@ -71,4 +87,19 @@ pub fn hidden_callbacks(
         }
     }
     spots
+}
+
+/// Reports whether a method is one by which errors or contexts are examined. Those values go everywhere, so the call
+/// graph has no edge from the places that hand them to a dependency.
+fn is_method_of_error_or_context(refs: &RefGraph, method: &Symbol) -> bool {
+    let Some(receiver) = method.id.receiver() else { return false };
+    let has_method = |name: &str| {
+        let ids =
+            ["", "*"].map(|star| SymbolId::new(receiver.package(), &format!("({star}{}).{name}", receiver.name())));
+        ids.iter().any(|id| refs.find(id).is_some())
+    };
+    match method.id.identifier() {
+        "Error" | "Unwrap" | "Is" | "As" | "Deadline" | "Done" | "Err" | "Value" | "AfterFunc" => true,
+        _ => has_method("Error"),
+    }
 }

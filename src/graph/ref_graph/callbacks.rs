@@ -29,7 +29,8 @@ struct Handoff<'g> {
     pos: Pos,
     site: SiteRef,
     /// The dependency's function, field or variable, or the interface method whose call runs the dependency's code.
-    recipient: &'g SymbolId,
+    /// `None` for the call of a function value.
+    recipient: Option<&'g SymbolId>,
     /// The interface as which the dependency takes the values.
     interface: Option<&'g MethodSet>,
 }
@@ -54,17 +55,17 @@ impl<'a, 'g> CallbackLinker<'a, 'g> {
         let graph = self.refs.graph;
         let is_unread =
             |id: &SymbolId| graph.find_package(id.package()).is_some_and(|package| !graph.has_sources(package));
-        // The function inside an `http.HandlerFunc` is run by the standard library's code.
-        let runs_adapters_unseen = graph.find_package("runtime").is_none_or(|package| !graph.has_sources(package));
+        // A dynamic call may run a dependency's code, as for the function inside an `http.HandlerFunc`.
+        let has_unread_targets = graph.find_package("runtime").is_none_or(|package| !graph.has_sources(package));
         for file_nodes in files {
             let uses = file_nodes.uses;
             for row in uses.external_args.iter().filter(|row| is_unread(&uses[row.recipient])) {
-                let (recipient, interface) = (&uses[row.recipient], uses.shape(row.shape));
+                let (recipient, interface) = (Some(&uses[row.recipient]), uses.shape(row.shape));
                 self.link_handoff(file_nodes, Handoff { pos: row.pos(), site: row.site, recipient, interface });
             }
-            for call in uses.calls.iter().filter(|call| runs_adapters_unseen && uses.shape(call.shape).is_some()) {
-                let handoff =
-                    Handoff { pos: call.pos(), site: call.site, recipient: &uses[call.target], interface: None };
+            for call in uses.calls.iter().filter(|call| has_unread_targets && call.site != SiteRef::default()) {
+                let recipient = uses.shape(call.shape).map(|_| &uses[call.target]);
+                let handoff = Handoff { pos: call.pos(), site: call.site, recipient, interface: None };
                 self.link_handoff(file_nodes, handoff);
             }
         }
@@ -78,7 +79,7 @@ impl<'a, 'g> CallbackLinker<'a, 'g> {
             && let Some(from) = file_nodes.node_at(pos)
         {
             let edge = Edge::new(from, self.dispatch_node(values, interface), EdgeKind::Call, ResolutionRule::Callback);
-            self.refs.edges.push(Edge { site: Some((file_nodes.file, pos)), via: Some(recipient), ..edge });
+            self.refs.edges.push(Edge { site: Some((file_nodes.file, pos)), via: recipient, ..edge });
         }
     }
 

@@ -29,6 +29,8 @@ impl FlowNodes {
         match value {
             FlowValue::Function(id) | FlowValue::Type(id) => refs.find(id),
             FlowValue::Literal { file, index } => self.literal(*file, *index),
+            // The body of a loop is part of the code around it.
+            FlowValue::LoopBody { .. } => None,
         }
     }
 }
