@@ -78,7 +78,7 @@ func checkUnit(store *exportStore, j *job) (*reply, error) {
 			c.report(s.parse(c.fset))
 		}
 	}()
-	imports, err := store.loadImports(j, j.Isolate && !needsExport)
+	imports, err := store.loadImports(j, j.Isolate && (!needsExport || j.PreviousExport != ""))
 	<-parsed
 	// All jobs share the file set, which would otherwise keep growing.
 	defer func() {
@@ -97,13 +97,21 @@ func checkUnit(store *exportStore, j *job) (*reply, error) {
 		r.API = c.describeAPI()
 	}
 	r.Files = c.fileReplies()
-	r.Problems = c.problems
+	r.Problems, r.HasDotImport = c.problems, c.hasDotImport()
 	if needsExport {
 		if r.Export, err = c.writeExportData(store); err != nil {
 			return nil, err
 		}
+		if j.PreviousExport != "" && j.PreviousExport != r.Export {
+			r.ChangedNames = changedNames(store, j.Path, j.PreviousExport, r.Export)
+		}
 	}
 	return r, nil
+}
+
+func (c *checkedUnit) hasDotImport() bool {
+	isDot := func(spec *ast.ImportSpec) bool { return spec.Name != nil && spec.Name.Name == "." }
+	return slices.ContainsFunc(c.sources, func(s *sourceFile) bool { return slices.ContainsFunc(s.syntax.Imports, isDot) })
 }
 
 // typeCheck sets c.pkg and c.info, and reports type errors. The keys of imports

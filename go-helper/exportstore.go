@@ -24,7 +24,7 @@ import (
 
 // An exportStore holds the packages that jobs import. Importers only ever see
 // packages read back from export data, so a run from a warm cache gives the same
-// facts and the same digests as a cold run. It is safe for concurrent use.
+// facts as a cold run. It is safe for concurrent use.
 type exportStore struct {
 	objectsDir string // holds the export data
 	scratchDir string // holds files while they are being written
@@ -118,9 +118,9 @@ func (s *exportStore) read(u *importedUnit, imports map[string]*types.Package) (
 //
 // Export data is self-contained, so an isolated job reads only its direct
 // imports, into packages that no other job sees. That is much less to read, but
-// types are then shared differently, which would change the bytes of the job's
-// own export data. A job that writes export data must therefore not be
-// isolated.
+// types are then shared differently, which changes the bytes of the job's own
+// export data, though not their meaning. A job that writes export data is
+// therefore isolated only if its importers are spared by a comparison of names.
 func (s *exportStore) loadImports(j *job, isolated bool) (map[int]*types.Package, error) {
 	units := slices.Collect(maps.Values(j.Imports))
 	if j.UnderTest != nil {

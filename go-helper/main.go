@@ -16,6 +16,7 @@
 //	outline.go      strips function bodies without parsing
 //	nesting.go      rewrites code that nests too deeply for go/parser
 //	exportstore.go  loads and saves export data
+//	exportdiff.go   finds the names that differ between two versions of it
 //
 // Describing symbols and types:
 //

@@ -12,15 +12,18 @@ import (
 
 // outline returns src with the body of every function declaration replaced by
 // an endless loop, which is valid for any signature, and without the line
-// comments after the package clause. A body whose brackets do not balance is
-// kept as it is.
+// comments after the package clause. The composite literals that initialise
+// variables lose their elements, which are most of the text of generated tables.
+// A body or a literal whose brackets do not balance is kept as it is.
 func outline(src []byte) []byte {
 	var (
 		out          = make([]byte, 0, len(src)/4)
-		copied       int    // src[:copied] is accounted for in out
-		depth        int    // of all three kinds of bracket
-		inFuncHeader bool   // between the keyword and the body of a declaration
-		bodyStart    = -1   // offset of the body being skipped, or -1
+		copied       int  // src[:copied] is accounted for in out
+		depth        int  // of all three kinds of bracket
+		inFuncHeader bool // between the keyword and the body of a declaration
+		bodyStart    = -1 // offset of the body or the literal being skipped, or -1
+		bodyDepth    int  // the depth around that
+		spec         varSpec
 		lastWord     []byte // the previous token, if it is a word
 		seenToken    bool   // a token has been seen
 		canEndStmt   = true // the last token can end a statement
@@ -45,6 +48,9 @@ func outline(src []byte) []byte {
 			if depth == 0 && (canEndStmt || c == ';') {
 				inFuncHeader, atDeclStart = false, true
 			}
+			if canEndStmt || c == ';' {
+				spec.endStatement(depth)
+			}
 			i++
 			continue
 		}
@@ -60,20 +66,59 @@ func outline(src []byte) []byte {
 		case c == '"' || c == '\'' || c == '`':
 			i, canEndStmt = skipQuoted(src, start), true
 		case c == '(' || c == '[' || c == '{':
-			if c == '{' && depth == 0 && inFuncHeader && string(lastWord) != "struct" && string(lastWord) != "interface" {
-				bodyStart = i
+			isType := string(lastWord) == "struct" || string(lastWord) == "interface"
+			if c == '{' && bodyStart < 0 && !isType && (depth == 0 && inFuncHeader || spec.mayDropElements()) {
+				bodyStart, bodyDepth = i, depth
 			}
 			depth++
 		case c == ')' || c == ']' || c == '}':
 			depth, canEndStmt = depth-1, true
-			if depth == 0 && bodyStart >= 0 {
-				out = append(append(out, src[copied:bodyStart]...), "for{}"...)
+			if depth == bodyDepth && bodyStart >= 0 {
+				if out = append(out, src[copied:bodyStart]...); inFuncHeader {
+					out = append(out, "for{}"...)
+				}
 				copied, bodyStart, inFuncHeader = start, -1, false
 			}
+		}
+		if bodyStart < 0 {
+			spec.add(src[start:i], src[i:], lastWord, atDeclStart)
 		}
 		lastWord, atDeclStart, seenToken = word, false, true
 	}
 	return append(out, src[copied:]...)
+}
+
+// A varSpec follows the tokens of a var declaration at the top level.
+type varSpec struct {
+	isOpen   bool
+	depth    int  // 1 in a parenthesized group, and otherwise 0
+	inValues bool // after the =
+	// mustKeep is set after func, since a brace may then start a body, and after
+	// [...], since the elements then decide the type.
+	mustKeep bool
+}
+
+func (s *varSpec) mayDropElements() bool { return s.isOpen && s.inValues && !s.mustKeep }
+
+// add takes the next token, with the text after it and the word before it.
+func (s *varSpec) add(token, rest, lastWord []byte, atDeclStart bool) {
+	switch {
+	case atDeclStart:
+		*s = varSpec{isOpen: string(token) == "var"}
+	case string(token) == "(" && string(lastWord) == "var" && !s.inValues:
+		s.depth = 1
+	case string(token) == "=":
+		s.inValues = true
+	case s.inValues && (string(token) == "func" || string(token) == "." && bytes.HasPrefix(rest, []byte(".."))):
+		s.mustKeep = true
+	}
+}
+
+// endStatement takes a newline or a semicolon that ends a statement at a depth of brackets.
+func (s *varSpec) endStatement(depth int) {
+	if depth == s.depth {
+		s.inValues, s.mustKeep = false, false
+	}
 }
 
 // isWordByte reports whether c can be part of an identifier, keyword or number.

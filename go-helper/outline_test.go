@@ -6,14 +6,16 @@ import (
 	"go/build"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 )
 
-// dumpDeclarations returns a dump of a file's syntax tree without positions or
-// function bodies.
+// dumpDeclarations returns a dump of a file's syntax tree without positions,
+// function bodies, or the elements of literals whose types do not depend on them.
 func dumpDeclarations(t *testing.T, name string, src []byte) string {
 	t.Helper()
 	file, err := parser.ParseFile(token.NewFileSet(), name, src, parser.SkipObjectResolution)
@@ -25,6 +27,12 @@ func dumpDeclarations(t *testing.T, name string, src []byte) string {
 			fn.Body.List = nil
 		}
 	}
+	ast.Inspect(file, func(node ast.Node) bool {
+		if literal, ok := node.(*ast.CompositeLit); ok && !strings.HasPrefix(types.ExprString(literal.Type), "[...]") {
+			literal.Elts = nil
+		}
+		return true
+	})
 	var out bytes.Buffer
 	noPositions := func(name string, v reflect.Value) bool {
 		return v.Type() != reflect.TypeFor[token.Pos]() && ast.NotNilFilter(name, v)
@@ -56,12 +64,18 @@ func TestOutlineDistinguishesBodiesFromTypesAndLiterals(t *testing.T) {
 		"func a() struct{ x int } { return struct{ x int }{'}'} } // note\n" +
 		"func b() interface{ M() } { _ = `}`; /* } */ return nil }\n" +
 		"func c()\n" +
-		"var d =\n\tfunc() { c() }\n"
+		"var d =\n\tfunc() { c() }\n" +
+		"var (\n\te = [...]int{1, 2}\n\tf = []struct{ x int }{{1},\n{2}}\n\tg = func() int { return 1 }()\n)\n" +
+		"var h, i = &T{x: 1}, f(map[int]int{1: 2})\n" +
+		"const j = len([2]int{1, 2})\n"
 	want := "package p\n" +
 		"func a() struct{ x int } {for{}}\n" +
 		"func b() interface{ M() } {for{}}\n" +
 		"func c()\n" +
-		"var d =\n\tfunc() { c() }\n"
+		"var d =\n\tfunc() { c() }\n" +
+		"var (\n\te = [...]int{1, 2}\n\tf = []struct{ x int }{}\n\tg = func() int { return 1 }()\n)\n" +
+		"var h, i = &T{}, f(map[int]int{})\n" +
+		"const j = len([2]int{1, 2})\n"
 	if got := string(outline([]byte(src))); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}

@@ -58,9 +58,11 @@ type job struct {
 	// KnownOutline is the reply.Outline of export data that gosight already
 	// has. If the outline is unchanged, no export data is written.
 	KnownOutline string `json:"known_outline"`
+	// PreviousExport asks for reply.ChangedNames. It is the digest of export data of an earlier version of the unit.
+	PreviousExport string `json:"previous_export"`
 	// Isolate asks to read only the direct imports, for this job alone, instead
 	// of loading all transitive imports for later jobs to share. It is ignored
-	// if the job writes export data.
+	// if the job writes export data and has no PreviousExport.
 	Isolate bool `json:"isolate"`
 	// Compare holds the digests of the old and the new export data of Path. An
 	// empty digest means that the package does not exist in that version.
@@ -105,6 +107,11 @@ type reply struct {
 	Damaged string `json:"damaged,omitempty"`
 	// Export is the digest of the export data that the job saved, if any.
 	Export string `json:"export,omitempty"`
+	// ChangedNames lists the exported names of job.PreviousExport whose meaning is not
+	// the same in Export. It is nil if the two were not compared.
+	ChangedNames *[]string `json:"changed_names,omitempty"`
+	// HasDotImport reports that a file imports a package into its own scope.
+	HasDotImport bool `json:"has_dot_import,omitempty"`
 	// Outline is the digest of the names and outlines of all the unit's files.
 	Outline  string         `json:"outline,omitempty"`
 	Problems []problem      `json:"problems,omitempty"`

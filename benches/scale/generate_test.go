@@ -29,3 +29,16 @@ func TestGeneratorFollowsItsSeed(t *testing.T) {
 		t.Errorf("seed 1 gives %v, seed 2 %v", plan(1), plan(2))
 	}
 }
+
+func TestEveryShapeTypeChecks(t *testing.T) {
+	for _, s := range shapes {
+		root := t.TempDir()
+		if err := writeModule(root, s.files(100)); err != nil {
+			t.Fatal(err)
+		}
+		roots, err := corpus.ModuleSet{Dir: root, GoWork: "off", Patterns: []string{"./..."}}.Load(t.Context(), packages.LoadSyntax, true)
+		if err != nil || len(roots) == 0 || packages.PrintErrors(roots) > 0 {
+			t.Errorf("%s: loaded %d packages, error %v; want no errors", s.name, len(roots), err)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 // Package scale measures how gosight's cost grows with the size of a repository. It generates two
 // modules, one with ten times the packages of the other, and compares their cold builds and the
-// time of a callers query after an edit.
+// time of a callers query after an edit. It does the same for code that is wide or deep in one way
+// (shapes.go).
 package scale
 
 import (
@@ -23,7 +24,8 @@ import (
 const (
 	scaleFactor      = 10
 	buildGrowthLimit = 12
-	editGrowthLimit  = 3
+	editGrowthLimit  = 1.5
+	shapeGrowthLimit = 15
 )
 
 // A scalePoint is the size of one generated repository, with its median costs.
@@ -71,6 +73,11 @@ func Run(ctx context.Context, flags *cmdline.Flags) error {
 	add("body edit, then `callers`: median time", report.FormatTime(small.edit.Elapsed), report.FormatTime(large.edit.Elapsed),
 		stats.Ratio(large.edit.Elapsed, small.edit.Elapsed), editGrowthLimit)
 	fmt.Println(t)
+	shapeTable, err := measureShapes(ctx, flags.Gosight, dir, *runs)
+	if err != nil {
+		return err
+	}
+	fmt.Println(shapeTable)
 	fmt.Printf("Seed %d. Builds: median of %d.\n", *seed, *runs)
 	return report.PrintMachine(ctx, dir)
 }

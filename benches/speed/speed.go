@@ -2,8 +2,9 @@
 // stock pipeline (go/packages, SSA and CHA), gopls, scip-go and rg.
 //
 // Every figure is of a whole process. Builds and peers run in interleaved rounds, and every build
-// must give the same graph fingerprint. The query is timed on an unchanged tree, and after an edit
-// of one function body in each sampled package.
+// must give the same graph fingerprint. The query is timed on an unchanged tree, after an edit of
+// one function body in each sampled package, and after other kinds of edit in the packages of the
+// most called functions.
 package speed
 
 import (
@@ -22,8 +23,12 @@ import (
 
 // The targets, as ratios to the stock pipeline.
 var (
-	coldBuildTarget = timing.Target{Time: 0.8, Memory: 0.5}
-	editTarget      = timing.Target{Time: 1.0 / 25}
+	coldBuildTarget = timing.Target{Time: 0.5, Memory: 0.2}
+	editTarget      = timing.Target{Time: 1.0 / 100}
+	newCodeTarget   = timing.Target{Time: 1.0 / 50}
+	impactTarget    = timing.Target{Time: 1.0 / 100}
+	planTarget      = timing.Target{Time: 1.0 / 40}
+	worktreeTarget  = timing.Target{Time: 1.0 / 10}
 	unchangedTarget = timing.Target{Time: 1.0 / 250}
 )
 
@@ -32,6 +37,8 @@ var (
 func Run(ctx context.Context, flags *cmdline.Flags) error {
 	runs := flags.Count("runs", 3, 1, "`number` of runs of each build and peer")
 	sampled := flags.Count("packages", 40, 0, "`number` of packages to edit and ask about, 0 for all")
+	muchUsed := flags.Count("much-used", 8, 1, "`number` of much-used packages to add declarations and files to")
+	withLimits := flags.Bool("memory-limits", true, "also time builds with limits on memory")
 	withPeers := flags.Bool("peers", true, "also time gopls, scip-go and rg")
 	repo, err := flags.ParseRepository(ctx)
 	if err != nil {
@@ -63,7 +70,11 @@ func Run(ctx context.Context, flags *cmdline.Flags) error {
 		if err != nil {
 			return err
 		}
-		builds := append([]*timing.Measure{baseline}, buildMeasures(g, first.State.Fingerprint)...)
+		otherEdits, err := measureEditsAndQuestions(ctx, g, functions, *muchUsed)
+		if err != nil {
+			return err
+		}
+		builds := append([]*timing.Measure{baseline}, buildMeasures(g, first.State.Fingerprint, *withLimits)...)
 		var others []*timing.Measure
 		if *withPeers {
 			others = peerMeasures(ctx, g, popular)
@@ -77,6 +88,7 @@ func Run(ctx context.Context, flags *cmdline.Flags) error {
 		t.AddCost(fmt.Sprintf("gosight: body edit, then `callers`, median of %d packages", len(edits)), edits.Median(), editTarget)
 		t.AddCost("gosight: body edit, then `callers`, 90th percentile", edits.Quantile(0.9), timing.Target{})
 		t.AddCost(fmt.Sprintf("gosight: `callers`, unchanged tree, median of %d runs", len(unchanged)), unchanged.Median(), unchangedTarget)
+		t.AddMeasures(otherEdits)
 		t.AddMeasures(others)
 		fmt.Println(t)
 		fmt.Printf("Builds and peers: median of %d, interleaved. Memory is the peak resident sum over the process tree.\n", *runs)
@@ -91,7 +103,7 @@ func Run(ctx context.Context, flags *cmdline.Flags) error {
 // buildMeasures returns the measures of gosight's builds, each of which must produce the given
 // graph fingerprint. They must run in order: --max-memory is half of the first build's peak, and
 // the last build uses the cache that the others fill.
-func buildMeasures(g *gosight.Runner, fingerprint string) []*timing.Measure {
+func buildMeasures(g *gosight.Runner, fingerprint string, withLimits bool) []*timing.Measure {
 	sameGraph := func(a gosight.Answer, err error) (process.Cost, error) {
 		if err == nil && (fingerprint == "" || a.State.Fingerprint != fingerprint) {
 			err = fmt.Errorf("the graph fingerprint is %q, and the first build's was %q", a.State.Fingerprint, fingerprint)
@@ -124,6 +136,9 @@ func buildMeasures(g *gosight.Runner, fingerprint string) []*timing.Measure {
 			return process.Cost{}, err
 		}
 		return sameGraph(g.Build(ctx))
+	}
+	if !withLimits {
+		return []*timing.Measure{cold, warm}
 	}
 	return []*timing.Measure{cold, low, limited, warm}
 }

@@ -185,6 +185,7 @@ fn run_query<Q: Query>(command: &'static str, matches: &ArgMatches, context: &Ca
             QueryContext::new(&project, context, QueryKey { command, arguments_hash: shared::hash_arguments(matches) });
         let outcome = query.run(&ctx).map(|answer| ctx.add_global_blind_spots(answer));
         subjects = ctx.into_subjects();
+        project.close();
         outcome
     };
     let may_refresh = !matches.get_flag("no_refresh");

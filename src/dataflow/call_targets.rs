@@ -7,12 +7,15 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::Program;
 use super::function_values::FunctionValues;
 use super::memo::{CyclicMemo, Memo, Rounds};
 use super::program::{BodyId, NodeId};
-use crate::graph::calls::{CallEdge, CallFinder};
+use crate::graph::calls::{CallEdge, CallFinder, CallSite};
 use crate::graph::dispatch::FlowSource;
+use crate::graph::dispatch::layers::{TargetIndexes, address};
 use crate::model::{BodyKind, FileId, FlowBasis, Op, Pos, ResolutionRule, SymbolId};
 use crate::store::Graph;
 
@@ -23,6 +26,14 @@ pub struct CallGraphCache<'g> {
     follows_all_targets: bool,
     /// The likely targets of each file's calls, sorted by position.
     edges: Memo<FileId, LikelyCall>,
+    /// The repository's functions in each layer of targets, by the layer's address. The layer is kept with them.
+    functions_by_layer: RefCell<FxHashMap<*const (), (TargetIndexes, Rc<[SymbolId]>)>>,
+    /// The bodies of each of those lists, by its address.
+    bodies_by_targets: Memo<*const (), (BodyId, ResolutionRule)>,
+    /// By a method's name, the groups of interface calls that are likely to run each method.
+    interface_calls: RefCell<FxHashMap<String, Rc<CallGroups>>>,
+    /// The call nodes of each group, by its address and by whether calls in test files count.
+    group_callers: Memo<(*const (), bool), Caller>,
     /// The body of each function. The list is empty if the repository has no body for the function.
     bodies: Memo<SymbolId, BodyId>,
     named_callers: Memo<BodyId, Caller>,
@@ -33,11 +44,16 @@ pub struct CallGraphCache<'g> {
     rounds: Rounds,
 }
 
-/// A call site and one of its likely targets in the repository.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+/// The positions of interface calls that have the same likely targets.
+type CallGroup = Rc<[(FileId, Pos)]>;
+/// The groups that have each method among their targets.
+type CallGroups = FxHashMap<SymbolId, Vec<CallGroup>>;
+
+/// A call site with its named target, or with its likely dynamic targets, in the repository.
 pub struct LikelyCall {
     pub pos: Pos,
-    pub target: SymbolId,
+    /// Dynamic calls with the same targets share this list.
+    pub targets: Rc<[SymbolId]>,
     pub rule: ResolutionRule,
 }
 
@@ -61,9 +77,13 @@ impl<'g> CallGraphCache<'g> {
             calls: CallFinder::with_flow(graph, Some(flow)).into(),
             function_values: FunctionValues::new(flow),
             follows_all_targets: flow.policy().all_targets,
-            edges: Memo::new(),
-            bodies: Memo::new(),
-            named_callers: Memo::new(),
+            edges: Memo::default(),
+            functions_by_layer: RefCell::default(),
+            bodies_by_targets: Memo::default(),
+            interface_calls: RefCell::default(),
+            group_callers: Memo::default(),
+            bodies: Memo::default(),
+            named_callers: Memo::default(),
             callers: CyclicMemo::new(),
             targets: CyclicMemo::new(),
             rounds: Rounds::default(),
@@ -71,19 +91,23 @@ impl<'g> CallGraphCache<'g> {
     }
 }
 
-impl Program<'_> {
-    /// Reports whether a call edge has enough evidence for values to be followed along it.
-    fn is_likely(&self, edge: &CallEdge) -> bool {
-        match edge.rule {
-            ResolutionRule::SyntaxName => false,
-            ResolutionRule::Interface if edge.interface_method().is_some_and(|method| self.is_in_repo(method)) => {
-                edge.is_followed
-            }
-            ResolutionRule::Interface | ResolutionRule::FuncValue => {
-                edge.basis == Some(FlowBasis::Traced) || self.call_graph.follows_all_targets
-            }
-            _ => true,
-        }
+impl<'g> Program<'g> {
+    /// Returns the repository's functions that a dynamic call has enough evidence for, and the rule by which it runs them.
+    fn likely_targets(&self, site: CallSite<'g>) -> Option<(Rc<[SymbolId]>, ResolutionRule)> {
+        let found = self.call_graph.calls.borrow_mut().dynamic_targets(site);
+        let (layered, rule) = self.ok_or_record(found)??;
+        let is_own_interface = rule == ResolutionRule::Interface && self.is_in_repo(&site.uses[site.call().target]);
+        let layer = if is_own_interface || self.call_graph.follows_all_targets {
+            layered.followed().next_back()?
+        } else {
+            layered.layers.first().filter(|layer| layer.basis == Some(FlowBasis::Traced))?
+        };
+        let mut known = self.call_graph.functions_by_layer.borrow_mut();
+        let (_, functions) = known.entry(address(&layer.targets)).or_insert_with(|| {
+            let ids = layer.targets.iter().map(|&index| layered.target(index).id);
+            (layer.targets.clone(), ids.filter(|id| self.is_in_repo(id)).cloned().collect())
+        });
+        Some((functions.clone(), rule))
     }
 
     /// Returns the likely targets of a file's calls, sorted by position. It reads only the stored graph, and loads no
@@ -93,13 +117,28 @@ impl Program<'_> {
             if self.cancel.is_cancelled() {
                 return Vec::new();
             }
-            let edges =
-                self.ok_or_record(self.call_graph.calls.borrow_mut().calls_from(file, None, true)).unwrap_or_default();
-            let likely = edges.into_iter().filter(|edge| self.is_likely(edge) && self.is_in_repo(&edge.target));
-            let mut edges: Vec<_> =
-                likely.map(|edge| LikelyCall { pos: edge.call.pos(), target: edge.target, rule: edge.rule }).collect();
-            edges.sort();
-            edges
+            let Some(uses) = self.ok_or_record(self.graph.uses(file)) else { return Vec::new() };
+            let named = self.call_graph.calls.borrow_mut().calls_from(file, None, false);
+            let mut calls = Vec::new();
+            for edge in self.ok_or_record(named).unwrap_or_default() {
+                if edge.rule != ResolutionRule::SyntaxName && self.is_in_repo(&edge.target) {
+                    calls.push(LikelyCall { pos: edge.call.pos(), targets: [edge.target].into(), rule: edge.rule });
+                }
+            }
+            for site in CallSite::all_in(file, uses) {
+                let (pos, proved) = (site.call().pos(), &uses[site.call().devirtualized]);
+                if let Some((targets, rule)) = self.likely_targets(site) {
+                    calls.push(LikelyCall { pos, targets, rule });
+                } else if !proved.is_empty() && self.is_in_repo(proved) {
+                    calls.push(LikelyCall {
+                        pos,
+                        targets: [proved.clone()].into(),
+                        rule: ResolutionRule::Devirtualized,
+                    });
+                }
+            }
+            calls.sort_by_key(|call| call.pos);
+            calls
         })
     }
 
@@ -124,38 +163,85 @@ impl Program<'_> {
     }
 
     /// Returns the repository's bodies that a call may run, each with the evidence for that.
+    /// Interface calls with the same targets share one list.
     pub fn targets(&self, call: NodeId) -> Rc<[(BodyId, ResolutionRule)]> {
+        if self.op(call) == Op::Invoke {
+            return self.bodies_invoked_by(call);
+        }
         self.call_graph.targets.get(&self.call_graph.rounds, &call, || match self.op(call) {
             Op::Call => self.body_of(self.text(call)).map(|body| (body, ResolutionRule::Static)).into_iter().collect(),
-            Op::Invoke => {
-                let (edges, pos) = (self.likely_calls(call.body.file), self.node(call).pos());
-                let first = edges.partition_point(|edge| edge.pos < pos);
-                let at_call = edges[first..].iter().take_while(|edge| edge.pos == pos);
-                // The interface method is listed as a target too, but has no body.
-                let concrete: Vec<_> = at_call.filter(|edge| edge.target != *self.text(call)).collect();
-                self.preload(concrete.iter().filter_map(|edge| self.symbol(&edge.target).file));
-                concrete.into_iter().filter_map(|edge| Some((self.body_of(&edge.target)?, edge.rule))).collect()
-            }
             _ => self.bodies_called_by(call),
         })
     }
 
-    /// Returns the calls that name a body's function, and the interface calls that are likely to reach the function.
-    pub fn named_callers(&self, body: BodyId) -> Rc<[Caller]> {
+    fn bodies_invoked_by(&self, call: NodeId) -> Rc<[(BodyId, ResolutionRule)]> {
+        let (calls, pos) = (self.likely_calls(call.body.file), self.node(call).pos());
+        let at_call =
+            calls[calls.partition_point(|other| other.pos < pos)..].iter().take_while(|other| other.pos == pos);
+        // The interface method is listed as a target too, but has no body.
+        let is_concrete = |likely: &&LikelyCall| likely.targets.first() != Some(self.text(call));
+        let Some(likely) = at_call.filter(is_concrete).last() else { return [].into() };
+        self.call_graph.bodies_by_targets.get(&address(&likely.targets), || {
+            self.preload(likely.targets.iter().filter_map(|target| self.symbol(target).file));
+            likely.targets.iter().filter_map(|target| Some((self.body_of(target)?, likely.rule))).collect()
+        })
+    }
+
+    /// Returns the calls that name a body's function, and the interface calls that are proved to reach the function.
+    fn named_callers(&self, body: BodyId) -> Rc<[Caller]> {
         self.call_graph.named_callers.get(&body, || {
             if self.body(body).kind != BodyKind::Declared || self.cancel.is_cancelled() {
                 return Vec::new();
             }
-            let symbol = self.symbol(self.function(body));
-            let mut edges = self.ok_or_record(self.call_graph.calls.borrow_mut().calls_to(&symbol)).unwrap_or_default();
-            edges.retain(|edge| {
-                edge.rule != ResolutionRule::FuncValue && self.is_likely(edge) && self.may_affect(edge.file, body)
-            });
+            let edges = self.call_graph.calls.borrow().direct_calls_to(self.function(body));
+            let mut edges = self.ok_or_record(edges).unwrap_or_default();
+            edges.retain(|edge| edge.rule != ResolutionRule::SyntaxName && self.may_affect(edge.file, body));
             self.preload(edges.iter().map(|edge| edge.file));
             let caller =
                 |edge: &CallEdge| Some(Caller { call: self.call_at(edge.file, edge.call.pos())?, rule: edge.rule });
             edges.iter().filter_map(caller).collect()
         })
+    }
+
+    /// Returns the interface calls that are likely to run a body, in groups. The methods that the same calls may run share
+    /// one list.
+    pub fn interface_callers(&self, body: BodyId) -> Vec<Rc<[Caller]>> {
+        let method = self.function(body);
+        if method.receiver().is_none() || self.cancel.is_cancelled() {
+            return Vec::new();
+        }
+        let callers_in = |group: &CallGroup| {
+            self.call_graph.group_callers.get(&(address(group), self.graph.file(body.file).test), || {
+                let calls = group.iter().filter(|&&(file, _)| self.may_affect(file, body));
+                self.preload(calls.clone().map(|&(file, _)| file));
+                let nodes = calls.filter_map(|&(file, pos)| self.call_at(file, pos));
+                nodes.map(|call| Caller { call, rule: ResolutionRule::Interface }).collect()
+            })
+        };
+        self.call_groups(method.identifier()).get(method).into_iter().flatten().map(callers_in).collect()
+    }
+
+    fn call_groups(&self, name: &str) -> Rc<CallGroups> {
+        if let Some(known) = self.call_graph.interface_calls.borrow().get(name) {
+            return known.clone();
+        }
+        let sites = self.call_graph.calls.borrow().interface_calls_named(name);
+        // The groups stay in the order of their first calls, so that no result depends on addresses.
+        let (mut lists, mut indexes) = (Vec::new(), FxHashMap::default());
+        for site in self.ok_or_record(sites).unwrap_or_default() {
+            let Some((targets, _)) = self.likely_targets(site) else { continue };
+            let index = *indexes.entry(address(&targets)).or_insert(lists.len());
+            if index == lists.len() {
+                lists.push((targets, Vec::new()));
+            }
+            lists[index].1.push((site.file, site.call().pos()));
+        }
+        let mut groups = CallGroups::default();
+        for (targets, calls) in lists {
+            let group: CallGroup = calls.into();
+            targets.iter().for_each(|target| groups.entry(target.clone()).or_default().push(group.clone()));
+        }
+        self.call_graph.interface_calls.borrow_mut().entry(name.to_owned()).or_insert(groups.into()).clone()
     }
 
     /// Reports whether the code in a file counts when analysing a body. Test files count only for test code.
@@ -181,9 +267,14 @@ impl Program<'_> {
         }
     }
 
+    /// Returns [`Self::own_callers`] and [`Self::interface_callers`].
+    pub fn callers(&self, body: BodyId) -> Vec<Caller> {
+        [self.own_callers(body)].into_iter().chain(self.interface_callers(body)).collect::<Vec<_>>().concat()
+    }
+
     /// Returns the calls that are likely to run a body, by name or through a function value, and the calls that pass it
     /// to a dependency as a callback. Calls in test files count only for a body in a test file.
-    pub fn callers(&self, body: BodyId) -> Rc<[Caller]> {
+    pub fn own_callers(&self, body: BodyId) -> Rc<[Caller]> {
         self.call_graph.callers.get(&self.call_graph.rounds, &body, || {
             let mut callers = self.value_calls_of_body(body);
             callers.retain(|caller| self.may_affect(caller.call.body.file, body));

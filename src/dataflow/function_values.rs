@@ -12,7 +12,7 @@ use super::program::{BodyId, NodeId};
 use crate::graph::dispatch::{FlowSource, FlowView};
 use crate::model::{
     BodyKind, CallKind, FileId, FileUses, FlowBasis, FlowValue, Op, Pos, ResolutionRule, SiteRef, SolvedSite, SymbolId,
-    TypeFlow, ValueSet,
+    TypeFlow, ValueList, ValueSet,
 };
 use crate::store::Graph;
 
@@ -26,9 +26,9 @@ struct Solved<'g> {
     view: FlowView<'g>,
     /// The graph's file for each of [`TypeFlow::files`]. It is `None` for a dependency's.
     files: Vec<Option<FileId>>,
-    /// The sites at which each value is a target or is handed over, through the sets that have it.
-    sets_by_value: FxHashMap<&'g FlowValue, Vec<ValueSet>>,
-    files_by_set: FxHashMap<ValueSet, Vec<FileId>>,
+    /// The files in which each value is a target or is handed over, through the lists that have it.
+    lists_by_value: FxHashMap<&'g FlowValue, Vec<ValueList>>,
+    files_by_list: FxHashMap<ValueList, Vec<FileId>>,
 }
 
 impl<'g> FunctionValues<'g> {
@@ -41,20 +41,20 @@ impl<'g> Solved<'g> {
     fn new(graph: &Graph, view: FlowView<'g>) -> Self {
         let by_path: FxHashMap<_, _> = graph.files().map(|(id, file)| (&file.path, id)).collect();
         let files: Vec<_> = view.solution.files.iter().map(|file| by_path.get(&file.path).copied()).collect();
-        let mut files_by_set: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        let mut files_by_list: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (solved, &file) in view.solution.files.iter().zip(&files) {
             let Some(file) = file else { continue };
             for set in solved.sites.iter().flat_map(|site| [site.targets, site.callbacks]) {
-                let known = files_by_set.entry(set).or_default();
+                let known = files_by_list.entry(followed_list(view, set)).or_default();
                 if known.last() != Some(&file) {
                     known.push(file);
                 }
             }
         }
-        let mut solved = Self { view, files, sets_by_value: FxHashMap::default(), files_by_set };
-        for &set in solved.files_by_set.keys() {
-            for value in followed_values(view, set) {
-                solved.sets_by_value.entry(value).or_default().push(set);
+        let mut solved = Self { view, files, lists_by_value: FxHashMap::default(), files_by_list };
+        for &list in solved.files_by_list.keys() {
+            for value in view.solution.values_of(list) {
+                solved.lists_by_value.entry(value).or_default().push(list);
             }
         }
         solved
@@ -75,9 +75,10 @@ impl<'g> Solved<'g> {
     }
 }
 
-fn followed_values(view: FlowView<'_>, set: ValueSet) -> impl Iterator<Item = &FlowValue> {
-    let is_followed = move |&(_, basis): &(_, FlowBasis)| basis == FlowBasis::Traced || view.policy.all_targets;
-    view.values_in(set).filter(is_followed).map(|(value, _)| value)
+/// Returns the values of a set that the query follows.
+fn followed_list(view: FlowView, set: ValueSet) -> ValueList {
+    let mut followed = FlowBasis::ALL.into_iter().filter(|&basis| view.policy.all_targets && view.admits(basis));
+    view.solution.list_of(set, followed.next_back().unwrap_or(FlowBasis::Traced))
 }
 
 impl<'g> Program<'g> {
@@ -107,7 +108,7 @@ impl<'g> Program<'g> {
         if let Some(solved) = self.solved_for(file)
             && let Some(site) = self.site_of(call).and_then(|site| solved.site(self.graph, file, site))
         {
-            let values: Vec<_> = followed_values(solved.view, site.targets).collect();
+            let values: Vec<_> = solved.solution().values_of(followed_list(solved.view, site.targets)).collect();
             self.preload(values.iter().filter_map(|value| self.file_of(solved, value)));
             bodies.extend(values.into_iter().filter_map(|value| self.body_of_flow_value(solved, value)));
             may_run_untyped_code = solved.solution().has_unchecked_code && site.unread_value.is_some();
@@ -142,11 +143,11 @@ impl<'g> Program<'g> {
     /// `creations` returns the nodes that make the value, from which it is followed into code without types.
     fn calls_of_flow_value(&self, value: Option<FlowValue>, creations: impl FnOnce() -> Vec<NodeId>) -> Vec<Caller> {
         let Some(solved) = self.solved() else { return Vec::new() };
-        let sets = value.and_then(|value| solved.sets_by_value.get(&value)).map_or(&[][..], Vec::as_slice);
-        let mut files: Vec<_> = sets.iter().flat_map(|set| &solved.files_by_set[set]).copied().collect();
+        let lists = value.and_then(|value| solved.lists_by_value.get(&value)).map_or(&[][..], Vec::as_slice);
+        let mut files: Vec<_> = lists.iter().flat_map(|list| &solved.files_by_list[list]).copied().collect();
         files.sort();
         files.dedup();
-        let places: Vec<_> = files.into_iter().flat_map(|file| self.calls_with_sets(solved, file, sets)).collect();
+        let places: Vec<_> = files.into_iter().flat_map(|file| self.calls_with_lists(solved, file, lists)).collect();
         self.preload(places.iter().map(|place| place.file));
 
         let mut found = Vec::new();
@@ -166,22 +167,23 @@ impl<'g> Program<'g> {
         found
     }
 
-    /// Returns the calls of a file that have one of `sets` as their targets, or that hand one over.
-    fn calls_with_sets(&self, solved: &Solved, file: FileId, sets: &[ValueSet]) -> Vec<CallPlace> {
+    /// Returns the calls of a file that have one of `lists` as their targets, or that hand one over.
+    fn calls_with_lists(&self, solved: &Solved, file: FileId, lists: &[ValueList]) -> Vec<CallPlace> {
         let Some(uses) = self.uses(file) else { return Vec::new() };
         let sites = solved.solution().sites_in(&self.graph.file(file).path).unwrap_or_default();
         let solved_site = |site: SiteRef| sites.get(site.index()?);
+        let is_wanted = |set: ValueSet| lists.contains(&followed_list(solved.view, set));
         let mut places = Vec::new();
         for call in uses.calls.iter().filter(|call| call.kind == CallKind::Value) {
             let Some(site) = solved_site(call.site) else { continue };
             for (set, is_handoff) in [(site.targets, false), (site.callbacks, true)] {
-                if sets.contains(&set) {
+                if is_wanted(set) {
                     places.push(CallPlace { file, pos: call.pos(), site: call.site, is_handoff });
                 }
             }
         }
         for row in &uses.external_args {
-            if solved_site(row.site).is_some_and(|site| sets.contains(&site.callbacks))
+            if solved_site(row.site).is_some_and(|site| is_wanted(site.callbacks))
                 && let Some(call) = row.call.checked_sub(1).and_then(|index| uses.calls.get(index as usize))
             {
                 places.push(CallPlace { file, pos: call.pos(), site: call.site, is_handoff: true });

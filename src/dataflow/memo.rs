@@ -9,11 +9,13 @@ use rustc_hash::FxHashMap;
 /// A memo table for queries that do not depend on themselves. A recursive query gets an empty list.
 pub struct Memo<K, V>(RefCell<FxHashMap<K, Rc<[V]>>>);
 
-impl<K: Hash + Eq + Clone, V> Memo<K, V> {
-    pub fn new() -> Self {
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
         Self(RefCell::default())
     }
+}
 
+impl<K: Hash + Eq + Clone, V> Memo<K, V> {
     /// Returns the list for a key, and calls `compute` if the list is not cached.
     pub fn get(&self, key: &K, compute: impl FnOnce() -> Vec<V>) -> Rc<[V]> {
         if let Some(cached) = self.0.borrow().get(key) {

@@ -1,4 +1,4 @@
-//! Finds the callers and callees of a declaration, directly or by breadth-first search to a given depth.
+//! Finds the callers and callees of a declaration.
 //!
 //! It reads only the files that the graph's inverted index lists under the relevant [`Posting`] keys, and does not
 //! build the whole call graph. The targets of dynamic calls come from [`DispatchResolver`], and type flow says
@@ -6,8 +6,9 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::dispatch::layers::{LayeredTargets, basis_among};
 use super::dispatch::{DispatchResolver, DispatchTargets, Evidence, FlowSource, types_with_method};
 use super::implements::{method_sets_by_posting, satisfies};
 use super::symbol::{can_select, reference_rule};
@@ -37,6 +38,8 @@ pub struct CallEdge<'g> {
     pub is_followed: bool,
     /// Set if the call runs the function literal at this place. `target` is then the declaration around the literal.
     pub literal: Option<(FileId, Pos)>,
+    /// How many more of the targets that a search has found the call may run, if this edge stands for them all.
+    pub other_targets: usize,
 }
 
 impl<'g> CallEdge<'g> {
@@ -52,6 +55,25 @@ impl<'g> CallEdge<'g> {
             basis: None,
             is_followed: true,
             literal: None,
+            other_targets: 0,
+        }
+    }
+
+    /// Returns the edge to the target with an index among those that fit a dynamic call.
+    pub(super) fn to_dynamic_target(
+        graph: &Graph,
+        site: CallSite<'g>,
+        layered: &LayeredTargets,
+        index: u32,
+        rule: ResolutionRule,
+    ) -> Self {
+        let (target, basis) = (layered.target(index), basis_among(&layered.layers, index));
+        let evidence = Some(Evidence::of(basis, target.is_converted));
+        Self {
+            evidence,
+            basis,
+            is_followed: layered.follows_all || basis.is_some(),
+            ..Self::new(graph, site, target.id, rule)
         }
     }
 
@@ -64,19 +86,19 @@ impl<'g> CallEdge<'g> {
 
 /// A call, with the file that it is in.
 #[derive(Clone, Copy)]
-struct CallSite<'g> {
-    file: FileId,
-    uses: &'g FileUses,
+pub struct CallSite<'g> {
+    pub file: FileId,
+    pub uses: &'g FileUses,
     /// An index into `uses.calls`.
     index: usize,
 }
 
 impl<'g> CallSite<'g> {
-    fn all_in(file: FileId, uses: &'g FileUses) -> impl Iterator<Item = Self> {
+    pub fn all_in(file: FileId, uses: &'g FileUses) -> impl Iterator<Item = Self> {
         (0..uses.calls.len()).map(move |index| Self { file, uses, index })
     }
 
-    fn call(self) -> &'g Call {
+    pub fn call(self) -> &'g Call {
         &self.uses.calls[self.index]
     }
 }
@@ -90,6 +112,22 @@ fn call_sites<'g, 'a>(
     Ok(files.into_iter().flat_map(|(file, uses)| CallSite::all_in(file, uses)))
 }
 
+/// Returns the targets that fit a dynamic call, with their rule. Returns `None` for any other call.
+fn layered_targets<'g>(
+    graph: &Graph,
+    dispatch: &mut DispatchResolver<'g>,
+    flow: Option<&dyn FlowSource>,
+    site: CallSite<'g>,
+) -> Result<Option<(LayeredTargets<'g>, ResolutionRule)>> {
+    let Some((targets, rule)) = dispatch.targets(site.uses, site.call())? else { return Ok(None) };
+    if targets.is_empty() {
+        return Ok(None);
+    }
+    let view = flow.map(FlowSource::flow).transpose()?;
+    let solved = view.and_then(|view| view.site(graph, site.file, site.call().site));
+    Ok(Some((dispatch.layered(targets, solved), rule)))
+}
+
 /// Returns an edge for each target that fits a dynamic call, and none for any other call.
 fn dynamic_edges<'g>(
     graph: &Graph,
@@ -97,21 +135,9 @@ fn dynamic_edges<'g>(
     flow: Option<&dyn FlowSource>,
     site: CallSite<'g>,
 ) -> Result<Vec<CallEdge<'g>>> {
-    let Some((targets, rule)) = dispatch.targets(site.uses, site.call())? else { return Ok(Vec::new()) };
-    if targets.is_empty() {
-        return Ok(Vec::new());
-    }
-    let view = flow.map(FlowSource::flow).transpose()?;
-    let solved = view.and_then(|view| view.site(graph, site.file, site.call().site));
-    let follows_all = solved.is_none() || view.is_some_and(|view| view.policy.all_targets);
-    let mut edges = Vec::new();
-    for target in targets.iter().filter(|target| solved.is_none_or(|solved| solved.fits(target))) {
-        let basis = solved.and_then(|solved| solved.basis_of(target));
-        let evidence = Some(Evidence::of(basis, target.is_converted));
-        let is_followed = follows_all || basis.is_some();
-        edges.push(CallEdge { evidence, basis, is_followed, ..CallEdge::new(graph, site, target.id, rule) });
-    }
-    Ok(edges)
+    let Some((layered, rule)) = layered_targets(graph, dispatch, flow, site)? else { return Ok(Vec::new()) };
+    let all = layered.layers.last().into_iter().flat_map(|layer| layer.targets.iter());
+    Ok(all.map(|&index| CallEdge::to_dynamic_target(graph, site, &layered, index, rule)).collect())
 }
 
 /// A place that uses a function as a value, and does not call it.
@@ -123,7 +149,7 @@ pub struct ValueUse {
 
 /// Answers caller and callee queries on one graph, and caches what it loads between them.
 pub struct CallFinder<'g> {
-    graph: &'g Graph,
+    pub(super) graph: &'g Graph,
     dispatch: DispatchResolver<'g>,
     flow: Option<&'g dyn FlowSource>,
     /// The targets of a call include the function literals that flow to it.
@@ -157,6 +183,11 @@ impl<'g> CallFinder<'g> {
 
     /// Returns the calls that reach a symbol, or may reach it.
     pub fn calls_to(&mut self, symbol: &Symbol) -> Result<Vec<CallEdge<'g>>> {
+        self.calls_to_with(symbol, true)
+    }
+
+    /// Like [`Self::calls_to`], but leaves the calls through interfaces out unless `with_interface_calls` is set.
+    pub(super) fn calls_to_with(&mut self, symbol: &Symbol, with_interface_calls: bool) -> Result<Vec<CallEdge<'g>>> {
         let (graph, id) = (self.graph, &symbol.id);
         let mut edges = self.direct_calls_to(id)?;
         let mut dispatch = DispatchResolver::for_target(graph, symbol)?;
@@ -170,7 +201,10 @@ impl<'g> CallFinder<'g> {
                     && can_select(graph, site.file, id)
                 {
                     edges.push(CallEdge::new(graph, site, id, ResolutionRule::SyntaxName));
-                } else if call.kind == CallKind::Interface && called.identifier() == id.identifier() {
+                } else if with_interface_calls
+                    && call.kind == CallKind::Interface
+                    && called.identifier() == id.identifier()
+                {
                     edges.extend(dynamic_edges(graph, &mut dispatch, self.flow, site)?);
                 }
             }
@@ -190,8 +224,21 @@ impl<'g> CallFinder<'g> {
         Ok(edges)
     }
 
+    /// Returns the calls of the interface methods that have a name.
+    pub fn interface_calls_named(&self, name: &str) -> Result<Vec<CallSite<'g>>> {
+        let has_name = |site: &CallSite| {
+            site.call().kind == CallKind::Interface && site.uses[site.call().target].identifier() == name
+        };
+        Ok(call_sites(self.graph, [Posting::Selects(name)])?.filter(has_name).collect())
+    }
+
+    /// Returns the targets that fit a dynamic call, with their rule. Returns `None` if there are none, and for any other call.
+    pub fn dynamic_targets(&mut self, site: CallSite<'g>) -> Result<Option<(LayeredTargets<'g>, ResolutionRule)>> {
+        layered_targets(self.graph, &mut self.dispatch, self.flow, site)
+    }
+
     /// Returns the calls that name a symbol, and the interface calls that are proved to reach it.
-    fn direct_calls_to(&self, id: &SymbolId) -> Result<Vec<CallEdge<'g>>> {
+    pub fn direct_calls_to(&self, id: &SymbolId) -> Result<Vec<CallEdge<'g>>> {
         let graph = self.graph;
         let mut edges = Vec::new();
         for (file, uses) in graph.read_parts(graph.lookup([Posting::Refers(id)])?, Graph::uses)? {
@@ -351,83 +398,5 @@ impl<'g> CallFinder<'g> {
             }
         }
         Ok(false)
-    }
-}
-
-/// A call edge found at some distance from the symbol that a search started at.
-pub struct CallStep<'g> {
-    pub edge: CallEdge<'g>,
-    /// The declaration that contains the call site.
-    pub caller: Symbol<'g>,
-    /// The number of calls from the start, counting this one.
-    pub depth: u32,
-    /// The rule of the least certain edge on the path from the start.
-    pub rule: ResolutionRule,
-}
-
-/// The direction in which a search follows calls.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum CallDirection {
-    Callers,
-    /// With `dispatch`, dynamic calls are followed to their possible targets.
-    Callees {
-        dispatch: bool,
-    },
-}
-
-impl<'g> CallFinder<'g> {
-    /// Returns the calls within `depth` steps of `start`, exact ones first and then the nearest first. With
-    /// `exact_only`, an edge that is only possible is still returned, but the search does not continue past it.
-    pub fn follow(
-        &mut self,
-        start: &Symbol<'g>,
-        direction: CallDirection,
-        depth: u32,
-        exact_only: bool,
-    ) -> Result<Vec<CallStep<'g>>> {
-        let mut best_rule: FxHashMap<SymbolId, ResolutionRule> =
-            FxHashMap::from_iter([(start.id.clone(), ResolutionRule::Static)]);
-        let (mut level, mut steps) = (vec![(start.clone(), ResolutionRule::Static)], Vec::new());
-        for distance in 1..=depth {
-            let level_start = steps.len();
-            for (symbol, path_rule) in std::mem::take(&mut level) {
-                let edges = match (direction, symbol.file) {
-                    (CallDirection::Callers, _) => self.calls_to(&symbol)?,
-                    (CallDirection::Callees { dispatch }, Some(file)) => {
-                        self.calls_from(file, Some(&symbol), dispatch)?
-                    }
-                    (CallDirection::Callees { .. }, None) => Vec::new(),
-                };
-                for edge in edges {
-                    let rule = edge.rule.reached_through(path_rule);
-                    steps.push(CallStep {
-                        caller: Symbol::enclosing(self.graph, edge.file, edge.call.pos())?,
-                        depth: distance,
-                        rule,
-                        edge,
-                    });
-                }
-            }
-            steps[level_start..].sort_by_key(|step| step.rule);
-            if distance == depth {
-                break;
-            }
-            for step in steps[level_start..].iter().filter(|step| {
-                step.edge.is_followed && step.edge.literal.is_none() && (step.rule.is_exact() || !exact_only)
-            }) {
-                let id = if direction == CallDirection::Callers { &step.caller.id } else { &step.edge.target };
-                // A symbol is followed again if it turns out to be reached exactly.
-                if best_rule.get(id).is_none_or(|known| step.rule.is_exact() && !known.is_exact()) {
-                    best_rule.insert(id.clone(), step.rule);
-                    level.push((Symbol::by_id(self.graph, id)?, step.rule));
-                }
-            }
-        }
-        steps.sort_by_key(|step| (!step.rule.is_exact(), step.depth));
-        let mut seen = FxHashSet::default();
-        steps.retain(|step| {
-            seen.insert((step.edge.file, step.edge.call.pos(), step.edge.target.clone(), step.edge.literal))
-        });
-        Ok(steps)
     }
 }

@@ -5,6 +5,7 @@
 pub mod blind; // the places that the type checker did not see, and that could change an answer
 pub mod bodiless; // edges for functions that are implemented in assembly or by `//go:linkname`
 pub mod call_conditions; // a function that is only stored counts once a test can call it
+pub mod call_search; // follows calls to a depth
 pub mod calls; // the callers and callees of one declaration
 pub mod conditional_reach; // the tests that reach each node, when edges have conditions
 pub mod conversion_conditions; // a type's methods count once a test puts it in an interface

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Symbol;
 use super::symbol::{can_select, reference_rule};
-use crate::model::{DeclKind, FileId, Posting, Ref, ResolutionRule};
+use crate::model::{DeclKind, FileId, Posting, Precision, Ref, ResolutionRule};
 use crate::store::{Graph, Result};
 
 /// One reference to a symbol.
@@ -22,7 +22,8 @@ pub struct Use<'g> {
 pub fn references_to<'g>(graph: &'g Graph, symbol: &Symbol, is_wanted: impl Fn(&Ref) -> bool) -> Result<Vec<Use<'g>>> {
     let (id, is_member) = (&symbol.id, symbol.kind.is_member());
     let mut postings = vec![Posting::Refers(id)];
-    if is_member {
+    // Only a file without types has selectors that are known by name alone.
+    if is_member && graph.catalog.precision != Precision::Precise {
         postings.push(Posting::Selects(id.identifier()));
     }
     let mut found = Vec::new();

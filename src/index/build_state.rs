@@ -64,6 +64,8 @@ pub fn unix_seconds() -> u64 {
 pub struct PackageStructure {
     /// The value of [`Scan::listing_hash`] when this record was made.
     pub listing_hash: u64,
+    /// The value of [`Scan::other_inputs_hash`] then.
+    pub other_inputs_hash: u64,
     /// The Go toolchain, or the reason why the graph was built without one.
     pub toolchain: Result<Toolchain, String>,
     /// The units to type-check, in dependency order.
@@ -74,6 +76,10 @@ pub struct PackageStructure {
 impl PackageStructure {
     /// The key of this record in the graph's metadata.
     pub const META_KEY: &str = "structure";
+
+    pub fn new(scan: &Scan, toolchain: Result<Toolchain, String>, plan: CheckPlan, layout: Layout) -> Self {
+        Self { listing_hash: scan.listing_hash(), other_inputs_hash: scan.other_inputs_hash(), toolchain, plan, layout }
+    }
 }
 
 /// What a refresh needs in order to reuse the stored facts of one file.

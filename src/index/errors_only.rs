@@ -31,7 +31,8 @@ impl Index<'_> {
         let mut plan = self.plan_for_check(unedited, graph, &mut scan, target, scope)?;
         check_importing_dependencies(&mut plan, &scan, edited);
         let BuildState { units, .. } = graph.meta(BuildState::META_KEY)?;
-        let run = oracle::check(&oracle, &plan, &scan, PreviousResults { results: &units, touched: None })?;
+        let run =
+            oracle::check(&oracle, &plan, &scan, PreviousResults { results: &units, ..PreviousResults::default() })?;
         Ok((plan, run))
     }
 }

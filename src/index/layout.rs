@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    BuildTarget, FileRole, Module, Package, PackageId, PackageIndex, has_domain, join_path, relative_to,
+    BuildTarget, FileRole, Module, Package, PackageId, PackageIndex, codec, has_domain, join_path, relative_to,
 };
 use crate::oracle::{CheckPlan, Unit, UnitKind};
 use crate::repo::{self, Entry, EntryKind, Header, Modules, Root, Scan};
@@ -28,6 +28,25 @@ pub struct PlacedFile {
     pub generated: bool,
     /// The index in the plan of the unit whose type check gives the file's references and types, if any.
     pub unit: Option<usize>,
+    /// `None` unless this is a Go file of the repository.
+    pub header: Option<HeaderHashes>,
+}
+
+/// Fast hashes of a Go file's [`Header`].
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct HeaderHashes {
+    /// As in [`Entry::header_hash`].
+    pub whole: Option<u64>,
+    /// Of all that decides whether the file is compiled, and into which package.
+    pub without_imports: u64,
+}
+
+impl HeaderHashes {
+    pub fn of(entry: &Entry, header: &Header) -> Self {
+        let Header { package, constraint, plus_build_lines, broken, .. } = header;
+        let selection = (package, constraint, plus_build_lines, broken, header.uses_cgo());
+        Self { whole: entry.header_hash(), without_imports: codec::quick_hash(&selection) }
+    }
 }
 
 /// The modules, packages and files of a graph, in the order in which the stored graph will list them. It holds no
@@ -135,6 +154,7 @@ impl Layout {
                     role: FileRole::Unread,
                     generated: false,
                     unit: None,
+                    header: None,
                 },
             ));
         }
@@ -186,7 +206,11 @@ impl LayoutBuilder<'_> {
             }
         }
         let package = if is_compiled { Some(id) } else { None };
-        self.files.push((package, PlacedFile { path, package: None, role, generated: header.generated, unit }));
+        let hashes = if entry.kind == EntryKind::Go { Some(HeaderHashes::of(entry, header)) } else { None };
+        self.files.push((
+            package,
+            PlacedFile { path, package: None, role, generated: header.generated, unit, header: hashes },
+        ));
     }
 
     /// Returns the package that the import of `path` in the folder `from` means, and adds that package if it is new.
@@ -213,8 +237,12 @@ impl LayoutBuilder<'_> {
 
     /// Adds each dependency in the plan, with a pseudo-file that will hold its exported API.
     fn add_dependencies(&mut self) {
-        let mut seen_ids = BTreeSet::new();
-        for (index, unit) in self.plan.units.iter().enumerate().filter(|(_, unit)| unit.kind == UnitKind::Dependency) {
+        let mut version_counts: FxHashMap<&PackageId, usize> = FxHashMap::default();
+        let mut dependencies: Vec<_> =
+            self.plan.units.iter().enumerate().filter(|(_, unit)| unit.kind == UnitKind::Dependency).collect();
+        // The order of units changes with the repository's imports, and the paths must not.
+        dependencies.sort_by_key(|(_, unit)| unit.invocation);
+        for (index, unit) in dependencies {
             let imports: Vec<_> = unit.imported_units().map(|other| self.plan.units[other].id.clone()).collect();
             for id in &imports {
                 self.packages.entry(id.clone()).or_default();
@@ -224,10 +252,19 @@ impl LayoutBuilder<'_> {
                 partial.package.name = unit.name.clone();
                 partial.imports.extend(imports);
                 // Two modules may require different versions of a package, and each version needs a distinct path.
-                let path = if seen_ids.insert(&unit.id) { unit.id.to_string() } else { format!("{}#{index}", unit.id) };
+                let count = version_counts.entry(&unit.id).or_default();
+                *count += 1;
+                let path = if *count == 1 { unit.id.to_string() } else { format!("{}#{count}", unit.id) };
                 self.files.push((
                     Some(unit.id.clone()),
-                    PlacedFile { path, package: None, role: FileRole::Api, generated: false, unit: Some(index) },
+                    PlacedFile {
+                        path,
+                        package: None,
+                        role: FileRole::Api,
+                        generated: false,
+                        unit: Some(index),
+                        header: None,
+                    },
                 ));
             }
         }

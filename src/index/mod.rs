@@ -16,6 +16,7 @@ mod degradation; // finds the files that did not type-check, and why
 mod dependencies; // searches the source of dependencies
 mod dependency_files; // compares the files of two builds' dependencies
 mod driver; // the retry loop of a refresh
+mod edited_folders; // finds the folders whose files or imports have changed
 mod editing; // what the helper needs to make a refactoring
 mod errors_only; // type-checks folders only for their compile errors
 mod excluded_files; // outlines the files that build constraints exclude

@@ -14,14 +14,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::build_state::{self, BuildState, ContextHashes, PackageStructure, Provenance};
 use super::degradation::Degradation;
+use super::edited_folders::edited_folders;
 use super::layout::{Layout, package_ids};
 use super::merge::{Merge, Merged, PreviousFiles};
 use super::parts::{self, PreparedOutline};
 use super::variant::GraphVariant;
 use super::{Error, Index, RefreshStats, drop_in_background};
 use crate::model::{
-    AnalysisMode, BuildSettings, BuildTarget, Catalog, Completeness, Digest, FileRole, Gap, Precision, folder_of,
-    join_path,
+    AnalysisMode, BuildSettings, BuildTarget, Catalog, Completeness, Digest, FileRole, Gap, Posting, Precision,
+    SymbolId, folder_of, join_path,
 };
 use crate::oracle::{self, CheckPlan, CheckRun, Toolchain};
 use crate::repo::{EntryKind, Scan};
@@ -181,7 +182,13 @@ impl Refresh<'_> {
             });
             // The oracle may skip untouched folders only if the plan and the dependencies are as they were.
             let touched = if !is_new_structure && has_same_dependencies { Some(&touched) } else { None };
-            let previous = oracle::PreviousResults { results: &build_state.units, touched };
+            let folders_using = |symbols: &[SymbolId]| {
+                let (graph, _) = self.base?;
+                let files = graph.lookup(symbols.iter().map(|id| Posting::Refers(id))).ok()?;
+                Some(files.into_iter().map(|file| graph.file(file).folder().to_owned()).collect())
+            };
+            let previous =
+                oracle::PreviousResults { results: &build_state.units, touched, folders_using: Some(&folders_using) };
             let run = match &structure.toolchain {
                 Ok(toolchain) => oracle::check(&index.oracle(toolchain, target), &structure.plan, scan, previous),
                 Err(_) => Ok(CheckRun::default()),
@@ -284,6 +291,12 @@ impl Refresh<'_> {
                 // An explicit build first checks that the toolchain is still the same.
                 Some(stored)
             }
+            Some(stored) if has_same_context && !self.is_explicit && self.variant.is_none() => {
+                match self.structure_after_edits(scan, target, stored) {
+                    Some(structure) => return (structure, true),
+                    None => None,
+                }
+            }
             _ => None,
         };
         let modules = index.modules(scan);
@@ -306,7 +319,24 @@ impl Refresh<'_> {
         ids.retain(|folder, _| self.is_in_scope(folder));
         scan.watch(&index.root, &plan.watched);
         let layout = Layout::new(&index.root, scan, &modules, &ids, target, &plan);
-        (PackageStructure { listing_hash: scan.listing_hash(), toolchain, plan, layout }, true)
+        (PackageStructure::new(scan, toolchain, plan, layout), true)
+    }
+
+    /// Returns the structure after edits that `go list` is not needed for, or `None` if there were others.
+    fn structure_after_edits(
+        &self,
+        scan: &Scan,
+        target: &BuildTarget,
+        stored: PackageStructure,
+    ) -> Option<PackageStructure> {
+        let _span = tracing::debug_span!("replan").entered();
+        if stored.other_inputs_hash != scan.other_inputs_hash() {
+            return None;
+        }
+        let (root, modules) = (&self.index.root, self.index.modules(scan));
+        let plan = stored.plan.after_edits(&edited_folders(root, scan, &stored.layout)?, target)?;
+        let layout = Layout::new(root, scan, &modules, &package_ids(scan, &modules), target, &plan);
+        Some(PackageStructure::new(scan, stored.toolchain, plan, layout))
     }
 }
 

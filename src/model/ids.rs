@@ -66,14 +66,21 @@ impl SymbolId {
         [package, "::", name].concat().into()
     }
 
+    /// Returns the parts before and after `::`. This is several times faster than `split_once` with a string.
+    fn package_and_name(&self) -> Option<(&str, &str)> {
+        let bytes = self.as_bytes();
+        let colon = memchr::memchr_iter(b':', bytes).find(|&colon| bytes.get(colon + 1) == Some(&b':'))?;
+        Some((&self[..colon], &self[colon + 2..]))
+    }
+
     /// Returns the part before `::`, or the whole id if it is not qualified.
     pub fn package(&self) -> &str {
-        self.split_once("::").map_or(self, |(package, _)| package)
+        self.package_and_name().map_or(self, |(package, _)| package)
     }
 
     /// Returns the part after `::`, such as `(*T).M`, or the whole id if it is not qualified.
     pub fn name(&self) -> &str {
-        self.split_once("::").map_or(self, |(_, name)| name)
+        self.package_and_name().map_or(self, |(_, name)| name)
     }
 
     /// Returns the Go identifier that declares the symbol: `M` for `pkg::(*T).M`.
@@ -84,7 +91,7 @@ impl SymbolId {
     /// Reports whether the id has a package. The syntax tier, which has no type checker, may know a field or method
     /// only by its bare name.
     pub fn is_qualified(&self) -> bool {
-        self.contains("::")
+        self.package_and_name().is_some()
     }
 
     /// Reports whether the symbol is, or is a member of, a type declared in a function or an unnamed interface.
@@ -138,6 +145,12 @@ impl SymbolId {
         Some(Self::new(self.package(), receiver.trim_start_matches('*')))
     }
 
+    /// Returns the id that a method has if its receiver is no pointer: `pkg::(T).M` for `pkg::(*T).M`. Returns any other
+    /// id unchanged.
+    pub fn without_pointer(&self) -> Self {
+        if self.name().contains('*') { self.replace("(*", "(").into() } else { self.clone() }
+    }
+
     /// Returns the type that declares a method or a field: `pkg::T` for `pkg::T.f`. Returns `None` if the name has no
     /// dot. For any other name with a dot, such as `init@a.go`, the result names no type.
     pub fn owner(&self) -> Option<Self> {
@@ -159,8 +172,8 @@ impl SymbolId {
 /// Returns the Go identifier in a [`SymbolId::name`]: `M` for `(*T).M`, `T` for `F/T#2` and `init` for `init@a.go`.
 pub fn identifier(name: &str) -> &str {
     let last = name.rsplit('/').next().unwrap_or(name).trim_start_matches('(');
-    let member = match (last.split_once('@'), last.rsplit_once(").")) {
-        (_, Some((_, method))) => method,
+    let member = match (last.split_once('@'), last.rsplit_once(')').and_then(|(_, rest)| rest.strip_prefix('.'))) {
+        (_, Some(method)) => method,
         (Some((before_file, _)), None) => before_file,
         (None, None) => last.rsplit('.').next().unwrap_or(last),
     };

@@ -19,6 +19,10 @@ pub enum FlowBasis {
     Client,
 }
 
+impl FlowBasis {
+    pub const ALL: [Self; 3] = [Self::Traced, Self::Unread, Self::Client];
+}
+
 /// Something that flows to a site.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum FlowValue {
@@ -35,6 +39,10 @@ pub enum FlowValue {
 /// An index into [`TypeFlow::sets`]. Equal sets have equal indexes, and 0 is the empty set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ValueSet(pub u32);
+
+/// An index into [`TypeFlow::lists`]. Equal lists have equal indexes, and 0 is the empty list.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ValueList(pub u32);
 
 /// What the solver found for one dynamic call, or for one value that is handed to another package.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -60,8 +68,11 @@ pub struct SolvedFile {
 pub struct TypeFlow {
     /// Sorted.
     pub values: Vec<FlowValue>,
-    /// Each set lists indexes into `values`, in ascending order.
-    pub sets: Vec<Vec<(u32, FlowBasis)>>,
+    /// Each list has indexes into `values`, in ascending order.
+    pub lists: Vec<Vec<u32>>,
+    /// For each set, the values that it has on each [`FlowBasis`] or a lesser one. Many sites differ only in their few
+    /// traced values, and share the long lists of the other bases.
+    pub sets: Vec<[ValueList; 3]>,
     /// The files whose flow graphs were read, sorted by path.
     pub files: Vec<SolvedFile>,
     /// The packages of those files, sorted. Every other package is unread.
@@ -86,15 +97,25 @@ impl TypeFlow {
         Some(&self.files[index].sites)
     }
 
-    pub fn values_in(&self, set: ValueSet) -> impl Iterator<Item = (&FlowValue, FlowBasis)> {
-        self.sets[set.0 as usize].iter().map(|&(value, basis)| (&self.values[value as usize], basis))
+    /// Returns the values that a set has on a basis or a lesser one.
+    pub fn list_of(&self, set: ValueSet, basis: FlowBasis) -> ValueList {
+        self.sets[set.0 as usize][basis as usize]
     }
 
-    /// Returns the basis on which a value is in a set, or `None` if it is not.
-    pub fn basis_in(&self, set: ValueSet, value: &FlowValue) -> Option<FlowBasis> {
-        let members = &self.sets[set.0 as usize];
-        let position = members.binary_search_by(|&(member, _)| self.values[member as usize].cmp(value)).ok()?;
-        Some(members[position].1)
+    pub fn values_of(&self, list: ValueList) -> impl Iterator<Item = &FlowValue> {
+        self.lists[list.0 as usize].iter().map(|&value| &self.values[value as usize])
+    }
+
+    /// Returns the values of a set, each with the least basis on which it is there.
+    pub fn values_in(&self, set: ValueSet) -> impl Iterator<Item = (&FlowValue, FlowBasis)> {
+        let all = &self.lists[self.list_of(set, FlowBasis::Client).0 as usize];
+        all.iter().filter_map(move |&value| Some((&self.values[value as usize], self.least_basis(set, value)?)))
+    }
+
+    fn least_basis(&self, set: ValueSet, value: u32) -> Option<FlowBasis> {
+        let has_value =
+            |&basis: &FlowBasis| self.lists[self.list_of(set, basis).0 as usize].binary_search(&value).is_ok();
+        FlowBasis::ALL.into_iter().find(has_value)
     }
 
     /// Returns the [`FlowValue::LoopBody`] values of a file, given by its index in `files`.

@@ -33,7 +33,7 @@ impl CheckPlan {
                 }
             }
         }
-        self.put_last(&imports_repository);
+        self.sort_by_dependency();
         Some(self)
     }
 
@@ -52,19 +52,5 @@ impl CheckPlan {
     fn resolved_beside(&self, importer: &Unit, import_path: &str) -> Option<usize> {
         let neighbours = self.units.iter().filter(|unit| unit.invocation == importer.invocation);
         neighbours.flat_map(Unit::imported_units).find(|&imported| self.units[imported].import_path == import_path)
-    }
-
-    /// Moves the units that `is_last` marks behind the others, keeping the order within each part.
-    fn put_last(&mut self, is_last: &[bool]) {
-        let mut numbered: Vec<_> = std::mem::take(&mut self.units).into_iter().enumerate().collect();
-        numbered.sort_by_key(|&(index, _)| is_last[index]);
-        let mut new_indexes = vec![0; numbered.len()];
-        for (new_index, &(index, _)) in numbered.iter().enumerate() {
-            new_indexes[index] = new_index;
-        }
-        for (_, mut unit) in numbered {
-            unit.renumber(&new_indexes);
-            self.units.push(unit);
-        }
     }
 }

@@ -21,7 +21,11 @@ pub fn dependency_bodies(
         extended.units.push(Unit { kind: UnitKind::DependencyBodies, imported: false, ..plan.units[unit].clone() });
         previous.push(UnitResult { transient: true, ..UnitResult::default() });
     }
-    let run =
-        check(oracle, &extended, scan, PreviousResults { results: &previous, touched: Some(&FxHashSet::default()) })?;
+    let run = check(
+        oracle,
+        &extended,
+        scan,
+        PreviousResults { results: &previous, touched: Some(&FxHashSet::default()), folders_using: None },
+    )?;
     Ok(run.results.into_iter().zip(run.facts).skip(plan.units.len()).collect())
 }

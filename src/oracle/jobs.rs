@@ -2,7 +2,7 @@
 //! helper, and turns the helper's reply into the result that is cached.
 //!
 //! A key hashes the unit's files and the export data of its imports. Export data holds no bodies and no positions, so
-//! an edit causes importers to be checked again only if it changes what they can see. The key of in-package tests
+//! an edit changes the keys of importers only if it changes what they can see. The key of in-package tests
 //! hashes the outline of the package (its source without function bodies), since their job reads no more than that. If
 //! the package uses cgo or could not be checked, the package's whole key is hashed instead. A key names no folder of
 //! the repository, so worktrees share results. A key does not cover edits in GOROOT, the module cache or the system's C
@@ -30,6 +30,8 @@ pub struct CheckedUnit {
     pub export: Option<Digest>,
     /// The digest of the unit's source without function bodies.
     pub outline: Digest,
+    /// A file has `import . "path"`.
+    pub has_dot_import: bool,
     /// Syntax and type errors. Each names its file by base name.
     pub problems: Vec<CompileProblem>,
     /// One entry for each file that was checked as `JobFileRole::Facts`.
@@ -76,8 +78,11 @@ pub struct FileFacts {
 /// of the graph can skip the unit.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct UnitResult {
-    /// The cache key of the unit's [`CheckedUnit`].
+    /// The cache key of the unit's [`CheckedUnit`]. If imports have changed since only in what the unit does not use,
+    /// it is still the key from before.
     pub key: Digest,
+    /// A fast hash of the unit's id, kind and folder, which is the same for every version of the unit.
+    pub(super) identity_hash: u64,
     /// A fast hash of the unit's [`KeyInputs`].
     pub(super) inputs_hash: u64,
     /// A fast hash of the unit's [`KeyBasis`], which leaves out the contents of the unit's files.
@@ -86,6 +91,8 @@ pub struct UnitResult {
     pub export: Option<Digest>,
     /// As in [`CheckedUnit::outline`].
     pub(super) outline: Digest,
+    /// As in [`CheckedUnit::has_dot_import`].
+    pub(super) has_dot_import: bool,
     /// The unit's first error, or the reason why it could not be checked.
     pub problem: Option<String>,
     /// The problem comes from the environment rather than the source, so this result must not be reused.
@@ -140,11 +147,23 @@ pub struct KeyInputs<'a> {
 }
 
 impl KeyInputs<'_> {
-    /// Returns a result in which only `basis_hash` and `inputs_hash` are set.
-    pub fn blank_result(&self) -> UnitResult {
+    /// Returns a result for `unit` in which only the fast hashes are set.
+    pub fn blank_result(&self, unit: &Unit) -> UnitResult {
+        let identity_hash = codec::quick_hash(&(&unit.id, &unit.folder, unit.kind == UnitKind::Package));
         let basis_hash = codec::quick_hash(&self.basis);
         let inputs_hash = codec::quick_hash(&(basis_hash, &self.contents));
-        UnitResult { basis_hash, inputs_hash, ..UnitResult::default() }
+        UnitResult { identity_hash, basis_hash, inputs_hash, ..UnitResult::default() }
+    }
+
+    /// Replaces the export data of each import for which `earlier` returns other data. Reports whether there was any.
+    pub fn rewind_imports(&mut self, earlier: impl Fn(Digest) -> Option<Digest>) -> bool {
+        let mut has_changed = false;
+        for (_, export) in self.basis.imports.iter_mut().filter_map(|import| import.resolved.as_mut()) {
+            if let Some(earlier) = earlier(*export) {
+                (*export, has_changed) = (earlier, true);
+            }
+        }
+        has_changed
     }
 }
 
@@ -303,6 +322,7 @@ impl<'a> Jobs<'a> {
         Ok(CheckedUnit {
             export: reply.export,
             outline: reply.outline.unwrap_or_default(),
+            has_dot_import: reply.has_dot_import,
             problems: reply.problems,
             files,
             api: reply.api.map(pack_api),

@@ -21,6 +21,8 @@ mod overlay_dir; // writes files that are replaced in memory to a temporary fold
 mod plan; // turns the output of `go list` into units, in dependency order
 mod process; // runs a `go` command, and describes its failure
 mod protocol; // the messages to and from the helper
+mod replan; // follows added files and imports without `go list`
+mod reuse; // decides whether a unit keeps its previous result
 mod safe_overlay; // hides unsafe links and irregular files from `go`
 mod schedule; // gets a result for each unit: reused, cached or from the helper
 mod summaries; // gets value-flow graphs of functions, on demand
@@ -44,8 +46,10 @@ pub use jobs::{CheckedUnit, FileFacts, UnitResult};
 pub use listing::Invocation;
 pub use overlay_dir::OverlayDir;
 pub use plan::{CYCLE, CheckPlan, Unit, UnitImport, UnitKind};
+pub use replan::{EditedFile, EditedFolder};
+pub use reuse::PreviousResults;
 pub use safe_overlay::SafeOverlay;
-pub use schedule::{CheckRun, Interrupted, PreviousResults, check};
+pub use schedule::{CheckRun, Interrupted, check};
 pub use summaries::summaries;
 pub use toolchain::Toolchain;
 pub use upgrade::ModuleStatus;

@@ -72,7 +72,7 @@ pub struct Unit {
     /// The import path that `go list` gives the package, without any ` [q.test]`.
     pub(super) import_path: String,
     /// The index in [`CheckPlan::invocations`] of the invocation that listed the unit.
-    pub(super) invocation: usize,
+    pub invocation: usize,
     /// Another unit reads this unit's export data.
     pub(super) imported: bool,
 }

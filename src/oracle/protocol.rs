@@ -47,8 +47,10 @@ pub struct Job<'a> {
     /// The digest of an outline whose export data exists already. If the unit's outline has this digest, no export data
     /// is written.
     pub known_outline: Option<Digest>,
+    /// Export data of an earlier version of the unit, for which the reply is to have [`Reply::changed_names`].
+    pub previous_export: Option<Digest>,
     /// Read only the direct imports, for this job alone, instead of loading all transitive imports for later jobs to
-    /// share. The helper ignores this if the job writes export data.
+    /// share. The helper ignores this if the job writes export data and has no `previous_export`.
     pub isolate: bool,
     /// The old and the new export data of `path`, each empty if the package is absent. If set, the helper compares
     /// them in place of checking a unit.
@@ -97,6 +99,12 @@ pub struct Reply {
     pub damaged: Option<Digest>,
     /// The export data that the job wrote.
     pub export: Option<Digest>,
+    /// The exported names of [`Job::previous_export`] whose meaning is not the same in `export`. `None` if the two were
+    /// not compared.
+    pub changed_names: Option<Vec<String>>,
+    /// A file imports a package into its own scope.
+    #[serde(default)]
+    pub has_dot_import: bool,
     /// The digest of the unit's outline. `None` after a failure, damaged export data or a comparison.
     pub outline: Option<Digest>,
     /// Syntax and type errors.

@@ -11,12 +11,13 @@
 use std::collections::{BTreeSet, BinaryHeap};
 use std::time::{Duration, Instant};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::cgo::{self, CgoOutput};
 use super::helper::{Helper, HelperEvent};
 use super::jobs::{CheckedUnit, Jobs, UnitResult};
 use super::protocol::{Job, KnownUnit, Reply};
+use super::reuse::{PreviousResults, Reuse};
 use super::{CheckPlan, Oracle, UnitKind, timeout};
 use crate::model::{Digest, FileFlow, FileUses};
 use crate::repo::Scan;
@@ -45,14 +46,6 @@ pub struct CheckRun {
     pub facts: Vec<Option<CheckedUnit>>,
     /// The repository's folders that the helper checked, as opposed to those whose results were reused.
     pub checked_folders: BTreeSet<String>,
-}
-
-/// What can be reused from the previous graph.
-#[derive(Clone, Copy, Default)]
-pub struct PreviousResults<'a> {
-    pub results: &'a [UnitResult],
-    /// The only folders whose Go files may have changed. It must be `None` unless `results` are from the same plan.
-    pub touched: Option<&'a FxHashSet<&'a str>>,
 }
 
 /// Why one pass over the plan ended early.
@@ -125,11 +118,7 @@ struct RunningJob {
 struct Scheduler<'a> {
     jobs: Jobs<'a>,
     run: CheckRun,
-    previous: PreviousResults<'a>,
-    /// The reusable results of the previous graph, by [`UnitResult::inputs_hash`].
-    previous_by_inputs: FxHashMap<u64, &'a UnitResult>,
-    /// The reusable results of the previous graph, by [`UnitResult::basis_hash`].
-    previous_by_basis: FxHashMap<u64, &'a UnitResult>,
+    reuse: Reuse<'a>,
     /// Check that cached export data is intact, rather than only that it exists.
     verify_exports: bool,
 
@@ -175,15 +164,13 @@ impl<'a> Scheduler<'a> {
             }
         }
         let unmet_needs: Vec<_> = units.iter().map(|unit| unit.needs().count()).collect();
-        let reusable = || previous.results.iter().filter(|result| !result.transient);
         Self {
             run: CheckRun {
                 results: vec![UnitResult::default(); units.len()],
                 facts: units.iter().map(|_| None).collect(),
                 ..CheckRun::default()
             },
-            previous_by_inputs: reusable().map(|result| (result.inputs_hash, result)).collect(),
-            previous_by_basis: reusable().map(|result| (result.basis_hash, result)).collect(),
+            reuse: Reuse::new(previous),
             ready: (0..units.len()).filter(|&index| unmet_needs[index] == 0).collect(),
             strategies: vec![Strategy::Normal; units.len()],
             queue: BinaryHeap::new(),
@@ -195,7 +182,6 @@ impl<'a> Scheduler<'a> {
             helper_failures: 0,
             cgo_outputs: FxHashMap::default(),
             jobs,
-            previous,
             verify_exports,
             unmet_needs,
             dependents,
@@ -242,17 +228,22 @@ impl<'a> Scheduler<'a> {
             self.run.results[index].export = self.run.results[plain].export;
             return self.mark_done(index);
         }
-        if self.is_untouched(index) {
-            self.run.results[index] = self.previous.results[index].clone();
-            return self.mark_done(index);
-        }
-        let inputs = self.jobs.key_inputs(index, &self.run.results);
-        let blank = inputs.blank_result();
-        if let Some(&previous) = self.previous_by_inputs.get(&blank.inputs_hash) {
+        if let Some(previous) = self.reuse.if_untouched(index, unit, &self.run.results) {
             self.run.results[index] = previous.clone();
             return self.mark_done(index);
         }
+        let inputs = self.jobs.key_inputs(index, &self.run.results);
+        let blank = inputs.blank_result(unit);
+        if let Some(previous) = self.reuse.with_same_inputs(&blank) {
+            return self.keep(index, previous, &blank);
+        }
         let key = Digest::of(&inputs);
+        let with_same_key = self.reuse.of_same_unit(&blank).filter(|previous| previous.key == key);
+        if let Some(previous) =
+            with_same_key.or_else(|| self.reuse.despite_changed_imports(unit, inputs, &self.run.results))
+        {
+            return self.keep(index, previous, &blank);
+        }
         self.run.results[index] = UnitResult { key, ..blank };
         let is_usable = |export| cache.has_export(export) && (!self.verify_exports || cache.is_export_intact(export));
         match cache.get::<CheckedUnit>(key) {
@@ -261,18 +252,11 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    /// Reports whether a unit's key is certainly the same as in the previous graph, which saves computing the key.
-    fn is_untouched(&self, index: usize) -> bool {
-        let PreviousResults { results: previous, touched: Some(touched) } = self.previous else { return false };
-        let unit = &self.jobs.plan.units[index];
-        let has_same_export = |need: usize| {
-            let (now, before) = (&self.run.results[need], &previous[need]);
-            now.export == before.export && !now.transient && !before.transient
-        };
-        !touched.contains(&*unit.folder)
-            && !previous[index].transient
-            && unit.cgo_files.is_empty()
-            && unit.needs().all(has_same_export)
+    /// Gives a unit its previous result, with the hashes of `blank`, and marks the unit as done.
+    fn keep(&mut self, index: usize, previous: &UnitResult, blank: &UnitResult) {
+        let UnitResult { identity_hash, inputs_hash, basis_hash, .. } = *blank;
+        self.run.results[index] = UnitResult { identity_hash, inputs_hash, basis_hash, ..previous.clone() };
+        self.mark_done(index);
     }
 
     fn enqueue(&mut self, index: usize, strategy: Strategy) {
@@ -285,6 +269,7 @@ impl<'a> Scheduler<'a> {
         let result = &mut self.run.results[index];
         result.export = checked.export;
         result.outline = checked.outline;
+        result.has_dot_import = checked.has_dot_import;
         if result.problem.is_none() {
             result.problem = checked.first_problem();
         }
@@ -335,7 +320,7 @@ impl<'a> Scheduler<'a> {
                     && units[other].invocation == units[package].invocation
             };
             // Without a previous graph every cgo package is likely to be checked, so one run of `go` translates all.
-            let checks_all = self.previous_by_inputs.is_empty() || units[package].kind == UnitKind::DependencyBodies;
+            let checks_all = !self.reuse.has_results() || units[package].kind == UnitKind::DependencyBodies;
             let batch = if checks_all && is_batchable(package) {
                 (0..units.len()).filter(|&other| is_batchable(other)).collect()
             } else {
@@ -370,11 +355,11 @@ impl<'a> Scheduler<'a> {
             return None;
         }
         if self.jobs.oracle.gather.wants_summary_of(index)
-            && let Some(previous) = self.previous.results.get(index)
+            && let Some(previous) = self.reuse.previous.results.get(index)
         {
             return Some(previous);
         }
-        self.previous_by_basis.get(&self.run.results[index].basis_hash).copied()
+        self.reuse.with_same_basis(&self.run.results[index])
     }
 
     fn has_export(&self, index: usize) -> bool {
@@ -433,6 +418,7 @@ impl<'a> Scheduler<'a> {
             fake_c: cgo.is_none(),
             export: Jobs::needs_export_data(unit),
             known_outline: self.predecessor(index).map(|previous| previous.outline),
+            previous_export: self.reuse.export_to_compare(unit, &self.run.results[index]),
             isolate: self.sent_count + self.queue.len() < MAX_ISOLATED_JOBS,
             compare: Vec::new(),
         };
@@ -521,6 +507,12 @@ impl<'a> Scheduler<'a> {
         }
         if unit.checks_bodies() {
             self.run.checked_folders.insert(unit.folder.clone());
+        }
+        let previous_export = self.reuse.export_to_compare(unit, &self.run.results[index]);
+        if let (Some(before), Some(after), Some(names)) = (previous_export, reply.export, &reply.changed_names)
+            && unit.imported
+        {
+            self.reuse.record_change(unit, before, after, names);
         }
         let mut checked = self.jobs.pack_reply(unit, reply).map_err(PassError::Interrupted)?;
         match checked.export {

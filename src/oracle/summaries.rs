@@ -39,7 +39,8 @@ pub fn summaries(
         // Marking the folders as touched keeps the scheduler from reusing `results` for these units.
         let touched = missing.iter().map(|&unit| plan.units[unit].folder.as_str()).collect();
         let oracle = Oracle { gather: Gather::Summaries(&missing), ..oracle };
-        let mut run = check(&oracle, plan, scan, PreviousResults { results, touched: Some(&touched) })?;
+        let mut run =
+            check(&oracle, plan, scan, PreviousResults { results, touched: Some(&touched), folders_using: None })?;
         for &unit in &missing {
             if let Some(checked) = run.facts[unit].take() {
                 summarized.push((unit, checked));

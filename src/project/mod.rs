@@ -124,6 +124,11 @@ impl<'a> Project<'a> {
         }
     }
 
+    /// Drops the project without waiting for its graphs to be freed.
+    pub fn close(self) {
+        index::drop_in_background(self.derived);
+    }
+
     pub fn graph(&self) -> &Graph {
         &self.derived.graph
     }

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use super::Project;
-use crate::graph::calls::{CallDirection, CallFinder, CallStep};
+use crate::graph::call_search::{CallDirection, CallStep};
+use crate::graph::calls::CallFinder;
 use crate::graph::impact::{self, Impacted};
 use crate::graph::reach::{self, ReachDistance};
 use crate::graph::ref_graph::RefGraph;

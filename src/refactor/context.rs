@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::platform_graphs::coupled_members::CoupledMembers;
-use super::platform_graphs::{PlanLocation, PlatformGraphs};
+use super::platform_graphs::{DeclarationIndex, PlanLocation, PlatformGraphs};
 use super::{Error, Result};
 use crate::graph::{Located, ResolveError, Resolver, Symbol, lookup, qualified_name};
 use crate::index::{self, FolderSet};
@@ -64,6 +64,7 @@ pub struct RefactorContext<'g> {
     exact_only: bool,
     /// The graphs built for other targets so far, by index into `source_set.platforms.targets`.
     other_graphs: BTreeMap<usize, PartialGraph>,
+    declarations: DeclarationIndex,
     /// The targets whose own files declare a field or method with the name of a changing one. Every affected folder is
     /// checked on these targets.
     exhaustive_targets: TargetSet,
@@ -78,13 +79,18 @@ impl<'g> RefactorContext<'g> {
             source_set,
             exact_only,
             other_graphs: BTreeMap::new(),
+            declarations: DeclarationIndex::default(),
             exhaustive_targets: TargetSet::EMPTY,
         })
     }
 
     /// Returns the project's graph together with the graphs that have been built for other targets so far.
     pub fn graphs(&self) -> PlatformGraphs<'_> {
-        PlatformGraphs::new(self.project.graph(), self.other_graphs.values().map(|partial| &partial.graph))
+        PlatformGraphs::new(
+            self.project.graph(),
+            self.other_graphs.values().map(|partial| &partial.graph),
+            &self.declarations,
+        )
     }
 
     /// Returns the graph that has been built for another target, if it has all of `folders`.
@@ -119,6 +125,7 @@ impl<'g> RefactorContext<'g> {
         let has_grown = !grown_scopes.is_empty();
         for ((target_index, folders), graph) in grown_scopes.into_iter().zip(graphs) {
             self.other_graphs.insert(target_index, PartialGraph { folders, graph });
+            self.declarations = DeclarationIndex::default();
         }
         Ok(has_grown)
     }

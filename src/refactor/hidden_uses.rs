@@ -101,7 +101,7 @@ fn well_known_method_note(method: &str) -> Option<PlanNote> {
 /// assumed to no longer match anything that they matched before.
 fn assertion_notes(context: &RefactorContext, changing: &[SymbolId], new_name: Option<&str>) -> Result<Vec<PlanNote>> {
     let graphs = context.graphs();
-    let rename = MethodRename { methods: changing, new_name: new_name.unwrap_or(UNUSED_METHOD_NAME) };
+    let rename = MethodRename::new(changing, new_name.unwrap_or(UNUSED_METHOD_NAME));
     let (starting, stopping): (Vec<_>, Vec<_>) =
         graphs.changed_assertions(&rename)?.into_iter().partition(|assertion| assertion.starts_matching);
     let mut struct_assertions = Vec::new();

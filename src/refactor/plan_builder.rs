@@ -11,7 +11,6 @@ use super::platform_graphs::{PlanLocation, PlanSite, StepGroup};
 use super::{NoteTopic, PlanNote, Result, hidden_uses};
 use crate::model::{DeclKind, FileId, Pos, Precision, SymbolId};
 use crate::store::Graph;
-use crate::syntax;
 use crate::verify::{CheckReport, NewError};
 
 /// A plan under construction.
@@ -175,7 +174,7 @@ impl PlanBuilder {
                 let mut source_context = context.source_set.context_at(file, location.pos);
                 if let Some(line) = start_line {
                     source_context.start_line = line;
-                    source_context.line_text = syntax::display_line(&file.text, line);
+                    source_context.line_text = file.display_line(line);
                 }
                 source_context
             }

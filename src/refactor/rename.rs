@@ -4,6 +4,8 @@
 //! shadowing). If there are none, it type-checks the renamed tree, and extends the edits to doc comments and `Example`
 //! functions.
 
+use rustc_hash::FxHashMap;
+
 use super::compile_error::site_for_error;
 use super::context::{FileEdits, RefactorContext, RefactoredSymbol, RequiredFacts};
 use super::plan_builder::PlanBuilder;
@@ -144,7 +146,7 @@ impl Renamer<'_, '_> {
     /// Returns the edit that renames the identifier at `location`, or `None` if the old name is not written there.
     fn edit_at(&self, location: &PlanLocation) -> Option<TextEdit> {
         let file = self.context.source_set.file(&location.path)?;
-        TextEdit::replace(&file.text, location.pos, self.old_name, self.new_name)
+        TextEdit::replace(&file.text, file.offset(location.pos), self.old_name, self.new_name)
     }
 
     fn identifier_edits(&self) -> FileEdits {
@@ -193,10 +195,10 @@ impl Renamer<'_, '_> {
     /// Returns a conflict at each local that would shadow the renamed symbol at one of its uses. Candidates are found
     /// in the text, and dismissed if the type checker proves that the use still refers to the symbol.
     fn shadowing_local_conflicts(&self) -> Result<Vec<PlanSite>> {
-        let mut candidates = Vec::new();
+        let (mut candidates, mut has_new_name) = (Vec::new(), FxHashMap::default());
         for PlanSite { location, .. } in self.plan.sites.iter().filter(|site| site.group == StepGroup::Call) {
             if let Some(file) = self.context.source_set.file(&location.path)
-                && file.contains(self.new_name)
+                && *has_new_name.entry(&file.path).or_insert_with(|| file.contains(self.new_name))
                 && let Some(local_pos) = self.local_with_new_name(file, location.pos)
             {
                 candidates.push((location, local_pos));
@@ -349,7 +351,7 @@ impl Renamer<'_, '_> {
                     }
                     let prefix = &old_example[..old_example.len() - self.old_name.len()];
                     let new_example = [prefix, self.new_name, suffix].concat();
-                    let edit = TextEdit::replace(&file.text, decl.pos, &decl.name, &new_example);
+                    let edit = TextEdit::replace(&file.text, file.offset(decl.pos), &decl.name, &new_example);
                     self.plan.edits.entry(file.path.clone()).or_default().extend(edit);
                     renamed_examples.push(decl.name.clone());
                 }

@@ -3,13 +3,17 @@
 //! The new signature is not known, so a trial edit, made only in memory, adds one parameter of a made-up type. The
 //! places that then fail to type-check are those that depend on the signature.
 
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
 use super::compile_error::site_for_error;
 use super::context::{FileEdits, RefactorContext, RefactoredSymbol, RequiredFacts};
 use super::plan_builder::PlanBuilder;
 use super::platform_graphs::coupled_members::CoupledMembers;
 use super::platform_graphs::{PlanLocation, PlanSite, StepGroup, WrittenReference};
 use super::{NoteTopic, PlanNote, Result, hidden_uses};
-use crate::model::{DeclKind, ErrorCode, RefRole, ResolutionRule};
+use crate::model::{DeclKind, ErrorCode, Pos, RefRole, ResolutionRule};
 
 /// The type of the parameter that the trial edit adds to the refactored symbol.
 const SUBJECT_PARAMETER: &str = "struct{ Added int }";
@@ -20,6 +24,9 @@ const METHOD_PARAMETER: &str = "struct{ Adapted int }";
 const INTERFACE_PARAMETER: &str = "struct{ Abstract int }";
 /// The parameter type for a function that a directive names. cgo cannot `//export` a function that takes a Go struct.
 const CGO_PARAMETER: &str = "*complex64";
+
+/// The references that no error has been paired with, by path and position.
+type UnpairedReferences = BTreeMap<(String, Pos), WrittenReference>;
 
 /// Plans changing the signature of `subject`. An interface method changes together with its implementations.
 pub fn plan_signature(context: &mut RefactorContext, subject: &RefactoredSymbol) -> Result<PlanBuilder> {
@@ -52,14 +59,17 @@ pub fn plan_signature(context: &mut RefactorContext, subject: &RefactoredSymbol)
         }
         plan.note_uses_of_copy(member_references.uses_of_copy);
     }
-    references.sort_by(|a, b| a.location.path_and_pos().cmp(&b.location.path_and_pos()));
     error_sites.sort_by(|a, b| a.location.path_and_pos().cmp(&b.location.path_and_pos()));
 
     // Pair each error with the reference that caused it. A broken call with no reference calls a function value.
+    let mut references: UnpairedReferences = references
+        .into_iter()
+        .map(|reference| ((reference.location.path.clone(), reference.location.pos), reference))
+        .collect();
     let mut indirect_calls = Vec::new();
     for site in error_sites.iter_mut().filter(|site| site.group == StepGroup::Call) {
-        if let Some(index) = causing_reference(site, &references, subject.id.identifier()) {
-            let cause = references.remove(index).location;
+        let key = causing_reference(site, &references, subject.id.identifier());
+        if let Some(WrittenReference { location: cause, .. }) = key.and_then(|key| references.remove(&key)) {
             site.start_line = Some(cause.pos.line);
             if cause.rule == ResolutionRule::Interface {
                 site.location.rule = ResolutionRule::Interface;
@@ -74,7 +84,7 @@ pub fn plan_signature(context: &mut RefactorContext, subject: &RefactoredSymbol)
     // The remaining references have no error. A call needs an edit anyway, since an earlier error can hide the call's
     // error. Any other use compiles with every signature, but only a type check can show that.
     let mut compiling_uses = Vec::new();
-    for WrittenReference { location, role, .. } in references {
+    for WrittenReference { location, role, .. } in references.into_values() {
         let is_call = role == RefRole::Call && subject.kind.is_callable();
         if is_call || plan.check.is_none() {
             plan.sites.push(location.into_site(StepGroup::Call, "it uses the old signature"));
@@ -82,7 +92,8 @@ pub fn plan_signature(context: &mut RefactorContext, subject: &RefactoredSymbol)
             compiling_uses.push(location);
         }
     }
-    compiling_uses.retain(|location| !plan.sites.iter().any(|site| site.location.is_on_same_line(location)));
+    let lines: FxHashSet<_> = plan.sites.iter().map(|site| (&site.location.path, site.location.pos.line)).collect();
+    compiling_uses.retain(|location| !lines.contains(&(&location.path, location.pos.line)));
     plan.notes.extend(PlanNote::list(
         NoteTopic::SignatureIndependentUses,
         compiling_uses.iter().map(PlanLocation::file_and_line),
@@ -120,24 +131,20 @@ fn trial_edits(context: &RefactorContext, subject: &RefactoredSymbol, coupled: &
     Ok(edits)
 }
 
-/// Returns the index of the reference that caused a compile error. `references` is sorted by position, and `name` is
-/// the identifier of the changing function.
+/// Returns the key of the reference that caused a compile error. `name` is the identifier of the changing function.
 ///
 /// The compiler reports a bad call at its last argument, or at its start if it has none, so the name may be on another
 /// line. This prefers a reference on the error's line. Failing that, and only if the error mentions `name`, it takes
 /// the last call before the error, or else the file's first call.
-fn causing_reference(error: &PlanSite, references: &[WrittenReference], name: &str) -> Option<usize> {
-    if let Some(index) = references.iter().position(|reference| reference.location.is_on_same_line(&error.location)) {
-        return Some(index);
+fn causing_reference(error: &PlanSite, references: &UnpairedReferences, name: &str) -> Option<(String, Pos)> {
+    let PlanLocation { path, pos, .. } = &error.location;
+    let between = |start: Pos, end: Pos| references.range((path.clone(), start)..(path.clone(), end));
+    let line_start = |line| Pos { line, column: 0 };
+    let mut cause = between(line_start(pos.line), line_start(pos.line + 1)).next();
+    if cause.is_none() && error.reason.contains(name) {
+        let is_call = |(_, reference): &(_, &WrittenReference)| reference.role == RefRole::Call;
+        cause =
+            between(line_start(0), *pos).rfind(is_call).or_else(|| between(*pos, line_start(u32::MAX)).find(is_call));
     }
-    if !error.reason.contains(name) {
-        return None;
-    }
-    let is_call_in_file = |reference: &WrittenReference| {
-        reference.role == RefRole::Call && reference.location.path == error.location.path
-    };
-    let last_call_before = references
-        .iter()
-        .rposition(|reference| is_call_in_file(reference) && reference.location.pos < error.location.pos);
-    last_call_before.or_else(|| references.iter().position(is_call_in_file))
+    cause.map(|(key, _)| key.clone())
 }

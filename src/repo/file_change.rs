@@ -1,7 +1,6 @@
 //! A change to one file that has not been written yet, and its unified diff.
 
-use diffy::{DiffOptions, Hunk, Line, PatchFormatter};
-
+use super::line_diff::LineDiff;
 use super::{Overlay, Root};
 
 /// One version of a file.
@@ -53,10 +52,8 @@ impl FileChange {
 
     /// Returns how many lines the change adds, and how many it removes.
     pub fn line_counts(&self) -> (usize, usize) {
-        let patch = diffy::create_patch_bytes(self.old_content(), self.new_content());
-        let lines = || patch.hunks().iter().flat_map(Hunk::lines);
-        let added = lines().filter(|line| matches!(line, Line::Insert(_))).count();
-        (added, lines().filter(|line| matches!(line, Line::Delete(_))).count())
+        let changes = LineDiff::new(self.old_content(), self.new_content()).changes;
+        (changes.iter().map(|change| change.after.len()).sum(), changes.iter().map(|change| change.before.len()).sum())
     }
 
     /// Returns the line of the new content that a line of the old content becomes.
@@ -93,31 +90,26 @@ impl FileChange {
             out.extend(format!("rename from {old_path}\nrename to {new_path}\n").bytes());
         }
         if self.old_content() != self.new_content() {
-            let mut options = DiffOptions::new();
-            options.set_original_filename(old_name).set_modified_filename(new_name);
-            let patch = options.create_patch_bytes(self.old_content(), self.new_content());
-            // Writing to a vector cannot fail.
-            let _ = PatchFormatter::new().suppress_blank_empty(false).write_patch_into(&patch, out);
+            out.extend(format!("--- {old_name}\n+++ {new_name}\n").bytes());
+            LineDiff::new(self.old_content(), self.new_content()).write_hunks(out);
         }
     }
 }
 
 /// Returns the line of `to` that corresponds to `line` of `from`. A changed line gives one that replaces it.
 fn matching_line(from: &[u8], to: &[u8], line: u32) -> u32 {
-    let line = line as usize;
     let mut matching = line;
-    for hunk in DiffOptions::new().set_context_len(0).create_patch_bytes(from, to).hunks() {
-        let (old, new) = (hunk.old_range(), hunk.new_range());
-        // An empty range starts at the line before it.
-        let old_start = old.start() + usize::from(old.is_empty());
-        if line < old_start {
+    for change in LineDiff::new(from, to).changes {
+        let (old, new) = (change.before, change.after);
+        if line <= old.start {
             break;
-        } else if line < old_start + old.len() {
-            return (new.start() + (line - old_start).min(new.len().saturating_sub(1))).max(1) as u32;
+        } else if line <= old.end {
+            // A deleted line gives the one before it.
+            return (new.start + line - old.start).min(new.end).max(1);
         }
-        matching = matching + new.len() - old.len();
+        matching = line - old.end + new.end;
     }
-    matching as u32
+    matching
 }
 
 #[cfg(test)]

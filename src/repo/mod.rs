@@ -14,6 +14,7 @@ mod hazards; // finds symlinks and special files that `go` must not open
 mod header; // parses a Go file up to its first declaration
 mod imported; // adds the skipped folders that are imported
 mod includes; // the files that C, assembly and cgo preambles include
+mod line_diff; // compares two texts line by line
 mod listing; // lists the sources and subfolders of one folder
 mod modfile; // parses go.mod and go.work
 mod modules; // the repository's modules and Go workspaces

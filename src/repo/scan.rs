@@ -173,7 +173,7 @@ impl Entry {
     }
 
     /// Returns a hash of the part of the file that decides what is built, or `None` if it could not be read.
-    fn header_hash(&self) -> Option<u64> {
+    pub fn header_hash(&self) -> Option<u64> {
         match self.content {
             Content::Read { header, .. } => Some(header),
             Content::Unread(_) => None,
@@ -518,9 +518,17 @@ impl Scan {
     }
 
     /// Returns a hash of the scanned files' paths and headers, and of the single extra inputs. When it changes,
-    /// `go list` must run again.
+    /// the plan of packages must be made again.
     pub fn listing_hash(&self) -> u64 {
         let files = self.all_entries().map(|(folder, entry)| (folder, &entry.name, entry.header_hash()));
+        codec::quick_hash(&(files.collect::<Vec<_>>(), &self.watched_files))
+    }
+
+    /// Returns a hash like [`Self::listing_hash`], without the repository's own Go files.
+    pub fn other_inputs_hash(&self) -> u64 {
+        let own = self.entries().filter(|(_, entry)| entry.kind != EntryKind::Go);
+        let files =
+            own.chain(source_entries(&self.watched)).map(|(folder, entry)| (folder, &entry.name, entry.header_hash()));
         codec::quick_hash(&(files.collect::<Vec<_>>(), &self.watched_files))
     }
 }

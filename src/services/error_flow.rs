@@ -260,8 +260,11 @@ pub fn entry_points<'r>(service: &Service, routes: &'r [Route], place: Occurrenc
 
 /// Returns the kind of entry point that a function is, or `None` if the repository calls it or has no body for it.
 fn entry_point_kind(service: &Service, function: &SymbolId) -> Option<EntryPointKind> {
-    let callers = service.callers(service.body_of(function)?);
-    if !callers.iter().all(|caller| caller.is_callback()) {
+    let body = service.body_of(function)?;
+    let callers = service.own_callers(body);
+    if !callers.iter().all(|caller| caller.is_callback())
+        || service.interface_callers(body).iter().any(|calls| !calls.is_empty())
+    {
         None
     } else if function.name() == "main" {
         Some(EntryPointKind::Main)

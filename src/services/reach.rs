@@ -133,13 +133,14 @@ fn references_in(
     let edges = service.likely_calls(file);
     let sites = edges.chunk_by(|a, b| a.pos == b.pos).filter(|site| span.contains(&site[0].pos));
     // The edges of an interface call include the interface method itself.
-    let (narrow, wide): (Vec<_>, Vec<_>) = sites.partition(|site| site.len() <= WIDE_SITE_THRESHOLD + 1);
+    let (narrow, wide): (Vec<_>, Vec<_>) =
+        sites.partition(|site| site.iter().map(|call| call.targets.len()).sum::<usize>() <= WIDE_SITE_THRESHOLD + 1);
     let named = uses.refs.iter().filter(|row| span.contains(&row.pos()) && service.is_in_repo(&uses[row.target]));
     let named = named.filter_map(|row| match (row.role, &uses[row.target]) {
         (RefRole::Value, id) => Some((id, ResolutionRule::Reference)),
         (RefRole::Read | RefRole::Call, id) if !id.is_member_name() => Some((id, row.rule)),
         _ => None,
     });
-    let called = narrow.into_iter().flatten().map(|edge| (&edge.target, edge.rule));
+    let called = narrow.into_iter().flatten().flat_map(|call| call.targets.iter().map(|target| (target, call.rule)));
     (called.chain(named).map(|(id, rule)| (id.clone(), rule)).collect(), wide.len())
 }

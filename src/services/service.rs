@@ -25,7 +25,7 @@ pub(super) type BackwardSolver<'s, 'g> = crate::dataflow::backward::BackwardSolv
 
 impl<'g> Service<'g> {
     pub fn new(program: Program<'g>, catalogue: Catalogue) -> Self {
-        Self { program, catalogue, entries_by_id: Memo::new(), inferred_entries: Memo::new() }
+        Self { program, catalogue, entries_by_id: Memo::default(), inferred_entries: Memo::default() }
     }
 }
 

@@ -210,19 +210,22 @@ fn reads_outbound_request(service: &Service, read: NodeId) -> bool {
 
 /// Reports whether constants limit the harm at a sink: they fix a program that is not a shell, or the host of a URL.
 fn is_confined(service: &Service, call: NodeId, sink: SinkKind) -> bool {
+    let is_fixed: fn(&str) -> bool = match sink {
+        SinkKind::ProcessExecution => |text| !text.contains(HOLE) && !SHELLS.contains(&base_name(text)),
+        SinkKind::OutboundHttp => has_fixed_host,
+        _ => return false,
+    };
     let is_sink = |&operand: &usize| service.has_role(call, |role| sink_of(role, operand).is_some());
     let Some(first) = FIRST_SINK_OPERANDS.into_iter().find(is_sink) else { return false };
     let mut solver = BackwardSolver::new(service, call);
+    solver.stops_at_unknown_string = true;
     let texts = solver.strings(solver.operand(solver.root, first), Derivation::default(), SearchOptions::FULL);
-    texts.iter().all(|(text, _)| match sink {
-        SinkKind::ProcessExecution => !text.contains(HOLE) && !SHELLS.contains(&base_name(text)),
-        SinkKind::OutboundHttp => text
-            .split(HOLE)
-            .next()
-            .and_then(|start| start.split_once("://"))
-            .is_some_and(|(_, rest)| rest.contains(['/', '?'])),
-        _ => false,
-    })
+    texts.iter().all(|(text, _)| is_fixed(text))
+}
+
+fn has_fixed_host(url: &str) -> bool {
+    let known_start = url.split(HOLE).next().unwrap_or_default();
+    known_start.split_once("://").is_some_and(|(_, rest)| rest.contains(['/', '?']))
 }
 
 /// Rates a flow by how easily an attacker controls its source, and one level lower if constants confine the sink.

@@ -21,9 +21,8 @@ impl TextEdit {
         Self { bytes: offset as usize..offset as usize, text }
     }
 
-    /// Returns an edit that replaces `old` at `pos` with `new`, or `None` if the text at `pos` is not `old`.
-    pub fn replace(text: &[u8], pos: Pos, old: &str, new: &str) -> Option<Self> {
-        let start = Source::offset_in(text, pos);
+    /// Returns an edit that replaces `old` at the offset `start` with `new`, or `None` if the text there is not `old`.
+    pub fn replace(text: &[u8], start: usize, old: &str, new: &str) -> Option<Self> {
         if !text[start..].starts_with(old.as_bytes()) {
             return None;
         }

@@ -34,7 +34,7 @@ pub use names::{
 pub use outline::{ParsedOutline, outline};
 pub use parameters::count_parameters;
 pub use resolve::{PackageInput, Resolved, Universe, resolve};
-pub use source::{display_line, display_line_with};
+pub use source::{LineStarts, display_line, display_line_with};
 pub use summary::summary;
 pub use templates::template_names;
 

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::source::Source;
+use super::source::{LineStarts, Source};
 use crate::model::{Decl, Outline, Pos};
 use crate::repo::tokens::{TokenKind, unquote};
 
@@ -221,8 +221,8 @@ pub fn shadowing_local(text: &[u8], decl: &Decl, pos: Pos, word: &str) -> Option
 }
 
 /// Returns the line of the matching opening bracket if `pos` is at a `)` or `}`, and otherwise the line of `pos`.
-pub fn opening_line(text: &[u8], pos: Pos) -> u32 {
-    if !matches!(text.get(Source::offset_in(text, pos)), Some(b')' | b'}')) {
+pub fn opening_line(text: &[u8], lines: &LineStarts, pos: Pos) -> u32 {
+    if !matches!(text.get(lines.offset(text, pos)), Some(b')' | b'}')) {
         return pos.line;
     }
     let source = Source::new(text);

@@ -9,35 +9,50 @@ use crate::repo::tokens::{Token, TokenKind, tokens};
 /// The number of characters after which a displayed source line is cut.
 const MAX_LINE_CHARS: usize = 160;
 
+/// The byte offset at which each line of a text starts.
+pub struct LineStarts(Vec<u32>);
+
+impl LineStarts {
+    pub fn of(text: &[u8]) -> Self {
+        Self([0].into_iter().chain(memchr::memchr_iter(b'\n', text).map(|newline| newline as u32 + 1)).collect())
+    }
+
+    /// Returns the byte offset of a position in the text, or the length of the text if the position is past its end.
+    pub fn offset(&self, text: &[u8], pos: Pos) -> usize {
+        let start = self.0.get(pos.line.saturating_sub(1) as usize).map_or(text.len(), |&start| start as usize);
+        text.len().min(start + pos.column.saturating_sub(1) as usize)
+    }
+
+    /// Returns a line of the text as [`display_line_with`] does, without searching for it.
+    pub fn display_line(&self, text: &[u8], line: u32, edit: fn(&str) -> String) -> String {
+        display_line_with(&text[self.offset(text, Pos { line, column: 1 })..], 1, edit)
+    }
+}
+
 /// A file's text with its lines and tokens.
 pub struct Source<'a> {
     pub text: &'a [u8],
     /// Every token except the comments, in source order. A token index is an index into this list.
     pub tokens: Vec<Token>,
     pub comments: Vec<Token>,
-    /// The byte offset at which each line starts.
-    line_starts: Vec<u32>,
+    line_starts: LineStarts,
 }
 
 impl<'a> Source<'a> {
     pub fn new(text: &'a [u8]) -> Self {
         let (comments, tokens) = tokens(text).partition(|token| token.kind == TokenKind::Comment);
-        let line_starts =
-            [0].into_iter().chain(memchr::memchr_iter(b'\n', text).map(|newline| newline as u32 + 1)).collect();
-        Self { text, tokens, comments, line_starts }
+        Self { text, tokens, comments, line_starts: LineStarts::of(text) }
     }
 
     /// Returns the line and column of a byte offset. Both count from 1, and the column counts bytes.
     pub fn pos(&self, offset: usize) -> Pos {
-        let line = self.line_starts.partition_point(|&start| start as usize <= offset);
-        Pos { line: line as u32, column: offset as u32 - self.line_starts[line - 1] + 1 }
+        let line = self.line_starts.0.partition_point(|&start| start as usize <= offset);
+        Pos { line: line as u32, column: offset as u32 - self.line_starts.0[line - 1] + 1 }
     }
 
     /// Returns the byte offset of a position, or the length of the text if the position is past its end.
     pub fn offset(&self, pos: Pos) -> usize {
-        let start =
-            self.line_starts.get(pos.line.saturating_sub(1) as usize).map_or(self.text.len(), |&start| start as usize);
-        self.text.len().min(start + pos.column.saturating_sub(1) as usize)
+        self.line_starts.offset(self.text, pos)
     }
 
     /// Returns the byte offset of a position like [`Self::offset`], without the cost of tokenising the text.
@@ -51,7 +66,7 @@ impl<'a> Source<'a> {
 
     /// Returns the number of lines. A final newline does not start another line.
     pub fn line_count(&self) -> u32 {
-        let starts = self.line_starts.len() as u32;
+        let starts = self.line_starts.0.len() as u32;
         if self.text.is_empty() || self.text.ends_with(b"\n") { starts - 1 } else { starts }
     }
 
@@ -96,7 +111,7 @@ impl<'a> Source<'a> {
     pub fn doc(&self, bytes: &Range<usize>) -> String {
         let line = |offset: u32| self.pos(offset as usize).line;
         let starts_line = |token: &Token| {
-            let line_start = self.line_starts[line(token.start) as usize - 1] as usize;
+            let line_start = self.line_starts.0[line(token.start) as usize - 1] as usize;
             // The file's first comment may follow a three-byte byte order mark.
             self.text[line_start..token.start as usize].trim_ascii().is_empty() || token.start <= 3
         };

@@ -82,15 +82,18 @@ impl SourceSet<'_> {
     /// Returns the declaration and the line around `pos`. `file` need not be in [`SourceSet::files`].
     pub fn context_at(&self, file: &SourceFile, pos: Pos) -> SourceContext {
         let (package, outline) = (self.package_of(file), self.outline(file));
-        let declared_at_pos = outline.decls.iter().find(|decl| decl.pos == pos);
-        let decl = declared_at_pos.or_else(|| Some(&outline.decls[outline.owner_at(pos)? as usize]));
-        let start_line = syntax::opening_line(&file.text, pos);
+        // Most positions are in a body, where there is no need to search all declarations.
+        let owner = outline.owner_at(pos).map(|owner| &outline.decls[owner as usize]);
+        let is_in_body = owner.is_some_and(|owner| owner.body.is_some_and(|body| body < pos));
+        let declared_at_pos = if is_in_body { None } else { outline.decls.iter().find(|decl| decl.pos == pos) };
+        let decl = declared_at_pos.or(owner);
+        let start_line = syntax::opening_line(&file.text, file.lines(), pos);
         SourceContext {
             owner: decl.map_or_else(|| (&*package).into(), |decl| SymbolId::new(&package, &decl.name)),
             owner_kind: decl.map_or(DeclKind::Package, |decl| decl.kind),
             is_generated: file.header.generated,
             start_line,
-            line_text: syntax::display_line(&file.text, start_line),
+            line_text: file.display_line(start_line),
         }
     }
 }

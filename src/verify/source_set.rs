@@ -10,10 +10,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::index::{Error, Index, package_ids};
-use crate::model::{BuildTarget, FileId, FileRole, Outline, PackageId, base_name, folder_of, join_path};
+use crate::model::{BuildTarget, FileId, FileRole, Outline, PackageId, Pos, base_name, folder_of, join_path};
 use crate::repo::{Entry, EntryKind, Header, Modules, Platforms, TargetSet, selects};
 use crate::store::Graph;
-use crate::syntax;
+use crate::syntax::{self, LineStarts};
 
 /// A Go file with its contents.
 pub struct SourceFile {
@@ -27,6 +27,7 @@ pub struct SourceFile {
     /// The file's id in the graph, if the own target compiles it and the graph was built from this same text.
     id_in_graph: Option<FileId>,
     outline: OnceLock<Outline>,
+    lines: OnceLock<LineStarts>,
 }
 
 impl SourceFile {
@@ -38,11 +39,25 @@ impl SourceFile {
             targets: TargetSet::EMPTY,
             id_in_graph: None,
             outline: OnceLock::new(),
+            lines: OnceLock::new(),
         }
     }
 
     pub fn folder(&self) -> &str {
         folder_of(&self.path)
+    }
+
+    pub fn lines(&self) -> &LineStarts {
+        self.lines.get_or_init(|| LineStarts::of(&self.text))
+    }
+
+    pub fn offset(&self, pos: Pos) -> usize {
+        self.lines().offset(&self.text, pos)
+    }
+
+    /// Returns a line, trimmed and cut to a length fit for display.
+    pub fn display_line(&self, line: u32) -> String {
+        self.lines().display_line(&self.text, line, str::to_owned)
     }
 
     pub fn is_test(&self) -> bool {

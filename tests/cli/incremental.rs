@@ -50,11 +50,34 @@ fn an_edit_is_checked_only_as_far_as_it_can_be_seen() {
         ("return 1", "return 2", "base"),
         ("type T", "// T moves down.\n\ntype T", "base"),
         ("func Get", "func hidden() {}\n\nfunc Get", "base"),
-        ("func Get", "func Shown() {}\n\nfunc Get", "base mid"),
+        ("func Get", "func Shown() {}\n\nfunc Get", "base"),
+        ("func Shown()", "func Shown(int)", "base"),
+        ("func Get() int", "func Get(...int) int", "base mid"),
+        // top names no part of base, but gets its type from mid.
+        ("func Get", "func (T) Method() {}\n\nfunc Get", "base mid top"),
         ("A int", "A, B int", "base mid top"),
     ] {
         repo.edit("base/base.go", from, to);
         assert_eq!(checked(&repo), expected, "{to}");
+    }
+}
+
+/// The compiler rejects `mid` after each edit of `base`, although `mid` names nothing that has changed directly.
+#[test]
+fn an_importer_is_checked_if_a_change_gets_to_it_without_being_named() {
+    const INNER: &str =
+        "package base\n\ntype inner struct{ A int }\n\ntype Outer struct{ In []inner }\n\nconst Size = 1\n";
+    const IMPORT: &str = "package mid\n\nimport \"example.com/m/base\"\n";
+    let cases = [
+        (format!("{IMPORT}\nvar A = base.Outer{{}}.In[0].A\n"), ("A int", "B int")),
+        (format!("{IMPORT}\nvar List [1]int = [base.Size]int{{}}\n"), ("Size = 1", "Size = 2")),
+        (IMPORT.replace("import", "import .") + "\nconst Clash = Size\n", ("const", "func Clash() {}\n\nconst")),
+    ];
+    for (importer, (from, to)) in cases {
+        let repo = Repo::new(&[("go.mod", GO_MOD), ("base/base.go", INNER), ("mid/mid.go", &importer)]);
+        assert_eq!(repo.json(&["build"])["graph_state"]["precision"], "precise");
+        repo.edit("base/base.go", from, to);
+        assert_eq!(repo.json(&["stats"])["graph_state"]["degraded"][0]["package"], "example.com/m/mid", "{importer}");
     }
 }
 
@@ -74,7 +97,7 @@ fn a_second_worktree_or_a_return_to_old_sources_checks_nothing() {
 
 #[cfg(unix)]
 #[test]
-fn a_body_edit_runs_no_go_and_an_unchanged_tree_starts_nothing() {
+fn an_ordinary_edit_runs_no_go_and_an_unchanged_tree_starts_nothing() {
     use crate::faults::script;
     let repo = built();
     let (tools, go) = (Repo::new(&[]), which::which("go").unwrap());
@@ -98,7 +121,18 @@ fn a_body_edit_runs_no_go_and_an_unchanged_tree_starts_nothing() {
     repo.edit("base/base.go", "return 1", "return 2");
     assert_eq!(started(), "helper\n");
     repo.edit("top/top.go", "import ", "import _ \"example.com/m/base\"\nimport ");
-    assert_eq!(started(), "go env\ngo list\nhelper\n");
+    assert_eq!(started(), "helper\n");
+    repo.write("mid/more.go", "package mid\n\nimport _ \"example.com/m/base\"\n");
+    assert_eq!(started(), "helper\n");
+    // Only `go` knows a package that nothing has imported, and what a constraint or a first test file means.
+    for (name, text) in [
+        ("mid/more.go", "package mid\n\nimport _ \"unicode/utf8\"\n"),
+        ("mid/new.go", "//go:build go1.1\n\npackage mid\n"),
+        ("mid/mid_test.go", "package mid\n"),
+    ] {
+        repo.write(name, text);
+        assert_eq!(started(), "go env\ngo list\nhelper\n", "{name}");
+    }
 }
 
 #[test]

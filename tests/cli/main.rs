@@ -32,4 +32,5 @@ mod services;
 mod session;
 mod setup;
 mod survey;
+mod wide;
 mod workspace;

@@ -12,6 +12,8 @@ use crate::repo::{Repo, seeds};
 
 const PACKAGES: usize = 5;
 const STEPS: usize = 22;
+/// The number of optional files that a package can have.
+const EXTRAS: usize = 11;
 
 #[derive(Clone, Default)]
 struct Package {
@@ -32,6 +34,8 @@ struct Program {
     packages: BTreeMap<usize, Package>,
     go: usize,
     tagged: bool,
+    /// The package `dotted` declares a name that the files which import it declare too.
+    clashes: bool,
 }
 
 impl Package {
@@ -73,12 +77,29 @@ impl Package {
                 ),
             ),
             3 => ("tag.go", format!("//go:build extra\n\npackage p{n}\n\nfunc Tagged() {{ New() }}\n")),
+            4 => ("init.go", format!("package p{n}\n\nfunc init() {{ Drive(New()) }}\n")),
+            5 => ("added.go", format!("package p{n}\n\nfunc Added{n}() {{}}\n")),
+            // It makes U a Runner, or clashes with T's method if U is an alias.
+            6 => ("runner.go", format!("package p{n}\n\nfunc (U) Run() {{}}\n")),
+            // It clashes with a name that the package `dotted` may gain.
+            7 => ("dot.go", format!("package p{n}\n\nimport . \"example.com/m/dotted\"\n\nvar Clash = Zero\n")),
+            8 => ("uses.go", format!("package p{n}\n\nimport \"example.com/m/p1\"\n\nvar Any any = p1.U{{}}\n")),
+            9 => ("only_plan9.go", format!("package p{n}\n\nfunc Elsewhere() {{ New() }}\n")),
             _ => ("std.go", format!("package p{n}\n\nimport \"unicode/utf8\"\n\nvar Width = utf8.RuneLen('a')\n")),
         };
         let files = [("main.go", main), ("u.go", format!("package p{n}\n\n{alias}\n"))]
             .into_iter()
             .chain(self.extras.iter().map(extra));
         files.map(|(name, text)| (format!("p{n}/{name}"), text)).collect()
+    }
+}
+
+/// Reports whether an optional file of package `n` compiles whatever the other files are.
+fn can_compile(extra: usize, n: usize) -> bool {
+    match extra {
+        6 => false,
+        8 => n > 1,
+        _ => true,
     }
 }
 
@@ -91,18 +112,20 @@ fn toggle(set: &mut BTreeSet<usize>, member: usize) {
 impl Program {
     fn files(&self) -> BTreeMap<String, String> {
         let module = ("go.mod".to_owned(), format!("module example.com/m\n\ngo 1.{}\n", self.go));
-        self.packages.iter().flat_map(|(&n, package)| package.files(n)).chain([module]).collect()
+        let name = if self.clashes { "Clash" } else { "other" };
+        let dotted = ("dotted/dotted.go".to_owned(), format!("package dotted\n\nconst Zero, {name} = 0, 1\n"));
+        self.packages.iter().flat_map(|(&n, package)| package.files(n)).chain([module, dotted]).collect()
     }
 
     fn edit(&mut self, random: &mut Rng) -> String {
-        let (n, choice) = (random.usize(..PACKAGES), random.usize(..21));
+        let (n, choice) = (random.usize(..PACKAGES), random.usize(..27));
         let package = self.packages.entry(n).or_default();
         match choice {
             0..3 => package.body += 1,
             3 => package.takes_string ^= true,
             4 => package.pointer_method ^= true,
             5 => package.alias ^= true,
-            6..9 => toggle(&mut package.extras, random.usize(..5)),
+            6..9 | 21..26 => toggle(&mut package.extras, random.usize(..EXTRAS)),
             9 => toggle(&mut package.imports, random.usize(..PACKAGES)),
             10 => package.fault = Some(random.usize(..3)),
             11 if n > 0 => drop(self.packages.remove(&n)),
@@ -110,17 +133,19 @@ impl Program {
             12 => self.go = random.usize(21..25),
             13 => self.tagged ^= true,
             14..17 => package.passed = random.usize(..4),
+            26 => self.clashes ^= true,
             _ => self.mend(),
         }
         format!("edit {choice} of p{n}")
     }
 
     fn mend(&mut self) {
-        self.go = self.go.max(22);
+        (self.go, self.clashes) = (self.go.max(22), false);
         for n in 0..PACKAGES {
             let package = self.packages.entry(n).or_default();
             package.fault = None;
             package.imports.retain(|&other| other < n);
+            package.extras.retain(|&extra| can_compile(extra, n));
         }
     }
 }
@@ -157,11 +182,11 @@ fn incremental_and_cold_builds_agree() {
         let mut random = Rng::with_seed(seed);
         let package = |n| Package {
             imports: (0..n).filter(|_| random.bool()).collect(),
-            extras: (0..5).filter(|_| random.bool()).collect(),
+            extras: (0..EXTRAS).filter(|&extra| can_compile(extra, n) && random.bool()).collect(),
             ..Package::default()
         };
         let mut program =
-            Program { packages: (0..PACKAGES).zip((0..PACKAGES).map(package)).collect(), go: 24, tagged: false };
+            Program { packages: (0..PACKAGES).zip((0..PACKAGES).map(package)).collect(), go: 24, ..Program::default() };
         let (live, mut on_disk, mut history) = (Repo::new(&[]).with_own_cache(), BTreeMap::new(), Vec::new());
         for _ in 0..STEPS {
             let was_tagged = program.tagged;

@@ -1,6 +1,7 @@
 // Package stock is the baseline that gosight's speed is compared with. The "stock pipeline" builds
 // a call graph the way golang.org/x/tools documents it: go/packages with all syntax and tests, then
-// SSA, then class hierarchy analysis (CHA). A variant ends in variable type analysis (VTA).
+// SSA for the repository's own packages, then class hierarchy analysis (CHA). A variant builds SSA
+// for the dependencies too, and ends in variable type analysis (VTA).
 package stock
 
 import (
@@ -53,7 +54,7 @@ func Run(ctx context.Context, args []string) error {
 			fmt.Printf("%s: %d functions\n", modules.Dir, len(VTA(roots).Nodes))
 			continue
 		}
-		program, _ := ssautil.AllPackages(roots, 0)
+		program, _ := ssautil.Packages(roots, ssa.InstantiateGenerics)
 		program.Build()
 		fmt.Printf("%s: %d functions\n", modules.Dir, len(cha.CallGraph(program).Nodes))
 	}

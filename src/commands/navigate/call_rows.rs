@@ -1,13 +1,15 @@
 //! The arguments, the rows and the row order that `gosight callers` and `gosight callees` share.
 
 use std::cmp::Reverse;
+use std::num::NonZeroUsize;
 
 use clap::Args;
 use serde::Serialize;
 
 use crate::commands::Failure;
 use crate::commands::shared::{DiagramArgs, ListArgs, QueryContext, RowList, TargetArgs, certainty_totals};
-use crate::graph::calls::{CallFinder, CallStep};
+use crate::graph::call_search::CallStep;
+use crate::graph::calls::CallFinder;
 use crate::graph::dispatch::Evidence;
 use crate::graph::{Symbol, sees_only_copy};
 use crate::model::{DeclKind, FlowBasis, ResolutionRule, SymbolId, count_with_noun};
@@ -36,6 +38,9 @@ pub struct CallArgs {
 pub struct CallFields {
     pub caller: SymbolId,
     pub callee: SymbolId,
+    /// How many other functions of the depth before the call may run, if it fits so many that this row stands for all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    other_callees: Option<NonZeroUsize>,
     /// The number of calls from the queried symbol, counting this call.
     pub depth: u32,
     /// The interface method that the call site names, if `callee` is an implementation of it.
@@ -72,6 +77,7 @@ pub struct CallFields {
 impl ExtraFields for CallFields {
     fn notes(&self) -> Vec<String> {
         let mut notes: Vec<_> = self.relation.iter().cloned().collect();
+        notes.extend(self.other_callees.map(|count| format!("or {}", count_with_noun(count.get(), "other method"))));
         if self.depth > 1 {
             notes.push(format!("depth {}", self.depth));
         }
@@ -129,6 +135,7 @@ impl CallArgs {
         Row::at(graph, shown, edge.file, edge.call.pos()).with_rule(step.rule).with_extra(CallFields {
             caller: step.caller.id.clone(),
             callee: edge.target.clone(),
+            other_callees: NonZeroUsize::new(edge.other_targets),
             depth: step.depth,
             via: edge.interface_method().cloned(),
             evidence: edge.evidence,

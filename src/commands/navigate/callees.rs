@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::call_rows::{CallArgs, CallFields, sort_calls};
 use crate::commands::shared::{Answer, FailureCode, QueryContext};
 use crate::commands::{Failure, Query};
-use crate::graph::calls::{CallDirection, CallStep};
+use crate::graph::call_search::{CallDirection, CallStep};
 use crate::graph::dispatch::TargetPolicy;
 use crate::graph::dispatch::WIDE_SITE_THRESHOLD;
 use crate::graph::{Subject, Symbol, blind};

@@ -186,8 +186,9 @@ impl<'g> QueryContext<'g> {
         let mut contents = FxHashMap::default();
         for row in rows.iter_mut().filter(|row| row.source.is_none()) {
             let Some(file) = row.file_id else { continue };
-            if let Some(bytes) = contents.entry(file).or_insert_with(|| self.project.read_source(file)) {
-                row.source = Some(syntax::display_line_with(bytes, row.line, edit));
+            let read = || self.project.read_source(file).map(|text| (syntax::LineStarts::of(&text), text));
+            if let Some((lines, text)) = contents.entry(file).or_insert_with(read) {
+                row.source = Some(lines.display_line(text, row.line, edit));
             }
         }
     }

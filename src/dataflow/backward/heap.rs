@@ -6,10 +6,33 @@
 //! repository stores to that field of any object. The order of stores is ignored. Stores in test files count only for a
 //! search that starts in a test file, and the fields and variables of dependencies are not followed.
 
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
 use super::{BackwardSolver, Derivation, FrameNode, Origin, OriginKind, SearchOptions, own_origin};
 use crate::dataflow::Libraries;
+use crate::dataflow::memo::Memo;
 use crate::dataflow::program::{NodeId, is_same_member};
 use crate::model::{BodyKind, Op, ResolutionRule, SymbolId, TypeClass};
+
+/// The steps that a search gains for each entry of a container, so that a long table is not cut short for its length.
+const STEPS_PER_ENTRY: usize = 64;
+
+/// What the searches about one node have learnt of memory. A table of n rows is asked about n times.
+#[derive(Default)]
+pub struct HeapFacts {
+    is_allocation: RefCell<FxHashMap<NodeId, bool>>,
+    /// The assignments to each variable.
+    assignments: Memo<NodeId, NodeId>,
+    /// For each read of a field, the relevant stores to the field, and those of them that are not to an allocation.
+    stores: Memo<NodeId, NodeId>,
+    indirect_stores: Memo<NodeId, NodeId>,
+    entries: Memo<NodeId, NodeId>,
+    /// The steps that the entries of containers have added to the budget.
+    pub extra_steps: Cell<usize>,
+}
 
 impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
     /// Reports whether a node counts for this search. A node in a test file counts only if the search started in a test
@@ -30,11 +53,22 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
 
     /// Reports whether a node is an object that its own body allocates, or a part of one that is filled in place.
     /// Stores through such a node affect no other object.
-    fn is_allocation(&self, mut node: NodeId) -> bool {
+    fn is_allocation(&self, node: NodeId) -> bool {
+        *self.heap.is_allocation.borrow_mut().entry(node).or_insert_with(|| self.finds_allocation(node))
+    }
+
+    fn assignments(&self, variable: NodeId) -> Rc<[NodeId]> {
+        self.heap.assignments.get(&variable, || self.program.assignments(variable))
+    }
+
+    fn finds_allocation(&self, mut node: NodeId) -> bool {
         let program = self.program;
         while matches!(program.op(node), Op::Field | Op::Element) && self.is_written_through(node) {
             let is_assigned = |base| {
-                program.users_with_base(base, Op::StoreField).any(|store| program.text(store) == program.text(node))
+                program.op(node) == Op::Field
+                    && program
+                        .users_with_base(base, Op::StoreField)
+                        .any(|store| program.text(store) == program.text(node))
             };
             let base = program.operand(node, 0);
             if base.index >= node.index || is_assigned(base) {
@@ -43,7 +77,7 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
             node = base;
         }
         match program.op(node) {
-            Op::New => program.assignments(node).is_empty(),
+            Op::New => self.assignments(node).is_empty(),
             Op::Variable => program.body(node.body).kind == BodyKind::Initializer && self.is_written_through(node),
             _ => false,
         }
@@ -73,7 +107,7 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
             program.aliases(value.node)
         };
         aliases.retain(|&alias| self.is_relevant(alias));
-        let assignments: Vec<_> = aliases.iter().flat_map(|&alias| program.assignments(alias)).collect();
+        let assignments: Vec<_> = aliases.iter().flat_map(|&alias| self.assignments(alias).to_vec()).collect();
         let mut found = self.origins_of_stored(assignments, value, &derivation, options);
         for object in aliases.into_iter().filter(|&alias| program.op(alias) == Op::Variable) {
             if self.is_allocation(object) {
@@ -109,10 +143,13 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
         if id.is_qualified() && !program.is_in_repo(id) {
             return own_origin(value, derivation);
         }
-        let mut stores = program.nodes_with_same_symbol(value.node, Op::StoreField);
-        stores.retain(|&store| self.is_relevant(store));
-        let indirect_stores: Vec<_> =
-            stores.iter().copied().filter(|&store| !self.is_allocation(program.operand(store, 0))).collect();
+        let stores = self.heap.stores.get(&value.node, || {
+            let all = program.nodes_with_same_symbol(value.node, Op::StoreField);
+            all.into_iter().filter(|&store| self.is_relevant(store)).collect()
+        });
+        let indirect_stores = self.heap.indirect_stores.get(&value.node, || {
+            stores.iter().copied().filter(|&store| !self.is_allocation(program.operand(store, 0))).collect()
+        });
         // If the field has only one store, visiting the callers cannot narrow the result.
         let base_options =
             SearchOptions { visits_callers: options.visits_callers && stores.len() > 1, ..SearchOptions::FULL };
@@ -132,7 +169,7 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
         }
         let other_stores = if has_unknown_base || bases.is_empty() { stores } else { indirect_stores };
         let others = self.origins_of_stored(
-            other_stores,
+            other_stores.iter().copied(),
             value,
             &derivation,
             SearchOptions { reports_at_caller: false, ..options },
@@ -161,10 +198,26 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
     /// place.
     fn entries(&self, object: FrameNode) -> Vec<FrameNode> {
         let program = self.program;
-        let parts = program.users_with_base(object.node, Op::Element).filter(|&part| self.is_written_through(part));
-        let mut entries: Vec<_> = program.users_with_base(object.node, Op::StoreElement).chain(parts).collect();
-        entries.sort_by_key(|&entry| (program.node(entry).number, entry));
-        entries.into_iter().map(|entry| object.with_node(entry)).collect()
+        let entries = self.heap.entries.get(&object.node, || {
+            let parts = program.users_with_base(object.node, Op::Element).filter(|&part| self.is_written_through(part));
+            let mut entries: Vec<_> = program.users_with_base(object.node, Op::StoreElement).chain(parts).collect();
+            entries.sort_by_key(|&entry| (program.node(entry).number, entry));
+            self.heap.extra_steps.update(|steps| steps + entries.len() * STEPS_PER_ENTRY);
+            entries
+        });
+        entries.iter().map(|&entry| object.with_node(entry)).collect()
+    }
+
+    /// Returns the entries of a container that a read may get. If the read has no constant index, and `derivation` has
+    /// chosen an entry for its list, that is the only one.
+    fn entries_for(&self, read: FrameNode, object: FrameNode, derivation: &Derivation) -> Vec<FrameNode> {
+        let program = self.program;
+        let is_constant = self.node(read).number != 0 || program.op(program.operand(read.node, 1)) == Op::Constant;
+        match derivation.chosen_entry(self.operand(read, 0)) {
+            Some(chosen) if !is_constant && self.operand(chosen, 0) == object => vec![chosen],
+            Some(_) if !is_constant => Vec::new(),
+            _ => self.entries(object),
+        }
     }
 
     /// Returns the origins of an element or a key that is read from a slice, an array, a map or a channel.
@@ -182,7 +235,8 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
             match base.kind {
                 OriginKind::ZeroValue => {}
                 OriginKind::Definition if self.is_allocation(base.value.node) => {
-                    entries.extend(self.entries(base.value).into_iter().map(|entry| (entry, base.derivation.clone())))
+                    let own = self.entries_for(value, base.value, &base.derivation);
+                    entries.extend(own.into_iter().map(|entry| (entry, base.derivation.clone())))
                 }
                 _ => found.extend(own_origin(value, base.derivation)),
             }
@@ -209,7 +263,7 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
             wanted_key.zip(constant_key(entry.node, 2)).is_none_or(|(wanted_key, key)| wanted_key == key)
         });
         for (entry, mut derivation) in entries {
-            let chosen = derivation.elements.iter().find(|(other, _)| *other == list).map(|&(_, entry)| entry);
+            let chosen = derivation.chosen_entry(list);
             // `number` is a constant index plus 1, or 0 if the index is not constant.
             match (read.number, chosen) {
                 _ if wanted_key.is_some() => {}

@@ -83,6 +83,10 @@ pub struct Derivation {
 }
 
 impl Derivation {
+    fn chosen_entry(&self, container: FrameNode) -> Option<FrameNode> {
+        self.elements.iter().find(|(other, _)| *other == container).map(|&(_, entry)| entry)
+    }
+
     /// Returns the derivation after one more step, which is justified by `rule`.
     fn weakened(mut self, rule: ResolutionRule) -> Self {
         self.rule = self.rule.reached_through(rule);
@@ -151,11 +155,15 @@ pub struct BackwardSolver<'p, 'g, L> {
     folding: Vec<FrameNode>,
     /// The number of nodes expanded so far, by all queries together.
     steps: usize,
+    heap: heap::HeapFacts,
     /// If set, each unknown part of a string is labelled with the name of the value that it stands in for.
     pub hole_labels: Option<HoleLabels<'p>>,
     /// If a part of a string stays unknown, forget how the search followed that part. The part then changes neither
     /// where the result is reported nor whether the result is exact.
     pub ignores_hole_derivations: bool,
+    /// Once a caller passes a string of which nothing is known, skip the other callers. This suits a question about the
+    /// worst that a string may be.
+    pub stops_at_unknown_string: bool,
     /// The node that the queries are about.
     pub root: FrameNode,
 }
@@ -172,8 +180,10 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
             active: Vec::new(),
             folding: Vec::new(),
             steps: 0,
+            heap: Default::default(),
             hole_labels: None,
             ignores_hole_derivations: false,
+            stops_at_unknown_string: false,
             root,
         }
     }
@@ -267,7 +277,7 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
             !options.passes_concrete_types && self.concrete_type(value).is_some_and(|ty| self.program.is_in_repo(ty));
         if stops_at_type
             || self.base_at(value).is_some()
-            || !self.is_within_budget(Budget::ValueSteps, self.steps)
+            || !self.is_within_budget(Budget::ValueSteps, self.steps.saturating_sub(self.heap.extra_steps.get()))
             || !self.is_within_budget(Budget::ValueDepth, self.active.len())
         {
             return own_origin(value, derivation);
@@ -394,7 +404,7 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
         } else if let Some(&(_, call)) = derivation.callers.iter().find(|(callee, _)| *callee == value.frame) {
             return self.argument_origins(value, call, derivation, options);
         }
-        let mut callers = if options.visits_callers { program.callers(frame.body).to_vec() } else { Vec::new() };
+        let mut callers = if options.visits_callers { program.callers(frame.body) } else { Vec::new() };
         if number == 0 {
             callers.retain(|caller| program.op(caller.call) != Op::CallValue && !caller.is_callback());
             if options.visits_callers {
@@ -417,6 +427,9 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
             });
             derivation.callers.push((value.frame, call));
             found.extend(self.argument_origins(value, call, derivation, options));
+            if self.stops_at_unknown_string && found.last().is_some_and(|origin| self.is_unknown_string(origin)) {
+                break;
+            }
         }
         found
     }

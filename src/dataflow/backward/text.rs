@@ -4,9 +4,11 @@
 //! library functions that [`Fold`] lists. Whatever a loop appends becomes one hole, and only the first write to a
 //! `strings.Builder` is read.
 
+use rustc_hash::FxHashSet;
+
 use super::{BackwardSolver, Derivation, FrameNode, Origin, OriginKind, SearchOptions};
 use crate::dataflow::{Fold, Libraries};
-use crate::model::{Budget, Op};
+use crate::model::{Budget, Op, TypeClass};
 
 /// The placeholder for an unknown part of a string.
 pub const HOLE: &str = "{?}";
@@ -27,18 +29,25 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
         let candidates: Alternatives =
             origins.into_iter().flat_map(|origin| self.strings_of_origin(origin, options)).collect();
         let mut alternatives: Alternatives = Vec::new();
+        let mut seen = FxHashSet::default();
         for (text, extended) in candidates {
             let derivation =
                 if self.ignores_hole_derivations && self.is_hole(&text) { derivation.clone() } else { extended };
             let text = concat_parts([text.as_str(), suffix]);
-            let is_duplicate = alternatives.iter().any(|(other_text, other)| {
-                *other_text == text && other.callers == derivation.callers && other.elements == derivation.elements
-            });
-            if !is_duplicate {
+            if seen.insert((text.clone(), derivation.callers.clone(), derivation.elements.clone())) {
                 alternatives.push((text, derivation));
             }
         }
         if alternatives.is_empty() { vec![(HOLE.to_owned(), derivation)] } else { alternatives }
+    }
+
+    /// Reports whether an origin is a string of which nothing is known.
+    pub(super) fn is_unknown_string(&self, Origin { value, kind, .. }: &Origin) -> bool {
+        let call = self.program.producing_call(value.node);
+        *kind == OriginKind::Definition
+            && self.node(*value).class == TypeClass::Text
+            && !matches!(self.node(*value).op, Op::Constant | Op::Variable | Op::Concat)
+            && call.is_none_or(|(call, _)| self.libraries.string_fold(call).is_none())
     }
 
     /// Returns the strings that one origin evaluates to.

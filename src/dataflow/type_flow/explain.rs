@@ -6,9 +6,9 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::Solver;
 use super::program::{FlowProgram, Label, LabelId};
 use super::propagation::Node;
-use super::{BASES, Solver};
 use crate::graph::{Result, qualified_name};
 use crate::model::walk::BreadthFirst;
 use crate::model::{CancelToken, FlowBasis, FlowKind, FlowNode, SiteRef, SymbolId};
@@ -38,7 +38,7 @@ pub fn explain(graph: &Graph, questions: &[FlowQuestion], cancel: CancelToken) -
     let program = FlowProgram::link(graph)?;
     let mut solver = Solver::new(&program, cancel);
     let mut answers = vec![Vec::new(); questions.len()];
-    for basis in BASES {
+    for basis in FlowBasis::ALL {
         if answers.iter().all(|steps| !steps.is_empty()) {
             break;
         }

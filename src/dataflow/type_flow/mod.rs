@@ -34,15 +34,13 @@ use crate::store::Graph;
 
 pub use self::explain::{FlowQuestion, FlowStep, explain};
 
-const BASES: [FlowBasis; 3] = [FlowBasis::Traced, FlowBasis::Unread, FlowBasis::Client];
-
 /// Solves the flow graphs of all the source files of a graph.
 pub fn solve(graph: &Graph, cancel: CancelToken) -> Result<TypeFlow> {
     let _span = tracing::info_span!("type_flow").entered();
     let program = FlowProgram::link(graph)?;
     let mut solver = Solver::new(&program, cancel);
     let mut stages = Vec::new();
-    for basis in BASES {
+    for basis in FlowBasis::ALL {
         solver.assume(basis)?;
         stages.push(solution::Stage::of(&solver));
     }

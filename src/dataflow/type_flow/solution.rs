@@ -6,13 +6,13 @@ use std::rc::Rc;
 use roaring::RoaringBitmap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Solver;
 use super::instances::Instances;
 use super::program::{ConcreteType, FlowProgram, Label, LabelId, UNREAD_VALUE};
 use super::propagation::{LabelSet, Node};
-use super::{BASES, Solver};
 use crate::model::{
-    FlowBasis, FlowKind, FlowNode, FlowValue, Method, SiteKind, SolvedFile, SolvedSite, SymbolId, TypeFlow, ValueSet,
-    is_exported,
+    FlowBasis, FlowKind, FlowNode, FlowValue, Method, SiteKind, SolvedFile, SolvedSite, SymbolId, TypeFlow, ValueList,
+    ValueSet, is_exported,
 };
 
 /// The solver's findings at the fixed point of one [`FlowBasis`].
@@ -91,15 +91,17 @@ struct Writer<'p, 'g> {
     unread_adapters: RoaringBitmap,
     /// The targets of a set of labels, by the set's address and the invoked method's key.
     known_targets: FxHashMap<(*const RoaringBitmap, &'g str), Values>,
-    set_indexes: FxHashMap<Vec<(u32, FlowBasis)>, ValueSet>,
+    /// The list of each of `known_targets`, by its address.
+    known_lists: FxHashMap<*const RoaringBitmap, ValueList>,
+    list_indexes: FxHashMap<Vec<u32>, ValueList>,
+    set_indexes: FxHashMap<[ValueList; 3], ValueSet>,
 }
 
-/// Returns the solution. `stages` has an entry for each of [`BASES`].
+/// Returns the solution. `stages` has an entry for each of [`FlowBasis::ALL`].
 pub fn write<'g>(program: &FlowProgram<'g>, stages: &[Stage<'g>]) -> TypeFlow {
     let _span = tracing::debug_span!("write_solution").entered();
     let (graph, instances) = (program.graph, Instances::of(program));
     let mut writer = Writer::new(program);
-    let mut known_sets = FxHashMap::default();
     let mut files: Vec<_> = program
         .files
         .iter()
@@ -108,11 +110,10 @@ pub fn write<'g>(program: &FlowProgram<'g>, stages: &[Stage<'g>]) -> TypeFlow {
     for (index, site) in program.sites.iter().enumerate() {
         let mut solved = SolvedSite { callbacks: writer.callbacks(stages, index), ..SolvedSite::default() };
         if site.row.kind != SiteKind::Handoff {
-            let targets: Vec<_> = stages.iter().map(|stage| writer.targets(stage, index)).collect();
-            let key: Vec<_> = targets.iter().map(Rc::as_ptr).collect();
-            solved.targets = *known_sets.entry(key).or_insert_with(|| writer.intern(&targets));
+            let lists = FlowBasis::ALL.map(|basis| writer.target_list(&stages[basis as usize], index));
+            solved.targets = writer.set_of(lists);
             let has_unread_value = |stage: &Stage| stage.reached[index].contains(UNREAD_VALUE);
-            solved.unread_value = stages.iter().position(has_unread_value).map(|position| BASES[position]);
+            solved.unread_value = stages.iter().position(has_unread_value).map(|position| FlowBasis::ALL[position]);
             solved.signatures = instances.signatures_at(program, site);
         }
         files[site.file].sites.push(solved);
@@ -120,16 +121,20 @@ pub fn write<'g>(program: &FlowProgram<'g>, stages: &[Stage<'g>]) -> TypeFlow {
     let called_back = writer.called_back(&stages[FlowBasis::Unread as usize]);
     let interfaces = writer.interfaces(stages);
 
-    let mut sets = vec![Vec::new(); writer.set_indexes.len()];
-    for (set, index) in writer.set_indexes {
-        sets[index.0 as usize] = set;
-    }
+    let (lists, sets) = (in_order(writer.list_indexes, |list| list.0), in_order(writer.set_indexes, |set| set.0));
     let mut read_packages: Vec<_> = program.read_packages.iter().map(|&package| package.into()).collect();
     read_packages.sort();
     let is_unchecked = |package: &crate::model::Package| !package.is_external() && !program.is_read(&package.id);
     let has_unchecked_code =
         graph.source_files().into_iter().filter_map(|file| graph.package_of(file)).any(is_unchecked);
-    TypeFlow { values: writer.values, sets, files, read_packages, has_unchecked_code, called_back, interfaces }
+    TypeFlow { values: writer.values, lists, sets, files, read_packages, has_unchecked_code, called_back, interfaces }
+}
+
+/// Returns the keys of a map in the order of their indexes.
+fn in_order<K, I>(indexes: FxHashMap<K, I>, number: impl Fn(&I) -> u32) -> Vec<K> {
+    let mut entries = Vec::from_iter(indexes);
+    entries.sort_unstable_by_key(|(_, index)| number(index));
+    entries.into_iter().map(|(key, _)| key).collect()
 }
 
 fn concrete_methods<'g>(ty: &ConcreteType<'g>) -> impl Iterator<Item = &'g Method> + use<'g> {
@@ -175,20 +180,40 @@ impl<'p, 'g> Writer<'p, 'g> {
             unread_adapters: (0..program.labels.len() as LabelId).filter(is_unread_adapter).collect(),
             values,
             known_targets: FxHashMap::default(),
-            set_indexes: [(Vec::new(), ValueSet::default())].into_iter().collect(),
+            known_lists: FxHashMap::default(),
+            list_indexes: FxHashMap::from_iter([Default::default()]),
+            set_indexes: FxHashMap::from_iter([Default::default()]),
         }
     }
 
-    /// Returns the index of a set. `stages` has the values that are in the set on each of [`BASES`], or the first few.
-    fn intern(&mut self, stages: &[impl std::borrow::Borrow<RoaringBitmap>]) -> ValueSet {
-        let (mut members, mut seen) = (Vec::new(), RoaringBitmap::new());
-        for (values, basis) in stages.iter().zip(BASES) {
-            members.extend((values.borrow() - &seen).into_iter().map(|value| (value, basis)));
-            seen |= values.borrow();
-        }
-        members.sort_unstable();
+    /// Returns the index of a set. `stages` has the values that are in the set on each of [`FlowBasis::ALL`], or the first few.
+    fn intern(&mut self, stages: &[RoaringBitmap]) -> ValueSet {
+        let mut so_far = RoaringBitmap::new();
+        let lists = FlowBasis::ALL.map(|basis| {
+            so_far.extend(stages.get(basis as usize).into_iter().flatten());
+            self.list_of(&so_far)
+        });
+        self.set_of(lists)
+    }
+
+    fn set_of(&mut self, lists: [ValueList; 3]) -> ValueSet {
         let next = ValueSet(self.set_indexes.len() as u32);
-        *self.set_indexes.entry(members).or_insert(next)
+        *self.set_indexes.entry(lists).or_insert(next)
+    }
+
+    fn list_of(&mut self, values: &RoaringBitmap) -> ValueList {
+        let next = ValueList(self.list_indexes.len() as u32);
+        *self.list_indexes.entry(values.iter().collect()).or_insert(next)
+    }
+
+    fn target_list(&mut self, stage: &Stage, site: usize) -> ValueList {
+        let targets = self.targets(stage, site);
+        if let Some(&known) = self.known_lists.get(&Rc::as_ptr(&targets)) {
+            return known;
+        }
+        let list = self.list_of(&targets);
+        self.known_lists.insert(Rc::as_ptr(&targets), list);
+        list
     }
 
     /// Returns the functions and literals that a call may run.
@@ -248,7 +273,7 @@ impl<'p, 'g> Writer<'p, 'g> {
             return ValueSet::default();
         }
         let mut found = Vec::new();
-        for (stage, basis) in stages.iter().zip(BASES) {
+        for (stage, basis) in stages.iter().zip(FlowBasis::ALL) {
             let mut labels = RoaringBitmap::new();
             let adapters = &*stage.reached[index] & &self.unread_adapters;
             let is_handoff = site.row.kind == SiteKind::Handoff;

@@ -12,7 +12,7 @@ mod unread; // code that is missing from the graph
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Symbol;
-use super::calls::CallStep;
+use super::call_search::CallStep;
 use crate::model::{
     BlindSpot, BlindSpotKind, Directive, FileId, FileRole, Mentions, MethodSet, PackageIndex, Posting, Precision,
     SymbolId, folder_of, is_exported,

@@ -52,7 +52,7 @@ impl<'f> FlowView<'f> {
 /// What flows to one site.
 #[derive(Clone, Copy)]
 pub struct SiteFlow<'f> {
-    view: FlowView<'f>,
+    pub(super) view: FlowView<'f>,
     pub solved: &'f SolvedSite,
 }
 
@@ -73,17 +73,12 @@ impl SiteFlow<'_> {
         target.signatures.is_empty() || target.signatures.iter().any(|&signature| self.may_have_signature(signature))
     }
 
-    /// Returns the least basis on which a target flows to the call, or `None` if the solver has ruled it out.
-    pub fn basis_of(self, target: &DispatchTarget) -> Option<FlowBasis> {
+    /// Reports whether a value that unread code made can be a target. Such code makes values of its own types and
+    /// functions. If some of it is the repository's, it also makes function values of what it imports.
+    pub(super) fn is_made_by_unread_code(self, target: &DispatchTarget) -> bool {
         let solution = self.view.solution;
-        let own = solution.basis_in(self.solved.targets, &FlowValue::Function(target.id.clone()));
-        let own = own.filter(|&basis| self.view.admits(basis));
-        let Some(unread) = self.unread_value() else { return own };
-        // Unread code makes values of its own types and functions. If some of it is the repository's, it also makes
-        // function values of what it imports.
-        let is_made_by_unread_code = !solution.is_read(target.id.package())
+        !solution.is_read(target.id.package())
             || target.types.iter().any(|ty| !ty.is_empty() && !solution.is_read(ty.package()))
-            || solution.has_unchecked_code && !target.signatures.is_empty() && is_exported(target.id.identifier());
-        if is_made_by_unread_code { Some(own.map_or(unread, |own| own.min(unread))) } else { own }
+            || solution.has_unchecked_code && !target.signatures.is_empty() && is_exported(target.id.identifier())
     }
 }

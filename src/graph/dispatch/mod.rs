@@ -12,6 +12,7 @@
 mod conversions; // the interfaces that each type is converted to
 mod flow; // which of the targets that fit can really be called
 pub mod interface_join; // matches an interface's method set against those of the concrete types
+pub mod layers; // the targets of a call by their basis, in lists that calls share
 
 use std::rc::Rc;
 
@@ -20,6 +21,7 @@ use serde::Serialize;
 
 use self::conversions::Conversions;
 use self::interface_join::ReceiverCandidate;
+use self::layers::{LayeredTargets, Layers};
 use super::Symbol;
 use super::implements::method_sets_by_posting;
 use crate::model::{
@@ -102,6 +104,7 @@ pub struct DispatchResolver<'g> {
     /// Keyed by the interface that is the receiver's static type, and by the id of the called method.
     targets_by_method: FxHashMap<(&'g MethodSet, &'g SymbolId), DispatchTargets<'g>>,
     targets_by_signature: FxHashMap<Signature<'g>, DispatchTargets<'g>>,
+    layers: Layers,
 }
 
 impl<'g> DispatchResolver<'g> {
@@ -115,6 +118,7 @@ impl<'g> DispatchResolver<'g> {
             values_by_arity: FxHashMap::default(),
             targets_by_method: FxHashMap::default(),
             targets_by_signature: FxHashMap::default(),
+            layers: Layers::default(),
         }
     }
 
@@ -159,6 +163,14 @@ impl<'g> DispatchResolver<'g> {
             }
             _ => Ok(None),
         }
+    }
+
+    /// Splits the targets that this resolver has found for a call into layers.
+    pub fn layered(&mut self, fitting: DispatchTargets<'g>, site: Option<SiteFlow>) -> LayeredTargets<'g> {
+        if fitting.is_empty() {
+            return LayeredTargets { fitting, layers: Vec::new(), follows_all: false };
+        }
+        self.layers.of(fitting, site)
     }
 
     /// Returns the concrete methods that a call of `method` on a value of type `interface` may reach.

@@ -5,15 +5,20 @@
 //! there, and which function literals. Each call site gets an edge to a dispatch node, which has an edge to each target
 //! that is followed. Where a package does not type-check, every target that fits is followed.
 
-use std::rc::Rc;
-
 use rustc_hash::FxHashMap;
 
 use super::callbacks::CallbackLinker;
 use super::{Certainty, Edge, EdgeKind, FileNodes, FlowNodes, NodeId, RefGraph, RefNode};
 use crate::graph::Result;
+use crate::graph::dispatch::layers::{LayeredTargets, address, basis_among};
 use crate::graph::dispatch::{DispatchResolver, DispatchTarget, Evidence, FlowView, SiteFlow};
-use crate::model::{CancelToken, FlowBasis, FlowValue, ResolutionRule, Signature, SolvedSite, SymbolId};
+use crate::model::{
+    CancelToken, FileId, FileUses, FlowBasis, FlowValue, ResolutionRule, Signature, SolvedSite, SymbolId,
+};
+use crate::store::Graph;
+
+/// An interface call that is followed to more targets than this gets a dispatch node for each layer of its targets.
+const MAX_UNSHARED_TARGETS: usize = 64;
 
 /// A function literal whose value can leave its declaration.
 #[derive(Clone, Copy)]
@@ -44,25 +49,49 @@ struct Linker<'a, 'f, 'g> {
     literals_by_signature: FxHashMap<Signature<'g>, Vec<EscapingLiteral>>,
     /// The keys of `literals_by_signature` with a type parameter or an unknown type, which can match other signatures.
     open_signatures: Vec<Signature<'g>>,
-    /// The node that the sites with the same targets share, or `None` if they have no target.
-    dispatch_nodes: FxHashMap<DispatchKey<'f, 'g>, Option<NodeId>>,
+    /// The nodes that the sites with the same targets share.
+    dispatch_nodes: FxHashMap<DispatchKey<'f, 'g>, Vec<NodeId>>,
+    /// The node of each layer that has its own, by the address of its targets and its basis.
+    layer_nodes: FxHashMap<(*const (), Option<FlowBasis>), Option<NodeId>>,
+}
+
+/// Returns a resolver that has already found the targets that fit each call of some files.
+pub fn resolve_calls<'g>(
+    graph: &'g Graph,
+    files: &[(FileId, &'g FileUses)],
+    cancel: CancelToken,
+) -> Result<DispatchResolver<'g>> {
+    let mut dispatch = DispatchResolver::new(graph);
+    dispatch.conversions.load_all()?;
+    for &(_, uses) in files {
+        cancel.check()?;
+        for call in &uses.calls {
+            dispatch.targets(uses, call)?;
+        }
+    }
+    Ok(dispatch)
 }
 
 /// Adds the edges for the dynamic calls and the callbacks of every file.
-pub fn add_edges(refs: &mut RefGraph, flow: FlowView, cancel: CancelToken) -> Result<()> {
+pub fn add_edges<'g>(
+    refs: &mut RefGraph<'g>,
+    dispatch: DispatchResolver<'g>,
+    flow: FlowView,
+    cancel: CancelToken,
+) -> Result<()> {
     let (graph, flow_nodes) = (refs.graph, FlowNodes::new(refs, flow.solution));
     // The files are taken out of the graph, so that they can be read while it grows.
     let files = std::mem::take(&mut refs.files);
     let mut linker = Linker {
         refs,
-        dispatch: DispatchResolver::new(graph),
+        dispatch,
         flow,
         flow_nodes: &flow_nodes,
         literals_by_signature: FxHashMap::default(),
         open_signatures: Vec::new(),
         dispatch_nodes: FxHashMap::default(),
+        layer_nodes: FxHashMap::default(),
     };
-    linker.dispatch.conversions.load_all()?;
     for file_nodes in &files {
         let is_unread = flow.solution.sites_in(&graph.file(file_nodes.file).path).is_none();
         for (literal, node) in file_nodes.uses.closures.iter().zip(file_nodes.first_literal..) {
@@ -91,16 +120,13 @@ impl<'f, 'g> Linker<'_, 'f, 'g> {
             let Some((fitting, rule)) = self.dispatch.targets(uses, call)? else { continue };
             let Some(from) = file_nodes.node_at(call.pos()) else { continue };
             let (called, site) = (&uses[call.target], self.flow.site(self.refs.graph, file_nodes.file, call.site));
-            let key = (Rc::as_ptr(&fitting).cast(), called, site.map(|site| site.solved));
+            let key = (address(&fitting), called, site.map(|site| site.solved));
             if !self.dispatch_nodes.contains_key(&key) {
-                let mut targets = self.declared_targets(&fitting, site);
-                targets.extend(
-                    uses.called_signature(call).into_iter().flat_map(|called| self.literal_targets(called, site)),
-                );
-                let node = self.add_dispatch_node(&targets, rule);
-                self.dispatch_nodes.insert(key, node);
+                let layered = self.dispatch.layered(fitting, site);
+                let nodes = self.nodes_for(&layered, uses.called_signature(call), site, rule);
+                self.dispatch_nodes.insert(key, nodes);
             }
-            if let Some(to) = self.dispatch_nodes[&key] {
+            for &to in &self.dispatch_nodes[&key] {
                 let via = if rule == ResolutionRule::Interface { Some(called) } else { None };
                 let site = Some((file_nodes.file, call.pos()));
                 self.refs.edges.push(Edge { site, via, ..Edge::new(from, to, EdgeKind::Call, rule) });
@@ -114,15 +140,44 @@ impl<'f, 'g> Linker<'_, 'f, 'g> {
         self.flow.policy.all_targets || site.is_none()
     }
 
-    fn declared_targets(&mut self, fitting: &[DispatchTarget<'g>], site: Option<SiteFlow>) -> Vec<Target> {
-        let mut targets = Vec::new();
-        for target in fitting.iter().filter(|target| site.is_none_or(|site| site.fits(target))) {
-            let basis = site.and_then(|site| site.basis_of(target));
-            if basis.is_some() || self.follows_all(site) {
-                targets.push(Target { node: self.refs.intern(target.id), basis, is_converted: target.is_converted });
-            }
+    /// Returns the dispatch nodes for a call. `signature` is set for the call of a function value.
+    fn nodes_for(
+        &mut self,
+        layered: &LayeredTargets<'g>,
+        signature: Option<Signature<'g>>,
+        site: Option<SiteFlow>,
+        rule: ResolutionRule,
+    ) -> Vec<NodeId> {
+        let widest = layered.followed().next_back().map_or(&[][..], |layer| &layer.targets);
+        if signature.is_some() || widest.len() <= MAX_UNSHARED_TARGETS {
+            let mut targets = self.declared_targets(layered, widest, |index| basis_among(&layered.layers, index));
+            targets.extend(signature.into_iter().flat_map(|called| self.literal_targets(called, site)));
+            return Vec::from_iter(self.add_dispatch_node(&targets, rule));
         }
-        targets
+        let mut nodes = Vec::new();
+        for layer in layered.followed() {
+            let key = (address(&layer.targets), layer.basis);
+            if !self.layer_nodes.contains_key(&key) {
+                let targets = self.declared_targets(layered, &layer.targets, |_| layer.basis);
+                let node = self.add_dispatch_node(&targets, rule);
+                self.layer_nodes.insert(key, node);
+            }
+            nodes.extend(self.layer_nodes[&key]);
+        }
+        nodes
+    }
+
+    fn declared_targets(
+        &mut self,
+        layered: &LayeredTargets<'g>,
+        indexes: &[u32],
+        basis_of: impl Fn(u32) -> Option<FlowBasis>,
+    ) -> Vec<Target> {
+        let target = |&index: &u32| {
+            let DispatchTarget { id, is_converted, .. } = *layered.target(index);
+            Target { node: self.refs.intern(id), basis: basis_of(index), is_converted }
+        };
+        indexes.iter().map(target).collect()
     }
 
     /// Returns the function literals that the call of a function value with this signature is followed to.

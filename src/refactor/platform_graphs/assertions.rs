@@ -3,7 +3,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{PlanLocation, PlatformGraphs, is_same_symbol};
+use rustc_hash::FxHashSet;
+
+use super::{PlanLocation, PlatformGraphs};
 use crate::graph::implements::{self, method_sets_by_posting};
 use crate::model::type_tree::escape_head;
 use crate::model::{DeclKind, FileRole, MethodSet, Posting, ResolutionRule, SymbolId, is_exported};
@@ -20,7 +22,9 @@ pub struct ChangedAssertion {
 
 /// A rename of some methods that share a name.
 pub struct MethodRename<'a> {
-    pub methods: &'a [SymbolId],
+    methods: &'a [SymbolId],
+    /// The same, without pointer receivers.
+    plain_ids: FxHashSet<SymbolId>,
     pub new_name: &'a str,
 }
 
@@ -39,12 +43,16 @@ fn satisfies(ty: &MethodSet, interface: &MethodSet) -> bool {
     implements::satisfies(ty, interface).is_some()
 }
 
-impl MethodRename<'_> {
+impl<'a> MethodRename<'a> {
+    pub fn new(methods: &'a [SymbolId], new_name: &'a str) -> Self {
+        Self { methods, plain_ids: methods.iter().map(SymbolId::without_pointer).collect(), new_name }
+    }
+
     /// Returns a method set as it is after the rename.
     fn apply(&self, set: &MethodSet) -> MethodSet {
         let mut set = set.clone();
         for method in &mut set.methods {
-            if self.methods.iter().any(|id| is_same_symbol(id, &method.declared)) {
+            if self.plain_ids.contains(&method.declared.without_pointer()) {
                 method.key = method_key(method.declared.package(), self.new_name);
             }
         }
@@ -63,7 +71,7 @@ impl PlatformGraphs<'_> {
     /// This over-approximates, since it assumes that a value of any type can reach any assertion.
     pub fn changed_assertions(&self, rename: &MethodRename) -> Result<Vec<ChangedAssertion>> {
         let keys = rename.old_and_new_keys();
-        let names: Vec<_> = rename.methods.iter().map(SymbolId::identifier).chain([rename.new_name]).collect();
+        let names: BTreeSet<_> = rename.methods.iter().map(SymbolId::identifier).chain([rename.new_name]).collect();
         let mut changed = Vec::new();
         for &graph in &self.graphs {
             let files = graph.lookup(names.iter().map(|name| Posting::Asserts(name)))?;

@@ -11,7 +11,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::implementers::seems_intended_for;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::implementers::Intent;
 use super::{PlanLocation, PlatformGraphs, is_same_symbol};
 use crate::graph::implements;
 use crate::model::{DeclKind, Posting, ResolutionRule, SymbolId};
@@ -34,10 +36,6 @@ impl CoupledMembers {
     /// Returns the set that holds `id` alone.
     pub fn only(id: &SymbolId) -> Self {
         Self { members: [(id.clone(), ResolutionRule::Static)].into(), ..Self::default() }
-    }
-
-    fn contains(&self, id: &SymbolId) -> bool {
-        self.members.keys().any(|member| is_same_symbol(member, id))
     }
 }
 
@@ -63,15 +61,19 @@ struct MatchingMethod {
     seems_intended: bool,
 }
 
-/// Returns the members that `constraints` couple directly to `id`, in either direction.
-fn directly_coupled(constraints: &[MemberConstraint], id: &SymbolId) -> Vec<CouplingEdge> {
-    let mut edges = Vec::new();
+/// Returns the members that `constraints` couple directly to each member, in either direction, by the member's id
+/// without a pointer receiver.
+fn direct_couplings(constraints: &[MemberConstraint]) -> FxHashMap<SymbolId, Vec<CouplingEdge>> {
+    let mut edges: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for MemberConstraint { required, provided, location } in constraints {
         let Some(provided) = provided else { continue };
-        if is_same_symbol(provided, id) {
-            edges.push(CouplingEdge { member: required.clone(), location: location.clone() });
-        } else if is_same_symbol(required, id) {
-            edges.push(CouplingEdge { member: provided.clone(), location: location.clone() });
+        let mut add = |from: &SymbolId, to: &SymbolId| {
+            let edge = CouplingEdge { member: to.clone(), location: location.clone() };
+            edges.entry(from.without_pointer()).or_default().push(edge);
+        };
+        add(provided, required);
+        if !is_same_symbol(provided, required) {
+            add(required, provided);
         }
     }
     edges
@@ -87,15 +89,19 @@ impl PlatformGraphs<'_> {
         is_in_repository: &dyn Fn(&str) -> bool,
     ) -> Result<CoupledMembers> {
         let constraints = self.member_constraints(subject.identifier())?;
-        let mut coupled = CoupledMembers::default();
+        let (mut coupled, mut couplings) = (CoupledMembers::default(), direct_couplings(&constraints));
+        // The members so far, without pointer receivers.
+        let mut seen = FxHashSet::default();
         let mut candidates = Vec::new();
         let mut worklist = vec![subject.clone()];
         while let Some(id) = worklist.pop() {
-            if coupled.contains(&id) {
+            if !seen.insert(id.without_pointer()) {
                 continue;
             }
             coupled.members.insert(id.clone(), ResolutionRule::Static);
-            for edge in directly_coupled(&constraints, &id).into_iter().chain(self.coupled_across_platforms(&id)?) {
+            for edge in
+                couplings.remove(&id.without_pointer()).into_iter().flatten().chain(self.coupled_across_platforms(&id)?)
+            {
                 if is_in_repository(edge.member.package()) {
                     worklist.push(edge.member);
                 } else {
@@ -112,16 +118,18 @@ impl PlatformGraphs<'_> {
                 }
             }
         }
-        candidates.retain(|method| is_in_repository(method.id.package()) && !coupled.contains(&method.id));
+        candidates
+            .retain(|method| is_in_repository(method.id.package()) && !seen.contains(&method.id.without_pointer()));
         if !exact_only {
             for method in &candidates {
-                if method.seems_intended && directly_coupled(&constraints, &method.id).is_empty() {
+                if method.seems_intended && !couplings.contains_key(&method.id.without_pointer()) {
+                    seen.insert(method.id.without_pointer());
                     coupled.members.insert(method.id.clone(), ResolutionRule::Interface);
                 }
             }
         }
         coupled.incidental =
-            candidates.into_iter().map(|method| method.id).filter(|id| !coupled.contains(id)).collect();
+            candidates.into_iter().map(|method| method.id).filter(|id| !seen.contains(&id.without_pointer())).collect();
         Ok(coupled)
     }
 
@@ -188,9 +196,9 @@ impl PlatformGraphs<'_> {
             let Some(interface) = self.interface_method_set(graph, &interface_id)? else { continue };
             let Some(required) = interface.method_declared_as(interface_method) else { continue };
             // `ResolutionRule::Reference` marks a type that satisfies a vendored or cached copy of the interface.
-            let pairings = implements::implementers(graph, &interface)?;
+            let (pairings, intent) = (implements::implementers(graph, &interface)?, Intent::new(graph, &interface)?);
             for pairing in pairings.iter().filter(|pairing| pairing.rule != ResolutionRule::Reference) {
-                let seems_intended = seems_intended_for(graph, &pairing.method_set.id, &interface)?;
+                let seems_intended = intent.seems_intended(&pairing.method_set.id);
                 if let Some(method) = pairing.method_set.method(&required.key)
                     && !method.r#abstract
                 {

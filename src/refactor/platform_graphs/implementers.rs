@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashSet;
+
 use super::PlatformGraphs;
 use crate::graph::{Symbol, implements, uses};
 use crate::model::{DeclKind, MethodSet, PackageIndex, RefRole, ResolutionRule, SymbolId, is_exported};
@@ -30,29 +32,41 @@ enum QualifierMatch {
     Name,
 }
 
-/// Reports whether `ty`, which satisfies `interface` but is never converted to it in the repository, seems intended to
-/// implement it. This is a heuristic with three conditions:
-///
-/// - The interface is exported, so that other modules can do the conversion.
-/// - The type's package declares or imports the interface, or the interface has at least two methods.
-/// - The type's declaration does not mention the interface, as a wrapper with a field of the interface's type would.
-pub(super) fn seems_intended_for(graph: &Graph, ty: &SymbolId, interface: &MethodSet) -> Result<bool> {
-    let knows_interface = match (graph.find_package(ty.package()), graph.find_package(interface.id.package())) {
-        (Some(type_package), Some(interface_package)) => {
-            let package = graph.package(type_package);
-            type_package == interface_package
-                || package.imports.contains(&interface_package)
-                || package.test_imports.contains(&interface_package)
-        }
-        _ => false,
-    };
-    let min_methods = if knows_interface { 1 } else { 2 };
-    if !is_exported(interface.id.identifier()) || interface.methods.len() < min_methods {
-        return Ok(false);
+/// Guesses which of the types that satisfy an interface are meant to implement it.
+pub(super) struct Intent<'a> {
+    graph: &'a Graph,
+    interface: &'a MethodSet,
+    /// The declarations that mention the interface as a type.
+    mentioning: FxHashSet<SymbolId>,
+}
+
+impl<'a> Intent<'a> {
+    pub fn new(graph: &'a Graph, interface: &'a MethodSet) -> Result<Self> {
+        let symbol = Symbol::undeclared(interface.id.clone());
+        let mentions = uses::references_to(graph, &symbol, |reference| reference.role == RefRole::Type)?;
+        Ok(Self { graph, interface, mentioning: mentions.into_iter().map(|mention| mention.owner.id).collect() })
     }
-    let interface_symbol = Symbol::undeclared(interface.id.clone());
-    let mentions = uses::references_to(graph, &interface_symbol, |reference| reference.role == RefRole::Type)?;
-    Ok(!mentions.iter().any(|mention| mention.owner.id == *ty))
+
+    /// Reports whether `ty`, which satisfies the interface but is never converted to it in the repository, seems intended
+    /// to implement it. This is a heuristic with three conditions:
+    ///
+    /// - The interface is exported, so that other modules can do the conversion.
+    /// - The type's package declares or imports the interface, or the interface has at least two methods.
+    /// - The type's declaration does not mention the interface, as a wrapper with a field of the interface's type would.
+    pub fn seems_intended(&self, ty: &SymbolId) -> bool {
+        let Self { graph, interface, mentioning } = self;
+        let knows_interface = match (graph.find_package(ty.package()), graph.find_package(interface.id.package())) {
+            (Some(type_package), Some(interface_package)) => {
+                let package = graph.package(type_package);
+                type_package == interface_package
+                    || package.imports.contains(&interface_package)
+                    || package.test_imports.contains(&interface_package)
+            }
+            _ => false,
+        };
+        let min_methods = if knows_interface { 1 } else { 2 };
+        is_exported(interface.id.identifier()) && interface.methods.len() >= min_methods && !mentioning.contains(ty)
+    }
 }
 
 /// Returns how the package of `symbol` matches `qualifier` in a message about `error_package`, or `None` if it does
@@ -136,9 +150,9 @@ impl PlatformGraphs<'_> {
                 continue;
             };
             // `ResolutionRule::Reference` marks a type that satisfies a vendored or cached copy of the interface.
-            let pairings = implements::implementers(graph, &set)?;
+            let (pairings, intent) = (implements::implementers(graph, &set)?, Intent::new(graph, &set)?);
             for pairing in pairings.iter().filter(|pairing| pairing.rule != ResolutionRule::Reference) {
-                let seems_intended = seems_intended_for(graph, &pairing.method_set.id, &set)?;
+                let seems_intended = intent.seems_intended(&pairing.method_set.id);
                 *implementers.entry(pairing.method_set.id.clone()).or_default() |= seems_intended;
             }
         }

@@ -9,7 +9,9 @@ pub mod coupled_members; // methods and fields that must change together
 pub mod implementers; // types that must gain a method when an interface does
 pub mod moving; // references and imports after a move to another package
 
-use rustc_hash::FxHashSet;
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::graph::{Symbol, uses};
@@ -134,17 +136,31 @@ pub struct SymbolReferences {
 pub struct PlatformGraphs<'g> {
     /// The project's graph comes first.
     graphs: Vec<&'g Graph>,
+    declarations: &'g DeclarationIndex,
 }
+
+/// The index of a graph among the platforms', a file of it, and the index of a declaration in that file's outline.
+type DeclarationPlace = (usize, FileId, usize);
+
+/// The declarations that have each identifier which has been asked about, by their ids without pointer receivers. A
+/// thousand types may have a method of one name.
+#[derive(Default)]
+pub struct DeclarationIndex(Mutex<FxHashMap<String, FxHashMap<SymbolId, Vec<DeclarationPlace>>>>);
 
 /// Reports whether two ids name the same symbol, perhaps on different platforms. The ids of a method differ if one
 /// platform declares it on `T` and another on `*T`.
 fn is_same_symbol(a: &SymbolId, b: &SymbolId) -> bool {
-    a == b || (a.package() == b.package() && a.identifier() == b.identifier() && a.short_name() == b.short_name())
+    a == b || a.len().abs_diff(b.len()) == 1 && a.without_pointer() == b.without_pointer()
 }
 
 impl<'g> PlatformGraphs<'g> {
-    pub fn new(project_graph: &'g Graph, other_graphs: impl Iterator<Item = &'g Graph>) -> Self {
-        Self { graphs: std::iter::once(project_graph).chain(other_graphs).collect() }
+    /// `declarations` must be empty, or have been used with the same graphs.
+    pub fn new(
+        project_graph: &'g Graph,
+        other_graphs: impl Iterator<Item = &'g Graph>,
+        declarations: &'g DeclarationIndex,
+    ) -> Self {
+        Self { graphs: std::iter::once(project_graph).chain(other_graphs).collect(), declarations }
     }
 
     /// Returns the graphs, starting with the project's.
@@ -166,23 +182,40 @@ impl<'g> PlatformGraphs<'g> {
     /// Returns the repository's symbols that are declared with `identifier`, in any package. A file that several graphs
     /// have is read from the first only.
     fn symbols_named(&self, identifier: &str) -> Result<Vec<(&'g Graph, Symbol<'g>)>> {
+        self.places_named(identifier)?.into_iter().map(|place| self.symbol_at(place)).collect()
+    }
+
+    fn places_named(&self, identifier: &str) -> Result<Vec<DeclarationPlace>> {
         let (mut found, mut seen_paths) = (Vec::new(), FxHashSet::default());
-        for &graph in &self.graphs {
+        for (graph_index, graph) in self.iter().enumerate() {
             for file in graph.lookup([Posting::Declares(identifier)])? {
                 if seen_paths.insert(&graph.file(file).path) {
-                    let declared = Symbol::in_file(graph, file)?.filter(|symbol| symbol.id.identifier() == identifier);
-                    found.extend(declared.map(|symbol| (graph, symbol)));
+                    let decls = graph.outline(file)?.decls.iter().enumerate();
+                    let named = decls.filter(|(_, decl)| decl.identifier() == identifier);
+                    found.extend(named.map(|(index, _)| (graph_index, file, index)));
                 }
             }
         }
         Ok(found)
     }
 
+    fn symbol_at(&self, (graph_index, file, index): DeclarationPlace) -> Result<(&'g Graph, Symbol<'g>)> {
+        let graph = self.graphs[graph_index];
+        Ok((graph, Symbol::declared(graph, file, &graph.outline(file)?.decls[index])))
+    }
+
     /// Returns each platform's declaration of a symbol, such as one in `a_linux.go` and one in `a_windows.go`.
     fn platform_variants(&self, id: &SymbolId) -> Result<Vec<(&'g Graph, Symbol<'g>)>> {
-        let mut found = self.symbols_named(id.identifier())?;
-        found.retain(|(_, symbol)| is_same_symbol(&symbol.id, id));
-        Ok(found)
+        let mut known = self.declarations.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.contains_key(id.identifier()) {
+            let mut by_id: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            for place in self.places_named(id.identifier())? {
+                by_id.entry(self.symbol_at(place)?.1.id.without_pointer()).or_default().push(place);
+            }
+            known.insert(id.identifier().to_owned(), by_id);
+        }
+        let places = known[id.identifier()].get(&id.without_pointer()).into_iter().flatten();
+        places.map(|&place| self.symbol_at(place)).collect()
     }
 
     /// Returns the locations of a symbol's declarations on all platforms.

@@ -18,11 +18,13 @@
 //! - Flows through reflection, through the values of a `context.Context`, or through a second pointer to an object that
 //!   was loaded from elsewhere are missed.
 
+mod calls; // passes facts into callees, and returns them
+
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::call_targets::Caller;
+use self::calls::{CallTables, Exit};
 use super::program::{NodeId, is_same_member};
 use super::{Libraries, Program};
 use crate::model::{Budget, Op, ResolutionRule, SymbolId, TypeClass};
@@ -145,24 +147,6 @@ pub struct FlowState {
     pub rule: ResolutionRule,
 }
 
-/// How a fact leaves a function.
-#[derive(Clone, Copy)]
-enum Exit {
-    /// Through this return node, as the result with this number.
-    Result(NodeId, usize),
-    /// Through a pointer that is a parameter or a captured variable.
-    Pointer,
-}
-
-/// A call that passes a fact into a callee.
-#[derive(Clone, Copy)]
-struct IncomingCall {
-    /// The state in the caller.
-    state: StateId,
-    call: NodeId,
-    rule: ResolutionRule,
-}
-
 /// Where a call whose body is not analysed puts a tracked operand.
 #[derive(Default)]
 pub struct CallEffect {
@@ -198,10 +182,7 @@ pub struct ForwardSolver<'p, 'g> {
     /// because a state keeps the first derivation that reaches it.
     exact_worklist: VecDeque<StateId>,
     inexact_worklist: VecDeque<StateId>,
-    /// For each `Entry` state, the calls that pass its fact in.
-    incoming: FxHashMap<StateId, Vec<IncomingCall>>,
-    /// For each `Entry` state, the states derived from it that leave the function.
-    end_summaries: FxHashMap<StateId, Vec<(StateId, Exit)>>,
+    calls: CallTables,
     /// The fields that occur in access paths. `field_steps` is the inverse mapping.
     fields: Vec<&'p SymbolId>,
     field_steps: FxHashMap<&'p SymbolId, u32>,
@@ -220,8 +201,7 @@ impl<'p, 'g> ForwardSolver<'p, 'g> {
             state_ids: FxHashMap::default(),
             exact_worklist: VecDeque::new(),
             inexact_worklist: VecDeque::new(),
-            incoming: FxHashMap::default(),
-            end_summaries: FxHashMap::default(),
+            calls: CallTables::default(),
             fields: Vec::new(),
             field_steps: FxHashMap::default(),
         };
@@ -416,156 +396,5 @@ impl<'p, 'g> ForwardSolver<'p, 'g> {
             }
             _ => {}
         }
-    }
-
-    /// Applies the flow function of a call, one of whose operands is the node of state `id`.
-    fn call(&mut self, id: StateId, call: NodeId, operand: usize) {
-        let (program, path) = (self.program, self.state(id).fact.path);
-        if let Some(CallEffect { results, written_operand }) = self.policy.call_effect(call, operand, path) {
-            let cleared = self.policy.cleared_labels(program.text(call));
-            for result in results {
-                let mut state =
-                    FlowState { through: Some(call), ..self.successor(id, result, AccessPath::default(), false) };
-                state.fact.labels = state.fact.labels.without(cleared);
-                self.add(state);
-            }
-            if let Some(destination) = written_operand {
-                self.propagate(id, destination, AccessPath::default(), true, Some(call));
-            }
-            return;
-        }
-        for &(body, rule) in program.targets(call).iter().filter(|(body, _)| program.may_affect(body.file, call.body)) {
-            if let Some(parameter) = program.parameter_for(call, operand, body) {
-                self.enter(id, call, parameter, rule);
-            }
-        }
-    }
-
-    /// Passes the fact of state `id` to a callee's parameter or free variable, and applies the callee's known exits.
-    fn enter(&mut self, id: StateId, call: NodeId, parameter: NodeId, rule: ResolutionRule) {
-        let state = self.successor(id, parameter, self.state(id).fact.path, false);
-        let entry = FlowState {
-            context: CallContext::Entry,
-            through: Some(call),
-            rule: state.rule.reached_through(rule),
-            ..state
-        };
-        let Some(entry) = self.add(entry) else { return };
-        self.incoming.entry(entry).or_default().push(IncomingCall { state: id, call, rule });
-        for (exit_state, exit) in self.end_summaries.get(&entry).cloned().unwrap_or_default() {
-            self.return_to(exit_state, exit, Some(id), call, rule);
-        }
-    }
-
-    /// Records that state `id` leaves its function, and returns its fact to the calls that its context allows.
-    fn exit(&mut self, id: StateId, exit: Exit) {
-        let (program, state) = (self.program, self.state(id));
-        let entry = match state.context {
-            CallContext::Within(entry) => entry,
-            CallContext::Entry => id,
-            CallContext::Unbalanced => return self.return_to_all_callers(id, exit, None),
-        };
-        self.end_summaries.entry(entry).or_default().push((id, exit));
-        for IncomingCall { state: call_state, call, rule } in self.incoming.get(&entry).cloned().unwrap_or_default() {
-            self.return_to(id, exit, Some(call_state), call, rule);
-        }
-        // A store to a captured variable is visible in the enclosing function, no matter which function calls the
-        // literal.
-        if let (Exit::Pointer, Op::FreeVariable, Some(closure)) =
-            (exit, program.op(state.fact.node), program.closure_of(state.fact.node.body))
-            && program.op(self.state(entry).fact.node) != Op::FreeVariable
-        {
-            self.return_to(id, exit, None, closure, ResolutionRule::Static);
-        }
-    }
-
-    /// Returns the fact of state `id` to every caller of its function that can receive the fact through `exit`.
-    ///
-    /// `creator` is a state in the function that created the closure or method value. Calls in that function keep the
-    /// calling context of `creator`.
-    fn return_to_all_callers(&mut self, id: StateId, exit: Exit, creator: Option<StateId>) {
-        let (program, Fact { node, path, .. }) = (self.program, self.state(id).fact);
-        let is_by_pointer = matches!(exit, Exit::Pointer);
-        let is_captured = program.op(node) == Op::FreeVariable;
-        let is_receiver = node.index == 1;
-        // A captured variable or a receiver may be bound where the function value is created, and not at its call.
-        let is_bound = is_by_pointer && (is_captured || is_receiver);
-        let mut callers = program.callers(node.body).to_vec();
-        callers.retain(|caller| match exit {
-            Exit::Pointer if caller.is_callback() || is_captured => false,
-            Exit::Pointer => !is_bound || program.op(caller.call) != Op::CallValue,
-            Exit::Result(..) => !caller.is_callback() || !self.libraries.is_described(caller.call),
-        });
-        if is_bound {
-            callers.extend(
-                program
-                    .function_values_of(node.body)
-                    .into_iter()
-                    .map(|call| Caller { call, rule: ResolutionRule::Static }),
-            );
-        }
-        if is_by_pointer
-            && callers.is_empty()
-            && let Some(field) = self.first_field(path)
-            && program.is_in_repo(field)
-        {
-            // A caller outside the repository may pass the object on to any function that reads the field.
-            let reads =
-                program.references_to(field).iter().copied().filter(|&read| program.op(read) == Op::Field).collect();
-            self.propagate_globally(id, reads, path.without_first(), ResolutionRule::Reference);
-        }
-        for Caller { call, rule } in callers {
-            let call_state = creator.filter(|&creator| self.state(creator).fact.node.body == call.body);
-            self.return_to(id, exit, call_state, call, rule);
-        }
-    }
-
-    /// Returns the fact of state `id` to one call. `call` may also be the node that creates a closure or a method
-    /// value.
-    ///
-    /// `call_state` is the caller's state whose calling context the fact resumes, if there is one.
-    fn return_to(&mut self, id: StateId, exit: Exit, call_state: Option<StateId>, call: NodeId, rule: ResolutionRule) {
-        let (program, FlowState { fact, rule: callee_rule, .. }) = (self.program, self.state(id));
-        let (destinations, through, cleared) = match (exit, program.op(call)) {
-            (Exit::Result(..), Op::Closure | Op::Method) => return self.return_to_all_callers(id, exit, call_state),
-            (Exit::Result(return_node, returned), _) => {
-                // A dependency may return the result of a callback as any of its own results.
-                let results = program
-                    .results(call)
-                    .into_iter()
-                    .filter(|(_, number)| *number == returned || rule == ResolutionRule::Callback);
-                let cleared_by_body = self.policy.cleared_labels(program.function(fact.node.body));
-                let cleared = cleared_by_body.union(self.policy.cleared_labels(program.text(call)));
-                (results.map(|(result, _)| result).collect(), return_node, cleared)
-            }
-            (Exit::Pointer, _) => (Vec::from_iter(self.operand_passed_for(fact.node, call)), call, Labels::NONE),
-        };
-        for destination in destinations {
-            let mut state =
-                self.successor(call_state.unwrap_or(id), destination, fact.path, matches!(exit, Exit::Pointer));
-            state.fact.labels = fact.labels.without(cleared);
-            let context = if call_state.is_some() { state.context } else { CallContext::Unbalanced };
-            let rule = state.rule.reached_through(callee_rule).reached_through(rule);
-            let call_state = call_state.map(|before| (before, call));
-            self.add(FlowState { context, from: Some(id), call_state, through: Some(through), rule, ..state });
-        }
-    }
-
-    /// Returns the operand that a call, a closure or a method value supplies for a parameter or a free variable, or
-    /// `None` if that kind of node does not supply it.
-    fn operand_passed_for(&self, formal: NodeId, call: NodeId) -> Option<NodeId> {
-        let program = self.program;
-        let is_captured = program.op(formal) == Op::FreeVariable;
-        let first_index = if is_captured { program.body(formal.body).parameters + 1 } else { 1 };
-        let number = formal.index - first_index;
-        let is_supplied = match program.op(call) {
-            Op::Closure => is_captured,
-            _ if is_captured => false,
-            Op::Call | Op::Invoke => true,
-            // A method value supplies only the receiver, and a call of a function value only the arguments.
-            Op::Method => number == 0,
-            _ => number != 0,
-        };
-        if is_supplied { Some(program.operand(call, number as usize)) } else { None }
     }
 }
