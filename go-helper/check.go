@@ -15,6 +15,7 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/tools/go/gcexportdata"
@@ -97,7 +98,7 @@ func checkUnit(store *exportStore, j *job) (*reply, error) {
 		r.API = c.describeAPI()
 	}
 	r.Files = c.fileReplies()
-	r.Problems, r.HasDotImport = c.problems, c.hasDotImport()
+	r.Problems, r.DotImports = c.problems, c.dotImports()
 	if needsExport {
 		if r.Export, err = c.writeExportData(store); err != nil {
 			return nil, err
@@ -109,9 +110,17 @@ func checkUnit(store *exportStore, j *job) (*reply, error) {
 	return r, nil
 }
 
-func (c *checkedUnit) hasDotImport() bool {
-	isDot := func(spec *ast.ImportSpec) bool { return spec.Name != nil && spec.Name.Name == "." }
-	return slices.ContainsFunc(c.sources, func(s *sourceFile) bool { return slices.ContainsFunc(s.syntax.Imports, isDot) })
+func (c *checkedUnit) dotImports() []string {
+	var paths []string
+	for _, s := range c.sources {
+		for _, spec := range s.syntax.Imports {
+			if path, err := strconv.Unquote(spec.Path.Value); err == nil && spec.Name != nil && spec.Name.Name == "." {
+				paths = append(paths, path)
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 // typeCheck sets c.pkg and c.info, and reports type errors. The keys of imports

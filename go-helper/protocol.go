@@ -110,8 +110,8 @@ type reply struct {
 	// ChangedNames lists the exported names of job.PreviousExport whose meaning is not
 	// the same in Export. It is nil if the two were not compared.
 	ChangedNames *[]string `json:"changed_names,omitempty"`
-	// HasDotImport reports that a file imports a package into its own scope.
-	HasDotImport bool `json:"has_dot_import,omitempty"`
+	// DotImports lists the paths of the packages that a file imports into its own scope.
+	DotImports []string `json:"dot_imports,omitempty"`
 	// Outline is the digest of the names and outlines of all the unit's files.
 	Outline  string         `json:"outline,omitempty"`
 	Problems []problem      `json:"problems,omitempty"`

@@ -7,7 +7,7 @@
 //! 3. Merge the results of the tiers, file by file.
 //! 4. Write the changed facts (declarations, references and calls), and finish the graph on disk or in memory.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,11 +21,11 @@ use super::parts::{self, PreparedOutline};
 use super::variant::GraphVariant;
 use super::{Error, Index, RefreshStats, drop_in_background};
 use crate::model::{
-    AnalysisMode, BuildSettings, BuildTarget, Catalog, Completeness, Digest, FileRole, Gap, Posting, Precision,
-    SymbolId, folder_of, join_path,
+    AnalysisMode, BuildSettings, BuildTarget, Catalog, Completeness, Digest, FileRole, Gap, PackageId, Posting,
+    Precision, SymbolId, folder_of, join_path,
 };
-use crate::oracle::{self, CheckPlan, CheckRun, Toolchain};
-use crate::repo::{EntryKind, Scan};
+use crate::oracle::{self, CheckPlan, CheckRun, Oracle, PortablePlan, Toolchain};
+use crate::repo::{EntryKind, Modules, Scan};
 use crate::store::{Graph, GraphWriter, Lock};
 
 /// How long after a failure that the environment caused, such as a failed download, a query tries again.
@@ -313,13 +313,33 @@ impl Refresh<'_> {
         let mut ids = package_ids(scan, &modules);
         let plan = match (&toolchain, self.variant) {
             (Ok(toolchain), Some(variant)) => index.plan_for_variant(scan, toolchain, variant),
-            (Ok(toolchain), None) => CheckPlan::new(&index.oracle(toolchain, target), scan, &modules, &ids, None),
+            (Ok(toolchain), None) => self.whole_plan(&index.oracle(toolchain, target), scan, &modules, &ids),
             (Err(_), _) => CheckPlan::default(),
         };
         ids.retain(|folder, _| self.is_in_scope(folder));
         scan.watch(&index.root, &plan.watched);
         let layout = Layout::new(&index.root, scan, &modules, &ids, target, &plan);
         (PackageStructure::new(scan, toolchain, plan, layout), true)
+    }
+
+    /// Returns the plan for the whole repository. An explicit build always asks `go list`.
+    fn whole_plan(
+        &self,
+        oracle: &Oracle,
+        scan: &mut Scan,
+        modules: &Modules,
+        ids: &BTreeMap<String, PackageId>,
+    ) -> CheckPlan {
+        let portable = PortablePlan::new(oracle, scan, modules, self.context_hashes);
+        if !self.is_explicit
+            && let Some(plan) = portable.load(scan)
+        {
+            return plan;
+        }
+        let plan = CheckPlan::new(oracle, scan, modules, ids, None);
+        scan.watch(oracle.root, &plan.watched);
+        portable.save(&plan, scan);
+        plan
     }
 
     /// Returns the structure after edits that `go list` is not needed for, or `None` if there were others.

@@ -30,8 +30,8 @@ pub struct CheckedUnit {
     pub export: Option<Digest>,
     /// The digest of the unit's source without function bodies.
     pub outline: Digest,
-    /// A file has `import . "path"`.
-    pub has_dot_import: bool,
+    /// Each path that a file has in an `import . "path"`.
+    pub dot_imports: Vec<String>,
     /// Syntax and type errors. Each names its file by base name.
     pub problems: Vec<CompileProblem>,
     /// One entry for each file that was checked as `JobFileRole::Facts`.
@@ -91,8 +91,8 @@ pub struct UnitResult {
     pub export: Option<Digest>,
     /// As in [`CheckedUnit::outline`].
     pub(super) outline: Digest,
-    /// As in [`CheckedUnit::has_dot_import`].
-    pub(super) has_dot_import: bool,
+    /// As in [`CheckedUnit::dot_imports`].
+    pub(super) dot_imports: Vec<String>,
     /// The unit's first error, or the reason why it could not be checked.
     pub problem: Option<String>,
     /// The problem comes from the environment rather than the source, so this result must not be reused.
@@ -322,7 +322,7 @@ impl<'a> Jobs<'a> {
         Ok(CheckedUnit {
             export: reply.export,
             outline: reply.outline.unwrap_or_default(),
-            has_dot_import: reply.has_dot_import,
+            dot_imports: reply.dot_imports,
             problems: reply.problems,
             files,
             api: reply.api.map(pack_api),

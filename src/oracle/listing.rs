@@ -115,6 +115,10 @@ impl Invocation {
         Ok(Self { folder: folder.to_owned(), resolution, uses_vendor, safe_overlay: safe_overlay.clone() })
     }
 
+    pub(super) fn is_in_module(&self) -> bool {
+        self.resolution != ImportResolution::NoModule
+    }
+
     /// Lists the packages in `folders`, with their tests and all their transitive imports. Returns the packages from
     /// each run of `go list`; there are several runs if the folders do not fit on one command line.
     ///

@@ -19,6 +19,7 @@ mod jobs; // a unit's cache key, its files for the helper, and its cached result
 mod listing; // runs `go list` and `go doc`
 mod overlay_dir; // writes files that are replaced in memory to a temporary folder
 mod plan; // turns the output of `go list` into units, in dependency order
+mod portable_plan; // keeps a plan in the cache for any worktree with the same headers
 mod process; // runs a `go` command, and describes its failure
 mod protocol; // the messages to and from the helper
 mod replan; // follows added files and imports without `go list`
@@ -46,6 +47,7 @@ pub use jobs::{CheckedUnit, FileFacts, UnitResult};
 pub use listing::Invocation;
 pub use overlay_dir::OverlayDir;
 pub use plan::{CYCLE, CheckPlan, Unit, UnitImport, UnitKind};
+pub use portable_plan::PortablePlan;
 pub use replan::{EditedFile, EditedFolder};
 pub use reuse::PreviousResults;
 pub use safe_overlay::SafeOverlay;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::listing::{Invocation, ListedPackage};
 use super::{Oracle, SafeOverlay, inputs, process};
 use crate::model::{PackageId, folder_of, join_path};
-use crate::repo::{Modules, Scan, Watched};
+use crate::repo::{Modules, Root, Scan, Watched};
 
 /// The error message for each unit in an import cycle, and for the import that closes the cycle.
 pub const CYCLE: &str = "import cycle not allowed";
@@ -255,6 +255,12 @@ impl CheckPlan {
     }
 }
 
+/// Returns [`Unit::includes`] for the package in a folder.
+pub(super) fn includes_of(root: &Root, scan: &Scan, folder: &str) -> Vec<String> {
+    let includes = root.includes(scan, folder).into_iter();
+    includes.filter(|path| scan.entry(path).is_none() || folder_of(path) != folder).collect()
+}
+
 /// Two listed packages that agree in all of these fields share one unit.
 #[derive(PartialEq, Eq, Hash)]
 struct UnitIdentity {
@@ -437,11 +443,8 @@ impl<'a> PlanBuilder<'a> {
             Some(module) => format!("go{}", module.go_version),
             None => String::new(),
         };
-        let mut includes = Vec::new();
-        if !is_immutable && !package.cgo_files.is_empty() {
-            includes.extend(root.includes(self.scan, &folder));
-            includes.retain(|path| self.scan.entry(path).is_none() || folder_of(path) != folder);
-        }
+        let has_editable_cgo = !is_immutable && !package.cgo_files.is_empty();
+        let includes = if has_editable_cgo { includes_of(root, self.scan, &folder) } else { Vec::new() };
         let index = self.plan.units.len();
         self.by_identity.insert(identity, index);
         self.plan.units.push(Unit {

@@ -104,7 +104,7 @@ pub struct Reply {
     pub changed_names: Option<Vec<String>>,
     /// A file imports a package into its own scope.
     #[serde(default)]
-    pub has_dot_import: bool,
+    pub dot_imports: Vec<String>,
     /// The digest of the unit's outline. `None` after a failure, damaged export data or a comparison.
     pub outline: Option<Digest>,
     /// Syntax and type errors.

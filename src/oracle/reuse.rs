@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::jobs::{KeyInputs, UnitResult};
-use super::{Unit, UnitKind};
+use super::{Unit, UnitImport, UnitKind};
 use crate::model::{Digest, SymbolId};
 
 /// Returns the folders whose files refer to any of some symbols in the previous graph, or `None` if that is not known.
@@ -109,9 +109,15 @@ impl<'a> Reuse<'a> {
         if !has_known_references || !inputs.rewind_imports(unaffected_version) {
             return None;
         }
+        let previous = self.with_same_inputs(&inputs.blank_result(unit))?;
+        let has_changed = |import: &UnitImport| {
+            let export = import.unit.as_ref().ok().and_then(|&imported| results[imported].export);
+            export.is_some_and(|export| self.export_changes.contains_key(&export))
+        };
         // A new name may clash with one of the unit's own if the import is a dot import.
-        self.with_same_inputs(&inputs.blank_result(unit))
-            .filter(|result| result.problem.is_none() && !result.has_dot_import)
+        let may_clash =
+            unit.imports.iter().any(|import| previous.dot_imports.contains(&import.path) && has_changed(import));
+        if previous.problem.is_some() || may_clash { None } else { Some(previous) }
     }
 
     /// Returns the export data that the helper should compare a unit's new export data with.

@@ -269,7 +269,7 @@ impl<'a> Scheduler<'a> {
         let result = &mut self.run.results[index];
         result.export = checked.export;
         result.outline = checked.outline;
-        result.has_dot_import = checked.has_dot_import;
+        result.dot_imports.clone_from(&checked.dot_imports);
         if result.problem.is_none() {
             result.problem = checked.first_problem();
         }

@@ -136,6 +136,33 @@ fn an_ordinary_edit_runs_no_go_and_an_unchanged_tree_starts_nothing() {
 }
 
 #[test]
+fn a_second_worktree_runs_go_list_only_if_its_packages_may_differ() {
+    const VENDORED: &[(&str, &str)] = &[
+        ("go.mod", "module example.com/m\n\ngo 1.24\n\nrequire example.com/dep v1.0.0\n"),
+        ("vendor/modules.txt", "# example.com/dep v1.0.0\n## explicit; go 1.24\nexample.com/dep\n"),
+        ("vendor/example.com/dep/dep.go", "package dep\n\nfunc Run() {}\n"),
+        ("m.go", "package m\n\nimport \"example.com/dep\"\n\nfunc F() { dep.Run() }\n"),
+        ("other/other_plan9.go", "package other\n"),
+    ];
+    let first = Repo::new(VENDORED).with_own_cache();
+    first.json(&["build"]);
+    let lists_packages = |edits: &[(&str, &str)]| {
+        let mut second = Repo::new(&[VENDORED, edits].concat());
+        second.cache.clone_from(&first.cache);
+        let output = second.gosight(&["callees", "F"]).env("GOSIGHT_LOG", "info").output().unwrap();
+        let text = String::from_utf8_lossy(&output.stdout);
+        assert!(text.contains("1 exact  [precise, current"), "{edits:?}: {text}");
+        String::from_utf8_lossy(&output.stderr).contains("\"list\"")
+    };
+    assert!(!lists_packages(&[]));
+    assert!(lists_packages(&[
+        ("vendor/example.com/dep/dep.go", "package dep\n\nfunc Run() { more() }\n\nvar _ More\n"),
+        ("vendor/example.com/dep/more.go", "package dep\n\ntype More int\n\nfunc more() {}\n"),
+    ]));
+    assert!(lists_packages(&[("sub/sub.go", "package sub\n")]));
+}
+
+#[test]
 fn an_edit_to_a_vendored_dependency_is_seen() {
     let repo = Repo::new(&[
         ("go.mod", &format!("{GO_MOD}require example.com/dep v1.0.0\n")),

@@ -46,12 +46,14 @@ impl<'g> RefGraph<'g> {
         let _span = tracing::debug_span!("reference_graph").entered();
         let outlines = graph.read_parts(graph.source_files(), Graph::outline)?;
         let uses = graph.read_parts(graph.source_files(), Graph::uses)?;
+        let declaration_count: usize = outlines.iter().map(|(_, outline)| outline.decls.len()).sum();
         let mut refs = Self {
             graph,
             appended: Vec::new(),
-            nodes: Vec::new(),
-            edges: Vec::new(),
-            nodes_by_id: FxHashMap::default(),
+            // There is room for the nodes and edges that are added later, since growing copies them all.
+            nodes: Vec::with_capacity(3 * declaration_count),
+            edges: Vec::with_capacity(uses.iter().map(|(_, uses)| 2 * uses.refs.len()).sum()),
+            nodes_by_id: FxHashMap::with_capacity_and_hasher(declaration_count, Default::default()),
             files: Vec::new(),
             name_dispatch_nodes: FxHashMap::default(),
             outgoing: OnceLock::new(),
