@@ -9,7 +9,7 @@ use super::touched::AffectedServices;
 use super::{CodeChange, impact};
 use crate::graph::impact::Impacted;
 use crate::graph::{Symbol, blind, untested};
-use crate::model::BlindSpot;
+use crate::model::{BlindSpot, beside};
 use crate::project::{Project, Result};
 use crate::store::Graph;
 
@@ -51,14 +51,18 @@ impl<'g> Assessment<'g> {
     pub fn of(project: &'g Project, change: &CodeChange<'g>) -> Result<Self> {
         let (graph, changed) = (project.graph(), change.diff.new_and_modified());
         let dependencies = change.dependencies(project)?;
-        let (reach_graph, dependents) = rayon::join(
-            || project.reach_graph(),
+        let (tested_nodes, dependents) = rayon::join(
+            || project.tested_nodes(),
             || impact::dependents_of_diff(project, &change.diff, dependencies, u32::MAX),
         );
-        reach_graph?;
+        tested_nodes?;
         let mut dependents = dependents?;
         dependents.retain(|dependent| !dependent.crosses_wide_site);
-        let selection = affected::select_tests(project, change)?;
+        let (selection, services) = beside(
+            || affected::select_tests(project, change),
+            || AffectedServices::of_change(project, &changed, &dependents),
+        );
+        let (selection, services) = (selection?, services?);
         let api = match change.baseline {
             Some(baseline) => api::of_diff(project, baseline, &change.diff)?,
             None => ApiDiff::default(),
@@ -74,7 +78,6 @@ impl<'g> Assessment<'g> {
             }
         }
 
-        let services = AffectedServices::of_change(project, &changed, &dependents)?;
         let degraded = blind::degraded_among(graph, changed.iter().filter_map(|symbol| symbol.file));
         let blind_spots =
             [api.blind_spots, degraded, selection.blind_spots, services.budget_blind_spots.clone()].concat();

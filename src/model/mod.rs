@@ -12,6 +12,7 @@
 //! - A [`BlindSpot`] is a place that gosight could not analyse and that could change an answer.
 //! - A *dependency* is any package outside the repository, the standard library included.
 
+mod beside; // runs two pieces of work at once
 mod binding; // checkable claims about a repository, and their validation
 mod budget; // the limits at which searches give up
 mod cancel; // the token that stops a long computation
@@ -36,6 +37,7 @@ mod verdict; // the outcome of checking a rule
 pub mod walk; // breadth-first search and shortest paths
 mod words; // helpers for wording messages
 
+pub use beside::beside;
 pub use binding::*;
 pub use budget::Budget;
 pub use cancel::*;

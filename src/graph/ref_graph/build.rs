@@ -12,7 +12,7 @@ use crate::graph::calls::CallFinder;
 use crate::graph::dispatch::{FlowSource, FlowView};
 use crate::graph::{Result, Symbol, sees_only_copy};
 use crate::model::{
-    CancelToken, Cancelled, Closure, Decl, DeclKind, FileId, FileUses, Outline, Pos, RefRole, ResolutionRule, SymbolRef,
+    CancelToken, Closure, Decl, DeclKind, FileId, FileUses, Outline, Pos, RefRole, ResolutionRule, SymbolRef, beside,
 };
 use crate::store::Graph;
 
@@ -77,12 +77,8 @@ impl<'g> RefGraph<'g> {
     pub fn of_calls(graph: &'g Graph, flow: FlowView, cancel: CancelToken) -> Result<Self> {
         let _span = tracing::info_span!("call_graph").entered();
         let uses = graph.read_parts(graph.source_files(), Graph::uses)?;
-        // The resolver cannot leave this thread, so the references are added on another.
-        let mut references = Err(Cancelled.into());
-        let dispatch = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| references = Self::of_references(graph, cancel));
-            dynamic::resolve_calls(graph, &uses, cancel)
-        });
+        let (references, dispatch) =
+            beside(|| Self::of_references(graph, cancel), || dynamic::resolve_calls(graph, &uses, cancel));
         let mut refs = references?;
         dynamic::add_edges(&mut refs, dispatch?, flow, cancel)?;
         Ok(refs)
