@@ -16,8 +16,8 @@ import (
 )
 
 // changedNames returns the sorted exported names of the old export data that
-// mean something else, or nothing, in the new. It returns nil if the two cannot
-// be compared.
+// mean something else, or nothing, in the new. It returns nil, as opposed to an
+// empty list, if the two cannot be compared.
 func changedNames(store *exportStore, path, oldExport, newExport string) *[]string {
 	var versions [2]*exportedDeclarations
 	for i, export := range []string{oldExport, newExport} {
@@ -91,7 +91,7 @@ func (d *exportedDeclarations) enqueue(obj types.Object) string {
 func (d *exportedDeclarations) describe(obj types.Object) {
 	d.id = d.enqueue(obj)
 	d.text.Reset()
-	// A type is printed with the name of its package, in the types of arguments.
+	// The package's name counts too, because the facts of importers spell argument types with it.
 	fmt.Fprintln(&d.text, obj.Pkg().Name(), types.ObjectString(obj, nil))
 	d.visitTypeParams(typeParamsOf(obj))
 	_, isTypeName := obj.(*types.TypeName)
@@ -122,7 +122,8 @@ func (d *exportedDeclarations) visitTypeParams(params *types.TypeParamList) {
 	}
 }
 
-// visit records the named types that typ mentions, and the owners of its members (names.go).
+// visit records the named types that typ mentions. It also describes which type owns each
+// field and interface method, which export data carries in place of a file name (names.go).
 func (d *exportedDeclarations) visit(typ types.Type) {
 	visitMember := func(member types.Object) {
 		fmt.Fprintln(&d.text, d.fset.Position(member.Pos()).Filename)

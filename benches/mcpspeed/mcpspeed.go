@@ -1,7 +1,7 @@
 // Package mcpspeed measures the latency and memory of gosight's MCP server beside gopls's.
 //
 // Both servers run at once and take turns to list the callers of sampled functions: first on an
-// unchanged tree, then right after an edit that adds a call. Every answer after an edit must show
+// unchanged tree, then right after each kind of edit (edits.go). Every answer after an edit must show
 // the new call.
 package mcpspeed
 
@@ -10,6 +10,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -24,7 +25,7 @@ import (
 // The targets for gosight. The first two are ratios of its median latency to gopls's.
 const (
 	warmTarget     = 1.0 / 20
-	editTarget     = 1.0
+	editTarget     = 0.5
 	toolListTarget = 12000 // bytes
 )
 
@@ -36,17 +37,17 @@ type timedServer struct {
 	// fullText returns the text of every page of an answer, given the first page from ask.
 	fullText func(context.Context, corpus.Function, mcpclient.Reply) (string, error)
 
-	ready      time.Duration   // from the server's start to its first full answer
-	warm       []time.Duration // calls on an unchanged tree
-	edited     []time.Duration // first calls after an edit
-	warmMemory int64           // bytes resident after the warm calls
-	lastMemory int64           // bytes resident after the edits
+	ready      time.Duration                  // from the server's start to its first full answer
+	warm       []time.Duration                // calls on an unchanged tree
+	edited     [editKindCount][]time.Duration // first calls after an edit
+	warmMemory int64                          // bytes resident after the warm calls
+	lastMemory int64                          // bytes resident after the edits
 }
 
 // Run runs the tool and prints its table. A missed target is shown in the table and is not an
 // error.
 func Run(ctx context.Context, flags *cmdline.Flags) error {
-	n := flags.Count("n", 20, 1, "`number` of functions and methods, each edited once for each server")
+	n := flags.Count("n", 20, 1, "`number` of functions and methods, each edited in each way for each server")
 	rounds := flags.Count("rounds", 5, 1, "`number` of warm calls for each function and server")
 	seed := flags.Uint64("seed", 1, "`seed` of the sample")
 	repo, err := flags.ParseRepository(ctx)
@@ -84,16 +85,19 @@ func Run(ctx context.Context, flags *cmdline.Flags) error {
 			return err
 		}
 		for i, file := range sample {
-			if err := pair.turn(i).timeEdit(ctx, file); err != nil {
-				return err
+			for kind := range editKindCount {
+				if err := pair.turn(i).timeEdit(ctx, file, kind); err != nil {
+					return err
+				}
+				report.Progress("%d/%d, %s: gosight %s, gopls %s, %s", i+1, len(sample), kind,
+					report.FormatTime(gosightSide.edited[kind][i]), report.FormatTime(goplsSide.edited[kind][i]), file.ID)
 			}
-			report.Progress("edit %d/%d: gosight %s, gopls %s, %s", i+1, len(sample), report.FormatTime(gosightSide.edited[i]), report.FormatTime(goplsSide.edited[i]), file.ID)
 		}
 		gosightSide.lastMemory, goplsSide.lastMemory = gosightSide.ResidentBytes(), goplsSide.ResidentBytes()
 
 		fmt.Println(resultTable(gosightSide, goplsSide))
 		fmt.Printf("`gosight_callers` beside `go_symbol_references`, for %d functions and methods that have callers (seed %d). The servers take turns.\n", len(sample), *seed)
-		fmt.Println("An edit adds a call of the function to its own body, on a line with a random word. Every answer after an edit showed that line.")
+		fmt.Println("Each edit also adds a call of the function to its own body, on a line with a random word. Every answer after an edit showed that line.")
 		fmt.Print("Memory includes child processes. ")
 		return errors.Join(report.PrintMachine(ctx, repo.Root), server.Close())
 	})
@@ -220,15 +224,14 @@ func (p serverPair) timeWarm(ctx context.Context, sample []corpus.EditableFile, 
 
 // timeEdit times each server's first call after an edit of the function. Each server gets an edit
 // of its own, so that neither has a head start.
-func (p serverPair) timeEdit(ctx context.Context, file corpus.EditableFile) (err error) {
-	defer func() { err = errors.Join(err, file.Restore()) }()
-	call, _ := selfCall(file)
+func (p serverPair) timeEdit(ctx context.Context, file corpus.EditableFile, kind editKind) (err error) {
+	defer func() { err = errors.Join(err, file.Restore(), os.RemoveAll(addedPath(file))) }()
 	for _, c := range p {
 		if err := p.awaitIdle(ctx); err != nil {
 			return err
 		}
 		word := rand.Text()[:10]
-		if err := file.Write(file.WithStatement(fmt.Sprintf("if %q == \"\" { %s }", word, call))); err != nil {
+		if err := kind.apply(file, word); err != nil {
 			return err
 		}
 		reply, err := c.ask(ctx, file.Function)
@@ -242,14 +245,17 @@ func (p serverPair) timeEdit(ctx context.Context, file corpus.EditableFile) (err
 		if !strings.Contains(text, word) {
 			return fmt.Errorf("%s does not show the call that was added to %s", c.Name, file.ID)
 		}
-		c.edited = append(c.edited, reply.Elapsed)
+		c.edited[kind] = append(c.edited[kind], reply.Elapsed)
+		// Both servers must see the edit undone, or the next timed call would pay for the undo too. They
+		// are asked before the modification time is restored, because gopls only notices a later time.
+		if err := errors.Join(file.Write(file.Original), os.RemoveAll(addedPath(file))); err != nil {
+			return err
+		}
+		if err := p.askUntimed(ctx, file.Function); err != nil {
+			return err
+		}
 	}
-	// Both servers must see the edit undone, or the next timed call would pay for the undo too. They
-	// are asked before the modification time is restored, because gopls only notices a later time.
-	if err := file.Write(file.Original); err != nil {
-		return err
-	}
-	return p.askUntimed(ctx, file.Function)
+	return nil
 }
 
 func resultTable(gosightSide, goplsSide *timedServer) *report.Table {
@@ -267,7 +273,9 @@ func resultTable(gosightSide, goplsSide *timedServer) *report.Table {
 		t.Add(name, report.FormatMemory(a), report.FormatMemory(b), report.FormatRatio(stats.Ratio(a, b)), "")
 	}
 	calls("warm call", gosightSide.warm, goplsSide.warm, warmTarget)
-	calls("first call after a body edit", gosightSide.edited, goplsSide.edited, editTarget)
+	for kind := range editKindCount {
+		calls(fmt.Sprint("first call after ", kind), gosightSide.edited[kind], goplsSide.edited[kind], editTarget)
+	}
 	times("start to handshake", gosightSide.HandshakeTime, goplsSide.HandshakeTime, "")
 	times("start to tool list", gosightSide.ToolListTime, goplsSide.ToolListTime, "")
 	times("start to first full answer", gosightSide.ready, goplsSide.ready, "")

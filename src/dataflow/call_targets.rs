@@ -19,6 +19,9 @@ use crate::graph::dispatch::layers::{TargetIndexes, address};
 use crate::model::{BodyKind, FileId, FlowBasis, Op, Pos, ResolutionRule, SymbolId};
 use crate::store::Graph;
 
+/// A layer of targets, which is kept so that its address stays its own, and the functions in it.
+type LayerFunctions = (TargetIndexes, Rc<[SymbolId]>);
+
 /// The parts of the call graph that have been computed so far.
 pub struct CallGraphCache<'g> {
     calls: RefCell<CallFinder<'g>>,
@@ -27,7 +30,7 @@ pub struct CallGraphCache<'g> {
     /// The likely targets of each file's calls, sorted by position.
     edges: Memo<FileId, LikelyCall>,
     /// The repository's functions in each layer of targets, by the layer's address. The layer is kept with them.
-    functions_by_layer: RefCell<FxHashMap<*const (), (TargetIndexes, Rc<[SymbolId]>)>>,
+    functions_by_layer: RefCell<FxHashMap<*const (), LayerFunctions>>,
     /// The bodies of each of those lists, by its address.
     bodies_by_targets: Memo<*const (), (BodyId, ResolutionRule)>,
     /// By a method's name, the groups of interface calls that are likely to run each method.

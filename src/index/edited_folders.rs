@@ -1,4 +1,5 @@
-//! Finds the folders in which Go files have come, gone or had their headers edited since a graph was built.
+//! Finds the folders in which Go files have come, gone or had their headers edited since a graph was built. A header is
+//! a file's build constraints, package clause and imports.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +10,7 @@ use crate::model::{folder_of, join_path};
 use crate::oracle::{EditedFile, EditedFolder};
 use crate::repo::{Entry, EntryKind, Header, Root, Scan};
 
-/// Returns the folders whose Go files differ between `layout` and `scan` in more than their declarations. Returns `None`
+/// Returns the folders whose Go files, or their headers, differ between `layout` and `scan`. Returns `None`
 /// if such a folder has a link, or a file that cannot be read as it was scanned.
 pub fn edited_folders(root: &Root, scan: &Scan, layout: &Layout) -> Option<Vec<EditedFolder>> {
     let planned: FxHashMap<&str, HeaderHashes> =

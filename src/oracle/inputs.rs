@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{CheckPlan, Oracle};
+use super::{CheckPlan, Invocation, Oracle};
 use crate::model::{folder_of, join_path, relative_to};
 use crate::repo::{GoWork, Modules, Scan, Watched};
 
@@ -20,7 +20,7 @@ pub fn watched(
 ) -> Watched {
     let Oracle { root, environment, toolchain, .. } = oracle;
     let editable_dependencies = plan.units.iter().filter(|unit| !unit.is_immutable && !scan.has_folder(&unit.folder));
-    let folders: BTreeSet<_> = editable_dependencies.map(|unit| unit.folder.clone()).collect();
+    let mut folders: BTreeSet<_> = editable_dependencies.map(|unit| unit.folder.clone()).collect();
 
     let mut module_folders = BTreeSet::new();
     for path in module_files.iter().filter(|path| path.is_absolute() && !path.starts_with(&toolchain.gomodcache)) {
@@ -56,6 +56,15 @@ pub fn watched(
     // since a folder's metadata changes when an entry is added to it.
     let unresolved = plan.units.iter().flat_map(|unit| &unit.imports).filter(|import| import.unit.is_err());
     for import in unresolved {
+        // A vendored package may be missing too, or have no file for this platform yet.
+        for vendor in plan.invocations.iter().filter_map(Invocation::vendor_folder) {
+            let folder = join_path(&vendor, &import.path);
+            if root.confines(&folder) && root.absolute(&folder).is_dir() {
+                folders.insert(folder)
+            } else {
+                files.insert(folder)
+            };
+        }
         for module in &modules.modules {
             for (replaced, folder) in module.file.replacements() {
                 if let Some(subfolder) = relative_to(&import.path, replaced) {

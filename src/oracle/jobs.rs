@@ -146,7 +146,7 @@ pub struct KeyInputs<'a> {
     contents: Vec<Option<Digest>>,
 }
 
-impl KeyInputs<'_> {
+impl<'a> KeyInputs<'a> {
     /// Returns a result for `unit` in which only the fast hashes are set.
     pub fn blank_result(&self, unit: &Unit) -> UnitResult {
         let identity_hash = codec::quick_hash(&(&unit.id, &unit.folder, unit.kind == UnitKind::Package));
@@ -155,15 +155,18 @@ impl KeyInputs<'_> {
         UnitResult { identity_hash, basis_hash, inputs_hash, ..UnitResult::default() }
     }
 
-    /// Replaces the export data of each import for which `earlier` returns other data. Reports whether there was any.
-    pub fn rewind_imports(&mut self, earlier: impl Fn(Digest) -> Option<Digest>) -> bool {
-        let mut has_changed = false;
-        for (_, export) in self.basis.imports.iter_mut().filter_map(|import| import.resolved.as_mut()) {
-            if let Some(earlier) = earlier(*export) {
-                (*export, has_changed) = (earlier, true);
+    /// Replaces the export data of each import for which `earlier` returns other data. Returns those imports' paths.
+    pub fn rewind_imports(&mut self, earlier: impl Fn(&PackageId, Digest) -> Option<Digest>) -> Vec<&'a str> {
+        let mut paths = Vec::new();
+        for import in &mut self.basis.imports {
+            if let Some((package, export)) = &mut import.resolved
+                && let Some(earlier) = earlier(package, *export)
+            {
+                *export = earlier;
+                paths.push(import.path);
             }
         }
-        has_changed
+        paths
     }
 }
 

@@ -115,6 +115,11 @@ impl Invocation {
         Ok(Self { folder: folder.to_owned(), resolution, uses_vendor, safe_overlay: safe_overlay.clone() })
     }
 
+    /// Returns the folder from which `go` takes dependencies, or `None` if it takes them from the module cache.
+    pub(super) fn vendor_folder(&self) -> Option<String> {
+        if self.uses_vendor { Some(join_path(&self.folder, "vendor")) } else { None }
+    }
+
     pub(super) fn is_in_module(&self) -> bool {
         self.resolution != ImportResolution::NoModule
     }

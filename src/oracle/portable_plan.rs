@@ -1,4 +1,4 @@
-//! Keeps a repository's plan in the cache under its files' headers, and not under its path. A new worktree, or a return
+//! Caches a repository's plan, keyed by its files' headers and not by its path. A new worktree, or a return
 //! to a branch, then needs no `go list`.
 //!
 //! Only a plan that depends on nothing outside the root but the toolchain and the module cache is kept.
@@ -31,8 +31,8 @@ impl<'a> PortablePlan<'a> {
     pub fn new(oracle: &'a Oracle<'a>, scan: &Scan, modules: &'a Modules, context: &BTreeMap<String, u64>) -> Self {
         let Oracle { root, toolchain, target, .. } = oracle;
         // `go` has other rules for the packages in these two folders.
-        let place = [&toolchain.goroot, &toolchain.gomodcache].map(|folder| root.path().starts_with(folder));
-        let inputs = (FORMAT_VERSION, toolchain, context, target, place, hash_headers(scan.entries()));
+        let is_in_go_folders = [&toolchain.goroot, &toolchain.gomodcache].map(|folder| root.path().starts_with(folder));
+        let inputs = (FORMAT_VERSION, toolchain, context, target, is_in_go_folders, hash_headers(scan.entries()));
         Self { oracle, modules, key: Digest::of(&("portable plan", inputs)) }
     }
 
@@ -48,6 +48,7 @@ impl<'a> PortablePlan<'a> {
         if !has_downloads || !self.is_portable(&plan) || !self.has_same_invocations(&plan, scan) {
             return None;
         }
+        // Only the plan says which vendored folders count, so their headers could not be in the key.
         scan.watch(root, &plan.watched);
         if headers == hash_headers(scan.all_entries()) { Some(plan) } else { None }
     }
@@ -63,12 +64,12 @@ impl<'a> PortablePlan<'a> {
         let Oracle { root, toolchain, .. } = self.oracle;
         let version_file = root.relative(&toolchain.goroot.join("VERSION"));
         let includes: BTreeSet<_> = plan.units.iter().flat_map(|unit| &unit.includes).collect();
-        let is_unread_by_go =
+        let is_same_in_any_worktree =
             |path: &String| *path == version_file || includes.contains(path) || !root.absolute(path).exists();
         !plan.transient
             && root.overlay().is_empty()
             && plan.invocations.iter().all(Invocation::is_in_module)
-            && plan.watched.files.iter().all(is_unread_by_go)
+            && plan.watched.files.iter().all(is_same_in_any_worktree)
             && plan.watched.folders.iter().all(|folder| root.confines(folder))
     }
 

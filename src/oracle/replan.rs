@@ -48,7 +48,7 @@ fn is_plain(unit: &Unit) -> bool {
 }
 
 /// Reports whether `go list` is sure to accept a new file, and to select it by its name alone.
-fn is_ordinary(file: &EditedFile, folder: &EditedFolder) -> bool {
+fn is_selected_by_name(file: &EditedFile, folder: &EditedFolder) -> bool {
     let EditedFile { name, header, .. } = file;
     let has_ordinary_name = name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
@@ -69,8 +69,9 @@ impl CheckPlan {
         for folder in folders {
             self.replan_folder(folder, target)?;
         }
+        // A dependency that has lost its last importer would leave the plan.
         let own_units = (0..self.units.len()).filter(|&index| self.units[index].checks_bodies());
-        if self.needed_by(own_units).len() < self.units.len() {
+        if self.with_all_needs(own_units).len() < self.units.len() {
             return None;
         }
         self.sort_by_dependency();
@@ -81,12 +82,12 @@ impl CheckPlan {
     fn replan_folder(&mut self, folder: &EditedFolder, target: &BuildTarget) -> Option<()> {
         let indexes: Vec<_> = (0..self.units.len()).filter(|&index| self.units[index].folder == folder.path).collect();
         let units = || indexes.iter().map(|&index| &self.units[index]);
-        let is_simple = |unit: &Unit| {
+        let is_listed_cleanly = |unit: &Unit| {
             unit.problem.is_none() && unit.cgo_files.is_empty() && unit.imports.iter().all(|import| import.unit.is_ok())
         };
         let package = units().find(|unit| unit.kind == UnitKind::Package)?;
         if self.failures.contains_key(&folder.path)
-            || !units().all(is_simple)
+            || !units().all(is_listed_cleanly)
             || package.files.iter().any(|name| is_test_file(name))
         {
             return None;
@@ -96,7 +97,7 @@ impl CheckPlan {
         for file in &folder.files {
             let is_selected = match file.is_planned {
                 true => units().any(|unit| unit.files.contains(&file.name)),
-                false if is_ordinary(file, folder) => selects(target, &file.name, &file.header),
+                false if is_selected_by_name(file, folder) => selects(target, &file.name, &file.header),
                 false => return None,
             };
             match (is_test_file(&file.name), file.header.package.strip_prefix(&package.name)) {
@@ -109,6 +110,7 @@ impl CheckPlan {
         }
         let has_tests = units().any(|unit| matches!(unit.kind, UnitKind::Tests { .. }));
         let has_external_tests = units().any(|unit| matches!(unit.kind, UnitKind::ExternalTests { .. }));
+        // The folder must have files for exactly the units that it had.
         if selected.package.is_empty()
             || has_tests == selected.tests.is_empty()
             || has_external_tests == selected.external_tests.is_empty()
@@ -157,18 +159,28 @@ impl CheckPlan {
             None => self.import_in_invocation(importer.invocation, path)?,
         };
         let unit = &self.units[imported];
-        if unit.name == "main" || unit.problem.is_some() || !may_import(&importer.import_path, path) {
+        // `may_import` goes by paths alone. It takes a module without a domain for the standard library, and a folder
+        // such as `a_test` for the external tests of `a`.
+        let needs_exact_rule =
+            path.split('/').any(|name| name == "internal") && (is_standard(unit) || importer.folder.ends_with("_test"));
+        if unit.name == "main" || unit.problem.is_some() || needs_exact_rule || !may_import(&importer.import_path, path)
+        {
             return None;
         }
-        // If the tests of a package that it leads to can get to the importer, there is a cycle or a new variant.
+        // The importer must not be needed by the imported package, which is a cycle, nor by the tests of anything that
+        // the imported package needs, for which `go` would make a new variant of the importer.
         let reached: FxHashSet<_> =
-            self.needed_by([imported]).into_iter().map(|unit| &self.units[unit].folder).collect();
+            self.with_all_needs([imported]).into_iter().map(|unit| &self.units[unit].folder).collect();
         let tests = (0..self.units.len())
             .filter(|&test| is_test_unit(&self.units[test]) && reached.contains(&self.units[test].folder));
-        if reached.contains(&importer.folder) || self.needed_by(tests).contains(&index) { None } else { Some(imported) }
+        if reached.contains(&importer.folder) || self.with_all_needs(tests).contains(&index) {
+            None
+        } else {
+            Some(imported)
+        }
     }
 
-    /// Returns the unit that an import path means to the repository's packages that one invocation lists, if it is one
+    /// Returns the unit that an import path means to the repository's packages that one run of `go list` covers, if it is one
     /// of them or they import it.
     fn import_in_invocation(&self, invocation: usize, path: &str) -> Option<usize> {
         for (index, unit) in self.units.iter().enumerate() {
@@ -190,11 +202,11 @@ impl CheckPlan {
 
     fn is_used_by_other_invocation(&self, index: usize) -> bool {
         let is_of_other = |unit: &Unit| unit.checks_bodies() && unit.invocation != self.units[index].invocation;
-        self.needed_by((0..self.units.len()).filter(|&other| is_of_other(&self.units[other]))).contains(&index)
+        self.with_all_needs((0..self.units.len()).filter(|&other| is_of_other(&self.units[other]))).contains(&index)
     }
 
     /// Returns some units, with all that they need.
-    fn needed_by(&self, units: impl IntoIterator<Item = usize>) -> FxHashSet<usize> {
+    fn with_all_needs(&self, units: impl IntoIterator<Item = usize>) -> FxHashSet<usize> {
         walk::reachable(units, |&unit| self.units[unit].needs())
     }
 

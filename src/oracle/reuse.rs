@@ -6,8 +6,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::jobs::{KeyInputs, UnitResult};
-use super::{Unit, UnitImport, UnitKind};
-use crate::model::{Digest, SymbolId};
+use super::{Unit, UnitKind};
+use crate::model::{Digest, PackageId, SymbolId};
 
 /// Returns the folders whose files refer to any of some symbols in the previous graph, or `None` if that is not known.
 pub type FoldersUsing<'a> = &'a dyn Fn(&[SymbolId]) -> Option<FxHashSet<String>>;
@@ -31,13 +31,13 @@ struct ExportChange {
 
 pub struct Reuse<'a> {
     pub previous: PreviousResults<'a>,
-    /// The reusable results, by [`UnitResult::inputs_hash`], [`UnitResult::basis_hash`] and
-    /// [`UnitResult::identity_hash`].
+    /// The reusable results, by a hash of all their inputs, of all but their files' contents, and of only which unit
+    /// they belong to.
     by_inputs: FxHashMap<u64, &'a UnitResult>,
     by_basis: FxHashMap<u64, &'a UnitResult>,
     by_identity: FxHashMap<u64, &'a UnitResult>,
-    /// By the digest of the new export data.
-    export_changes: FxHashMap<Digest, ExportChange>,
+    /// By the package and the digest of its new export data. Two packages that declare the same can have one digest.
+    export_changes: FxHashMap<(PackageId, Digest), ExportChange>,
 }
 
 impl<'a> Reuse<'a> {
@@ -61,7 +61,7 @@ impl<'a> Reuse<'a> {
 
     /// Returns a unit's previous result if its key is certainly the same, which saves computing the key. `results` must
     /// be final for the units that it needs.
-    pub fn if_untouched(&self, index: usize, unit: &Unit, results: &[UnitResult]) -> Option<&'a UnitResult> {
+    pub fn untouched_result(&self, index: usize, unit: &Unit, results: &[UnitResult]) -> Option<&'a UnitResult> {
         let (previous, touched) = (self.previous.results, self.previous.touched?);
         let has_same_export = |need: usize| {
             let (now, before) = (&results[need], &previous[need]);
@@ -90,33 +90,30 @@ impl<'a> Reuse<'a> {
     }
 
     /// Returns the previous result of a unit whose `inputs` have changed only in names of imports that it does not use.
-    pub fn despite_changed_imports(
+    pub fn unaffected_result(
         &self,
         unit: &Unit,
         mut inputs: KeyInputs,
         results: &[UnitResult],
     ) -> Option<&'a UnitResult> {
-        // The graph has all the references of only those files that passed the type checker.
+        // The graph has all the references of only those files that passed the type checker. In-package tests are
+        // checked together with the package's files, so those must have passed too.
         let has_known_references = match unit.kind {
             UnitKind::Tests { plain } => results[plain].problem.is_none(),
             UnitKind::Package | UnitKind::ExternalTests { .. } => true,
             UnitKind::Dependency | UnitKind::DependencyBodies | UnitKind::Relinked { .. } => false,
         };
-        let unaffected_version = |export| {
-            let change = self.export_changes.get(&export)?;
+        let unaffected_version = |package: &PackageId, export| {
+            let change = self.export_changes.get(&(package.clone(), export))?;
             if change.affected_folders.contains(&unit.folder) { None } else { Some(change.before) }
         };
-        if !has_known_references || !inputs.rewind_imports(unaffected_version) {
+        let rewound_paths = inputs.rewind_imports(unaffected_version);
+        if !has_known_references || rewound_paths.is_empty() {
             return None;
         }
         let previous = self.with_same_inputs(&inputs.blank_result(unit))?;
-        let has_changed = |import: &UnitImport| {
-            let export = import.unit.as_ref().ok().and_then(|&imported| results[imported].export);
-            export.is_some_and(|export| self.export_changes.contains_key(&export))
-        };
         // A new name may clash with one of the unit's own if the import is a dot import.
-        let may_clash =
-            unit.imports.iter().any(|import| previous.dot_imports.contains(&import.path) && has_changed(import));
+        let may_clash = previous.dot_imports.iter().any(|path| rewound_paths.contains(&path.as_str()));
         if previous.problem.is_some() || may_clash { None } else { Some(previous) }
     }
 
@@ -132,7 +129,7 @@ impl<'a> Reuse<'a> {
     pub fn record_change(&mut self, unit: &Unit, before: Digest, after: Digest, names: &[String]) {
         let symbols: Vec<_> = names.iter().map(|name| SymbolId::new(&unit.id, name)).collect();
         if let Some(affected_folders) = self.previous.folders_using.and_then(|folders_using| folders_using(&symbols)) {
-            self.export_changes.insert(after, ExportChange { before, affected_folders });
+            self.export_changes.insert((unit.id.clone(), after), ExportChange { before, affected_folders });
         }
     }
 }

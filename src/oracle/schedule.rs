@@ -228,7 +228,7 @@ impl<'a> Scheduler<'a> {
             self.run.results[index].export = self.run.results[plain].export;
             return self.mark_done(index);
         }
-        if let Some(previous) = self.reuse.if_untouched(index, unit, &self.run.results) {
+        if let Some(previous) = self.reuse.untouched_result(index, unit, &self.run.results) {
             self.run.results[index] = previous.clone();
             return self.mark_done(index);
         }
@@ -239,8 +239,7 @@ impl<'a> Scheduler<'a> {
         }
         let key = Digest::of(&inputs);
         let with_same_key = self.reuse.of_same_unit(&blank).filter(|previous| previous.key == key);
-        if let Some(previous) =
-            with_same_key.or_else(|| self.reuse.despite_changed_imports(unit, inputs, &self.run.results))
+        if let Some(previous) = with_same_key.or_else(|| self.reuse.unaffected_result(unit, inputs, &self.run.results))
         {
             return self.keep(index, previous, &blank);
         }

@@ -76,7 +76,9 @@ impl Header {
         if !self.package.is_empty() {
             self.cgo_directives.extend(text.lines().filter(|line| line.contains("#cgo")).map(str::to_owned));
             self.includes.extend(super::includes::included_names(text));
-        } else if let Some(expression) = text.strip_prefix("//go:build").filter(|rest| rest.starts_with([' ', '\t'])) {
+        } else if let Some(expression) =
+            text.strip_prefix("//go:build").filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t']))
+        {
             self.constraint.get_or_insert_with(|| expression.trim().to_owned());
         } else if let Some(line) = text.strip_prefix("//").and_then(|text| text.trim_start().strip_prefix("+build"))
             && (line.is_empty() || line.starts_with(char::is_whitespace))

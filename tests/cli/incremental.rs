@@ -77,8 +77,57 @@ fn an_importer_is_checked_if_a_change_gets_to_it_without_being_named() {
         let repo = Repo::new(&[("go.mod", GO_MOD), ("base/base.go", INNER), ("mid/mid.go", &importer)]);
         assert_eq!(repo.json(&["build"])["graph_state"]["precision"], "precise");
         repo.edit("base/base.go", from, to);
-        assert_eq!(repo.json(&["stats"])["graph_state"]["degraded"][0]["package"], "example.com/m/mid", "{importer}");
+        assert_eq!(repo.json(&["build"])["graph_state"]["degraded"][0]["package"], "example.com/m/mid", "{importer}");
     }
+}
+
+#[test]
+fn two_packages_with_the_same_export_data_keep_their_own_importers() {
+    const API: &str = "package api\n\nfunc Other() {}\n\nfunc Limit() int { return 0 }\n";
+    for (uses_limit, uses_other) in [("v1", "v2"), ("v2", "v1")] {
+        let importer = format!(
+            "package m\n\nimport p \"example.com/m/{uses_limit}/api\"\nimport q \"example.com/m/{uses_other}/api\"\n\n\
+             var N int = p.Limit()\n\nfunc F() {{ q.Other() }}\n"
+        );
+        let repo = Repo::new(&[("go.mod", GO_MOD), ("v1/api/a.go", API), ("v2/api/a.go", API), ("m.go", &importer)])
+            .with_own_cache();
+        repo.json(&["build"]);
+        repo.edit("v1/api/a.go", "int", "int64");
+        repo.edit("v2/api/a.go", "int", "int64");
+        assert_eq!(repo.json(&["callers", "F"])["graph_state"]["degraded"][0]["package"], "example.com/m");
+    }
+}
+
+/// `go build` rejects each new file.
+#[test]
+fn a_new_file_that_only_go_list_can_fault_is_not_taken_for_precise() {
+    for (name, text) in [
+        ("a/new.go", "package a\n\nimport _ \"internal/goarch\"\n"),
+        ("a_test/new.go", "package t\n\nimport _ \"app/a/internal/i\"\n"),
+        ("a/new.go", "//go:build\n\npackage a\n"),
+    ] {
+        let repo = Repo::new(&[
+            ("go.mod", "module app\n\ngo 1.24\n"),
+            ("a/a.go", "package a\n\nimport _ \"errors\"\n\nfunc F() {}\n"),
+            ("a/internal/i/i.go", "package i\n"),
+            ("a_test/t.go", "package t\n"),
+        ]);
+        repo.json(&["build"]);
+        assert_eq!(repo.write(name, text).json(&["callers", "F"])["graph_state"]["precision"], "partial", "{text}");
+    }
+}
+
+#[test]
+fn a_vendored_package_that_gains_its_first_file_for_this_platform_is_seen() {
+    let repo = Repo::new(&[
+        ("go.mod", &format!("{GO_MOD}require example.com/dep v1.0.0\n")),
+        ("vendor/modules.txt", "# example.com/dep v1.0.0\n## explicit; go 1.24\nexample.com/dep\n"),
+        ("vendor/example.com/dep/dep_plan9.go", "package dep\n"),
+        ("m.go", "package m\n\nimport \"example.com/dep\"\n\nfunc F() { dep.Run() }\n"),
+    ]);
+    assert_ne!(repo.json(&["build"])["graph_state"]["precision"], "precise");
+    repo.write("vendor/example.com/dep/dep.go", "package dep\n\nfunc Run() {}\n");
+    assert_eq!(repo.json(&["callers", "F"])["graph_state"]["precision"], "precise");
 }
 
 #[test]
