@@ -108,7 +108,7 @@ pub fn functions_in(
     nodes: &FlowNodes,
     set: ValueSet,
 ) -> Vec<(NodeId, FlowBasis)> {
-    let values = solution.values_in(set).filter(|&(_, basis)| basis != FlowBasis::Client);
+    let values = solution.values_up_to(set, FlowBasis::Unread);
     values.filter_map(|(value, basis)| Some((nodes.of(refs, value)?, basis))).collect()
 }
 

@@ -108,7 +108,12 @@ impl TypeFlow {
 
     /// Returns the values of a set, each with the least basis on which it is there.
     pub fn values_in(&self, set: ValueSet) -> impl Iterator<Item = (&FlowValue, FlowBasis)> {
-        let all = &self.lists[self.list_of(set, FlowBasis::Client).0 as usize];
+        self.values_up_to(set, FlowBasis::Client)
+    }
+
+    /// Returns those [`Self::values_in`] a set that are there on `basis` or a lesser one.
+    pub fn values_up_to(&self, set: ValueSet, basis: FlowBasis) -> impl Iterator<Item = (&FlowValue, FlowBasis)> {
+        let all = &self.lists[self.list_of(set, basis).0 as usize];
         all.iter().filter_map(move |&value| Some((&self.values[value as usize], self.least_basis(set, value)?)))
     }
 

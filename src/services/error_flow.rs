@@ -180,10 +180,9 @@ pub fn handling_sites(
             )
         })
         .collect();
-    for (id, state) in (0..).zip(&solver.states).filter(|(_, state)| state.fact.path.selects_no_field()) {
-        let is_return = |return_node: &NodeId| service.op(*return_node) == Op::Return;
-        let depth =
-            solver.trace_to(id).iter().filter(|state| state.through.as_ref().is_some_and(is_return)).count() as u32;
+    let is_return = |node: &NodeId| service.op(*node) == Op::Return;
+    let depths = solver.count_on_traces(|state| state.through.as_ref().is_some_and(is_return));
+    for (state, depth) in solver.states.iter().zip(depths).filter(|(state, _)| state.fact.path.selects_no_field()) {
         let mut add = |node: NodeId, handling, other| {
             let place = service.occurrence_of(node).weakened(if handling == Handling::Makes {
                 ResolutionRule::Static

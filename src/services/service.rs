@@ -7,7 +7,7 @@ use super::settings;
 use crate::dataflow::memo::Memo;
 use crate::dataflow::program::NodeId;
 use crate::dataflow::{Fold, Libraries, Program};
-use crate::model::SymbolId;
+use crate::model::{MethodSet, SymbolId};
 
 /// The context of every query about routes, SQL, settings, outbound calls, errors, concurrency or taint. It
 /// dereferences to its [`Program`].
@@ -18,6 +18,8 @@ pub struct Service<'g> {
     pub(super) entries_by_id: Memo<SymbolId, TableEntry>,
     /// The table entries of nodes whose callee has no id or is an interface method, and had to be inferred.
     pub(super) inferred_entries: Memo<NodeId, TableEntry>,
+    /// By a method's name, the types whose method of that name has table entries.
+    pub(super) library_types: Memo<String, &'g MethodSet>,
 }
 
 /// The backward solver, for a service.
@@ -25,7 +27,13 @@ pub(super) type BackwardSolver<'s, 'g> = crate::dataflow::backward::BackwardSolv
 
 impl<'g> Service<'g> {
     pub fn new(program: Program<'g>, catalogue: Catalogue) -> Self {
-        Self { program, catalogue, entries_by_id: Memo::default(), inferred_entries: Memo::default() }
+        Self {
+            program,
+            catalogue,
+            entries_by_id: Memo::default(),
+            inferred_entries: Memo::default(),
+            library_types: Memo::default(),
+        }
     }
 }
 

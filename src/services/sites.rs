@@ -13,7 +13,9 @@ use super::libraries::{Catalogue, LibraryRole, TableEntry, WRAPPER};
 use crate::dataflow::Occurrence;
 use crate::dataflow::program::NodeId;
 use crate::graph::implements;
-use crate::model::{Arg, ArgKind, Call, CallKind, FileUses, Op, Package, Posting, RefRole, ResolutionRule, SymbolId};
+use crate::model::{
+    Arg, ArgKind, Call, CallKind, FileUses, MethodSet, Op, Package, Posting, RefRole, ResolutionRule, SymbolId,
+};
 use crate::store::Graph;
 
 /// A call of a function that has a role in a library table or in gosight.toml.
@@ -103,22 +105,28 @@ impl<'g> Service<'g> {
         }
         let Some(interface) = uses.shape(call.shape) else { return Vec::new() };
         let name = uses[call.target].identifier();
-        let method_sets = self
-            .ok_or_record(implements::method_sets_by_posting(self.graph, [Posting::HasMethod(name)]))
-            .unwrap_or_default();
-        for (_, set) in method_sets.into_iter().filter(|(_, set)| !set.interface) {
-            let Some(method) = set.method(name) else { continue };
-            let entries = self.entries_for(&method.declared);
-            if entries.is_empty() || implements::satisfies(set, interface).is_none() {
+        for set in self.library_types_with_method(name).iter() {
+            let Some(method) = set.method(name).filter(|_| implements::satisfies(set, interface).is_some()) else {
                 continue;
-            }
+            };
             let qualifier = format!("{}::", method.declared.package());
             let mentions_library = interface.methods.iter().any(|method| method.signature.contains(&qualifier));
             if mentions_library || self.is_converted(&set.id, &interface.id) {
-                return entries.to_vec();
+                return self.entries_for(&method.declared).to_vec();
             }
         }
         Vec::new()
+    }
+
+    /// Returns the concrete types whose method of a name has table entries.
+    fn library_types_with_method(&self, name: &str) -> Rc<[&'g MethodSet]> {
+        self.library_types.get(&name.to_owned(), || {
+            let found = self.ok_or_record(implements::method_sets_by_posting(self.graph, [Posting::HasMethod(name)]));
+            let has_entries = |set: &&MethodSet| {
+                !set.interface && set.method(name).is_some_and(|method| !self.entries_for(&method.declared).is_empty())
+            };
+            found.into_iter().flatten().map(|(_, set)| set).filter(has_entries).collect()
+        })
     }
 
     /// Reports whether some file converts a value of a type to a named interface.

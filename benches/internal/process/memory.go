@@ -15,13 +15,12 @@ const memoryInterval = 10 * time.Millisecond
 func watchMemory(pid int) (stop func() int64) {
 	done, result := make(chan struct{}), make(chan int64)
 	go func() {
-		ticker := time.NewTicker(memoryInterval)
-		defer ticker.Stop()
 		var peak int64
-		for {
+		// The first samples come sooner, or a brief process would be over before any.
+		for wait := time.Millisecond; ; wait = min(2*wait, memoryInterval) {
 			peak = max(peak, ResidentBytes(pid))
 			select {
-			case <-ticker.C:
+			case <-time.After(wait):
 			case <-done:
 				result <- peak
 				return

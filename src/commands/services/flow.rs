@@ -18,7 +18,7 @@ use crate::repo::config::Config;
 use crate::services::libraries::SourceKind;
 use crate::services::taint::{self, Sanitizers, Severity};
 use crate::services::{Service, mask_credentials, routes};
-use crate::syntax;
+use crate::syntax::LineStarts;
 
 /// The name of each kind of sink, with its description as a SARIF rule.
 const SINKS: [(&str, &str); 4] = [
@@ -137,9 +137,11 @@ fn flow_rows(ctx: &QueryContext, service: &Service, flows: Vec<taint::TaintFlow>
     let mut source_by_file = FxHashMap::default();
     let mut step = |taint::TaintStep { place, description: what }| {
         let Row { stable_id, file, line, column, .. } = Row::from(service.locate(place));
-        let text = source_by_file.entry(place.file).or_insert_with(|| ctx.project.read_source(place.file));
-        let source =
-            text.as_ref().map(|text| syntax::display_line_with(text, line, mask_credentials)).unwrap_or_default();
+        let read = || ctx.project.read_source(place.file).map(|text| (LineStarts::of(&text), text));
+        let source = match source_by_file.entry(place.file).or_insert_with(read) {
+            Some((lines, text)) => lines.display_line(text, line, mask_credentials),
+            None => String::new(),
+        };
         FlowStep { stable_id, file, line, column, what, source }
     };
     let row = |taint::TaintFlow { place, source, sink, severity, steps }| {

@@ -257,6 +257,19 @@ impl<'p, 'g> ForwardSolver<'p, 'g> {
         trace
     }
 
+    /// Returns, for each state, how many states of its [trace](Self::trace_to) `is_counted` accepts.
+    pub fn count_on_traces(&self, is_counted: impl Fn(&FlowState) -> bool) -> Vec<u32> {
+        let mut counts: Vec<u32> = Vec::with_capacity(self.states.len());
+        for (id, state) in (0..).zip(&self.states) {
+            counts.push(match state.from {
+                // Unless the state returns from a call, its trace is that of the state before it, and one more.
+                Some(from) if state.call_state.is_none() => counts[from as usize] + u32::from(is_counted(state)),
+                _ => self.trace_to(id).iter().filter(|state| is_counted(state)).count() as u32,
+            });
+        }
+        counts
+    }
+
     /// Returns the id of a state, and queues the state if it is new. Returns `None` if the fact has no labels left, or
     /// its node is missing or cannot hold a tracked value.
     fn add(&mut self, mut state: FlowState) -> Option<StateId> {
