@@ -45,11 +45,11 @@ func outline(src []byte) []byte {
 			i++
 			continue
 		case '\n', ';':
-			if depth == 0 && (canEndStmt || c == ';') {
-				inFuncHeader, atDeclStart = false, true
-			}
 			if canEndStmt || c == ';' {
 				spec.endStatement(depth)
+				if depth == 0 {
+					inFuncHeader, atDeclStart = false, true
+				}
 			}
 			i++
 			continue
@@ -63,15 +63,15 @@ func outline(src []byte) []byte {
 			i = skipWord(src, i)
 			word, canEndStmt = src[start:i], true
 			inFuncHeader = inFuncHeader || atDeclStart && string(word) == "func"
-		case c == '"' || c == '\'' || c == '`':
+		case isQuote(c):
 			i, canEndStmt = skipQuoted(src, start), true
-		case c == '(' || c == '[' || c == '{':
+		case isOpeningBracket(c):
 			isType := string(lastWord) == "struct" || string(lastWord) == "interface"
 			if c == '{' && bodyStart < 0 && !isType && (depth == 0 && inFuncHeader || spec.mayDropElements()) {
 				bodyStart, bodyDepth = i, depth
 			}
 			depth++
-		case c == ')' || c == ']' || c == '}':
+		case isClosingBracket(c):
 			depth, canEndStmt = depth-1, true
 			if depth == bodyDepth && bodyStart >= 0 {
 				if out = append(out, src[copied:bodyStart]...); inFuncHeader {
@@ -120,6 +120,10 @@ func (s *varSpec) endStatement(depth int) {
 		s.inValues, s.mustKeep = false, false
 	}
 }
+
+func isQuote(c byte) bool          { return c == '"' || c == '\'' || c == '`' }
+func isOpeningBracket(c byte) bool { return c == '(' || c == '[' || c == '{' }
+func isClosingBracket(c byte) bool { return c == ')' || c == ']' || c == '}' }
 
 // isWordByte reports whether c can be part of an identifier, keyword or number.
 // Every non-ASCII byte counts.
