@@ -29,7 +29,7 @@ pub struct CallGraphCache<'g> {
     follows_all_targets: bool,
     /// The likely targets of each file's calls, sorted by position.
     edges: Memo<FileId, LikelyCall>,
-    /// The repository's functions in each layer of targets, by the layer's address. The layer is kept with them.
+    /// The repository's functions in each layer of targets, by the layer's address.
     functions_by_layer: RefCell<FxHashMap<*const (), LayerFunctions>>,
     /// The bodies of each of those lists, by its address.
     bodies_by_targets: Memo<*const (), (BodyId, ResolutionRule)>,

@@ -60,10 +60,10 @@ pub fn watched(
         for vendor in plan.invocations.iter().filter_map(Invocation::vendor_folder) {
             let folder = join_path(&vendor, &import.path);
             if root.confines(&folder) && root.absolute(&folder).is_dir() {
-                folders.insert(folder)
+                folders.insert(folder);
             } else {
-                files.insert(folder)
-            };
+                files.insert(folder);
+            }
         }
         for module in &modules.modules {
             for (replaced, folder) in module.file.replacements() {

@@ -103,12 +103,15 @@ impl<'a> Reuse<'a> {
             UnitKind::Package | UnitKind::ExternalTests { .. } => true,
             UnitKind::Dependency | UnitKind::DependencyBodies | UnitKind::Relinked { .. } => false,
         };
+        if !has_known_references {
+            return None;
+        }
         let unaffected_version = |package: &PackageId, export| {
             let change = self.export_changes.get(&(package.clone(), export))?;
             if change.affected_folders.contains(&unit.folder) { None } else { Some(change.before) }
         };
         let rewound_paths = inputs.rewind_imports(unaffected_version);
-        if !has_known_references || rewound_paths.is_empty() {
+        if rewound_paths.is_empty() {
             return None;
         }
         let previous = self.with_same_inputs(&inputs.blank_result(unit))?;

@@ -520,15 +520,17 @@ impl Scan {
     /// Returns a hash of the scanned files' paths and headers, and of the single extra inputs. When it changes,
     /// the plan of packages must be made again.
     pub fn listing_hash(&self) -> u64 {
-        let files = self.all_entries().map(|(folder, entry)| (folder, &entry.name, entry.header_hash()));
-        codec::quick_hash(&(files.collect::<Vec<_>>(), &self.watched_files))
+        self.hash_listing(self.all_entries())
     }
 
     /// Returns a hash like [`Self::listing_hash`], without the repository's own Go files.
     pub fn other_inputs_hash(&self) -> u64 {
         let own = self.entries().filter(|(_, entry)| entry.kind != EntryKind::Go);
-        let files =
-            own.chain(source_entries(&self.watched)).map(|(folder, entry)| (folder, &entry.name, entry.header_hash()));
+        self.hash_listing(own.chain(source_entries(&self.watched)))
+    }
+
+    fn hash_listing<'a>(&self, entries: impl Iterator<Item = (&'a str, &'a Entry)>) -> u64 {
+        let files = entries.map(|(folder, entry)| (folder, &entry.name, entry.header_hash()));
         codec::quick_hash(&(files.collect::<Vec<_>>(), &self.watched_files))
     }
 }

@@ -106,9 +106,10 @@ impl<'g> Service<'g> {
         let Some(interface) = uses.shape(call.shape) else { return Vec::new() };
         let name = uses[call.target].identifier();
         for set in self.library_types_with_method(name).iter() {
-            let Some(method) = set.method(name).filter(|_| implements::satisfies(set, interface).is_some()) else {
+            let Some(method) = set.method(name) else { continue };
+            if implements::satisfies(set, interface).is_none() {
                 continue;
-            };
+            }
             let qualifier = format!("{}::", method.declared.package());
             let mentions_library = interface.methods.iter().any(|method| method.signature.contains(&qualifier));
             if mentions_library || self.is_converted(&set.id, &interface.id) {
