@@ -15,25 +15,25 @@ import (
 	"strings"
 
 	"golang.org/x/exp/apidiff"
+
+	"gosight/helper/exportdata"
 )
 
 // compareAPI returns the API changes between the two versions in j.Compare.
-func compareAPI(store *exportStore, j *job) (*reply, error) {
+func (runner *jobRunner) compareAPI(j *job) (*reply, error) {
 	// Index 0 is the old version and index 1 the new.
 	var versions [2]*types.Package
-	var packagesByPath [2]map[string]*types.Package
-	for i, export := range j.Compare {
-		packagesByPath[i] = map[string]*types.Package{}
-		if export == "" {
-			versions[i] = types.NewPackage(j.Path, "")
-			continue
+	var importers [2]*exportdata.Importer
+	for i, unit := range j.Compare {
+		versions[i], importers[i] = types.NewPackage(j.Path, ""), runner.store.NewImporter(runner.fset)
+		if unit != nil {
+			var err error
+			if versions[i], err = importers[i].Import(*unit); err != nil {
+				return nil, err
+			}
 		}
-		pkg, err := store.read(&importedUnit{knownUnit: knownUnit{Path: j.Path, Export: export}}, packagesByPath[i])
-		if err != nil {
-			return nil, err
-		}
-		versions[i] = pkg
 	}
+	packagesByPath := [2]map[string]*types.Package{importers[0].Packages(), importers[1].Packages()}
 	r := &reply{Unit: j.Unit}
 	if oldName, newName := versions[0].Name(), versions[1].Name(); oldName != newName && oldName != "" && newName != "" {
 		message := fmt.Sprintf("renamed from %s to %s", oldName, newName)

@@ -5,7 +5,6 @@
 package main
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -18,14 +17,26 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/tools/go/gcexportdata"
-
 	"gosight/helper/edit"
+	"gosight/helper/exportdata"
 )
 
 // maxProblems bounds the problems reported for one unit. One extra problem is
 // kept, so that gosight can see that the list was truncated.
 const maxProblems = 10_000
+
+// A jobRunner holds what the jobs of one process share.
+type jobRunner struct {
+	fset          *token.FileSet
+	store         *exportdata.Store
+	importer      *exportdata.Importer // for the jobs that are not isolated
+	minBatchBytes int
+}
+
+func newJobRunner(store *exportdata.Store) *jobRunner {
+	fset := token.NewFileSet()
+	return &jobRunner{fset: fset, store: store, importer: store.NewSharedImporter(fset), minBatchBytes: minBatchBytes}
+}
 
 // A checkedUnit holds a unit's files and the results of type-checking them.
 type checkedUnit struct {
@@ -38,14 +49,14 @@ type checkedUnit struct {
 	problems []problem
 }
 
-// runJob runs a check or an API comparison, and turns any error into a reply.
-func runJob(store *exportStore, j *job) *reply {
-	run := checkUnit
+// run runs a check or an API comparison, and turns any error into a reply.
+func (runner *jobRunner) run(j *job) *reply {
+	run := runner.checkUnit
 	if len(j.Compare) == 2 {
-		run = compareAPI
+		run = runner.compareAPI
 	}
-	r, err := run(store, j)
-	var damaged damagedError
+	r, err := run(j)
+	var damaged exportdata.DamagedError
 	if errors.As(err, &damaged) {
 		return &reply{Unit: j.Unit, Damaged: string(damaged)}
 	} else if err != nil {
@@ -56,58 +67,97 @@ func runJob(store *exportStore, j *job) *reply {
 
 // checkUnit type-checks the job's files. Errors in the Go code are in the
 // reply; the error result is for failures to read or write files.
-func checkUnit(store *exportStore, j *job) (*reply, error) {
-	c := &checkedUnit{fset: store.fset}
+func (runner *jobRunner) checkUnit(j *job) (*reply, error) {
+	var sources []*sourceFile
 	outlineHash := sha256.New()
 	for _, f := range j.Files {
 		s, err := readSource(f)
 		if err != nil {
 			return nil, err
 		}
-		fmt.Fprintf(outlineHash, "%s %d\n%s", s.name, len(s.outline), s.outline)
-		s.outline = nil
-		c.sources = append(c.sources, s)
+		fmt.Fprintf(outlineHash, "%s %d\n", s.name, len(s.outline))
+		outlineHash.Write(s.outline)
+		sources = append(sources, s)
 	}
 	r := &reply{Unit: j.Unit, Outline: hex.EncodeToString(outlineHash.Sum(nil))}
 	needsExport := j.Export && r.Outline != j.KnownOutline
 
-	// Parse while the imports load.
-	parsed := make(chan struct{})
-	go func() {
-		defer close(parsed)
-		for _, s := range c.sources {
-			c.report(s.parse(c.fset))
-		}
-	}()
-	imports, err := store.loadImports(j, j.Isolate && (!needsExport || j.PreviousExport != ""))
-	<-parsed
-	// All jobs share the file set, which would otherwise keep growing.
-	defer func() {
-		for _, s := range c.sources {
-			c.fset.RemoveFile(s.file)
-		}
-	}()
-	if err != nil {
-		return nil, err
+	var result *checkResult
+	var err error
+	if batches := splitIntoBatches(sources, runner.minBatchBytes); len(batches) > 1 {
+		result = runner.checkInBatches(j, sources, batches, needsExport)
 	}
-
-	c.typeCheck(j, imports)
-	c.names = newSymbolNamer(c)
-	c.trees = newTypeTrees(c.names)
-	if j.Dependency {
-		r.API = c.describeAPI()
+	if result == nil {
+		if result, err = runner.check(j, sources, checkOptions{needsExport: needsExport}); err != nil {
+			return nil, err
+		}
 	}
-	r.Files = c.fileReplies()
-	r.Problems, r.DotImports = c.problems, c.dotImports()
+	r.Files, r.Problems, r.DotImports, r.API = result.files, result.problems, result.dotImports, result.api
 	if needsExport {
-		if r.Export, err = c.writeExportData(store); err != nil {
+		if r.Export, err = runner.store.Save(result.export); err != nil {
 			return nil, err
 		}
 		if j.PreviousExport != "" && j.PreviousExport != r.Export {
-			r.ChangedNames = changedNames(store, j.Path, j.PreviousExport, r.Export)
+			r.ChangedNames = changedNames(runner.store, j.PreviousExport, r.Export)
 		}
 	}
 	return r, nil
+}
+
+type checkOptions struct {
+	needsExport bool
+	isBatch     bool // see batches.go
+}
+
+// A checkResult is what remains of a checkedUnit once its syntax and types are dropped.
+type checkResult struct {
+	files       []fileReply
+	problems    []problem
+	dotImports  []string
+	api         *dependencyAPI
+	export      []byte
+	packageUses map[packageUse]bool // only for a batch
+}
+
+// check parses and type-checks sources, and collects what the job asks for.
+func (runner *jobRunner) check(j *job, sources []*sourceFile, options checkOptions) (*checkResult, error) {
+	c := &checkedUnit{fset: runner.fset, sources: sources}
+	for _, s := range sources {
+		c.report(s.parse(c.fset))
+		// All jobs share the file set, which would otherwise keep growing.
+		defer c.fset.RemoveFile(s.file)
+	}
+	imports, importer, err := runner.loadImports(j, sources)
+	if err != nil {
+		return nil, err
+	}
+	c.typeCheck(j, imports)
+	c.names = newSymbolNamer(c)
+	c.trees = newTypeTrees(c.names)
+
+	result := &checkResult{dotImports: c.dotImports()}
+	if j.Dependency {
+		result.api = c.describeAPI()
+	}
+	result.files = c.fileReplies()
+	result.problems = c.problems
+	if options.needsExport {
+		result.export = importer.Encode(c.pkg, c.names.ownerOf)
+	}
+	if options.isBatch && len(c.problems) == 0 {
+		result.packageUses = c.packageUses()
+	}
+	return result, nil
+}
+
+// changedNames returns [reply.ChangedNames] for two digests of export data.
+func changedNames(store *exportdata.Store, oldExport, newExport string) []string {
+	before, oldErr := store.Open(oldExport)
+	after, newErr := store.Open(newExport)
+	if oldErr != nil || newErr != nil {
+		return nil
+	}
+	return exportdata.ChangedNames(before, after)
 }
 
 func (c *checkedUnit) dotImports() []string {
@@ -167,8 +217,8 @@ func newInfo(sources []*sourceFile) *types.Info {
 		size += s.file.Size()
 	}
 	return &types.Info{
-		Types:        make(map[ast.Expr]types.TypeAndValue, size/16),
-		Uses:         make(map[*ast.Ident]types.Object, size/24),
+		Types:        make(map[ast.Expr]types.TypeAndValue, size/12),
+		Uses:         make(map[*ast.Ident]types.Object, size/18),
 		Defs:         make(map[*ast.Ident]types.Object, size/160),
 		Selections:   make(map[*ast.SelectorExpr]*types.Selection, size/128),
 		Implicits:    map[ast.Node]types.Object{},
@@ -255,7 +305,7 @@ func (c *checkedUnit) fileReplies() []fileReply {
 		if s.Role == roleFacts {
 			w := walkFile(c, s)
 			walkers = append(walkers, w)
-			replies[i].Uses, replies[i].Types = w.out, c.declaredTypes(s, len(walkers) == 1)
+			replies[i].Uses, replies[i].Types = w.out, c.declaredTypes(s)
 		}
 	}
 	if len(c.problems) == 0 {
@@ -269,18 +319,4 @@ func (c *checkedUnit) fileReplies() []fileReply {
 		}
 	}
 	return replies
-}
-
-// writeExportData saves the unit's export data and returns its digest. It
-// discards the unit's real positions, so it must be the last step of a job.
-func (c *checkedUnit) writeExportData(store *exportStore) (string, error) {
-	if c.pkg == types.Unsafe {
-		return store.save([]byte("unsafe"))
-	}
-	c.names.encodeOwners()
-	var data bytes.Buffer
-	if err := gcexportdata.Write(&data, c.fset, c.pkg); err != nil {
-		return "", fmt.Errorf("cannot write export data: %w", err)
-	}
-	return store.save(data.Bytes())
 }

@@ -6,17 +6,19 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"gosight/helper/exportdata"
 )
 
 // checkSource runs j on one file with the given text.
-func checkSource(t *testing.T, store *exportStore, j job, src string) *reply {
+func checkSource(t *testing.T, runner *jobRunner, j job, src string) *reply {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "p.go")
 	if err := os.WriteFile(path, []byte(src), 0o666); err != nil {
 		t.Fatal(err)
 	}
 	j.Arch, j.Files = "amd64", []jobFile{{Path: path, Role: roleFacts}}
-	r, err := checkUnit(store, &j)
+	r, err := runner.checkUnit(&j)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,13 +29,12 @@ func checkSource(t *testing.T, store *exportStore, j job, src string) *reply {
 // only problem. The package may import "lib".
 func soleProblem(t *testing.T, declarations string) problem {
 	t.Helper()
-	store := newExportStore(t.TempDir())
-	store.scratchDir = t.TempDir()
+	runner := newJobRunner(exportdata.NewStore(t.TempDir(), t.TempDir()))
 	// The variable puts the unexported type in the export data.
-	lib := checkSource(t, store, job{Path: "lib", Export: true}, "package lib; type hidden int; var V hidden")
-	store.register([]knownUnit{{Unit: 0, Path: "lib", Export: lib.Export}})
+	lib := checkSource(t, runner, job{Path: "lib", Export: true}, "package lib; type hidden int; var V hidden")
+	runner.store.Register([]exportdata.Unit{{Number: 0, Path: "lib", Export: lib.Export}})
 
-	r := checkSource(t, store, job{Unit: 1, Path: "p", Imports: map[string]int{"lib": 0}}, "package p; "+declarations)
+	r := checkSource(t, runner, job{Unit: 1, Path: "p", Isolate: true, Imports: map[string]int{"lib": 0}}, "package p; "+declarations)
 	if len(r.Problems) != 1 {
 		t.Fatalf("got problems %+v, want exactly one", r.Problems)
 	}

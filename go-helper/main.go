@@ -12,11 +12,12 @@
 // Running a job:
 //
 //	check.go        type-checks a unit and assembles the reply
+//	batches.go      checks a very large unit a few files at a time
 //	source.go       reads and parses a file, and maps cgo's positions back
 //	outline.go      strips function bodies without parsing
 //	nesting.go      rewrites code that nests too deeply for go/parser
-//	exportstore.go  loads and saves export data
-//	exportdiff.go   finds the names that differ between two versions of it
+//	imports.go      loads the packages that a unit imports
+//	exportdata      writes and reads the files through which they are imported
 //
 // Describing symbols and types:
 //
@@ -78,26 +79,27 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+
+	"gosight/helper/exportdata"
 )
 
 func main() {
 	objects := flag.String("objects", "", "folder that holds export data under its SHA-256")
 	scratch := flag.String("scratch", "", "folder for files that are not yet whole, on the same file system")
-	heapFloor := flag.Int("heap-floor", 0, "bytes of garbage to tolerate beyond what GOGC allows")
+	ballastBytes := flag.Int("ballast", 0, "bytes that the garbage collector is to count as live")
 	isRefactoring := flag.Bool("refactor", false, "make one refactoring, in place of running jobs")
 	flag.Parse()
 
 	// The ballast is never touched, so it costs no physical memory. The garbage
 	// collector counts it as live, and so runs less often while the heap is small.
-	ballast := make([]byte, *heapFloor)
+	ballast := make([]byte, *ballastBytes)
 	// apidiff prints warnings to os.Stdout, where they would corrupt the replies.
 	replies := os.Stdout
 	os.Stdout = os.Stderr
-	store := newExportStore(*objects)
-	store.scratchDir = *scratch
+	store := exportdata.NewStore(*objects, *scratch)
 	var err error
 	if *isRefactoring {
-		err = serveRefactoring(os.Stdin, replies, *objects)
+		err = serveRefactoring(os.Stdin, replies, store)
 	} else {
 		err = serve(os.Stdin, replies, store)
 	}
@@ -111,7 +113,8 @@ func main() {
 // serve starts each job in its own goroutine as soon as it arrives; gosight
 // bounds how many are in flight. At the end of the input it returns without
 // waiting for running jobs.
-func serve(in io.Reader, out io.Writer, store *exportStore) error {
+func serve(in io.Reader, out io.Writer, store *exportdata.Store) error {
+	runner := newJobRunner(store)
 	var writeMu sync.Mutex
 	send := func(message any) {
 		line, err := json.Marshal(message)
@@ -135,19 +138,19 @@ func serve(in io.Reader, out io.Writer, store *exportStore) error {
 		} else if err != nil {
 			return err
 		}
-		store.register(j.Known)
-		go func() { send(runJobRecovering(store, j)) }()
+		store.Register(j.Known)
+		go func() { send(runner.runRecovering(j)) }()
 	}
 }
 
-// runJobRecovering runs a job and turns a panic into a failure reply, so that
+// runRecovering runs a job and turns a panic into a failure reply, so that
 // other jobs are not affected.
-func runJobRecovering(store *exportStore, j *job) (r *reply) {
+func (runner *jobRunner) runRecovering(j *job) (r *reply) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			fmt.Fprintf(os.Stderr, "%s: %v\n%s", j.Path, cause, debug.Stack())
 			r = &reply{Unit: j.Unit, Failure: fmt.Sprint("the type checker panicked: ", cause)}
 		}
 	}()
-	return runJob(store, j)
+	return runner.run(j)
 }

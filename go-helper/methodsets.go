@@ -19,7 +19,7 @@ import (
 // come first and are read without function bodies. If a test file adds methods
 // to one of their types, that type is described again with the first facts
 // file.
-func (c *checkedUnit) declaredTypes(s *sourceFile, isFirstFactsFile bool) *typeFacts {
+func (c *checkedUnit) declaredTypes(s *sourceFile) *typeFacts {
 	facts := new(typeFacts)
 	var definedType ast.Expr // U in the most recent "type T U"
 	ast.Inspect(s.syntax, func(node ast.Node) bool {
@@ -38,7 +38,7 @@ func (c *checkedUnit) declaredTypes(s *sourceFile, isFirstFactsFile bool) *typeF
 		}
 		return true
 	})
-	if isFirstFactsFile && c.sources[0].Role == roleOutline {
+	if first := slices.IndexFunc(c.sources, (*sourceFile).hasFacts); first > 0 && c.sources[first] == s {
 		for _, name := range c.pkg.Scope().Names() {
 			obj, ok := c.pkg.Scope().Lookup(name).(*types.TypeName)
 			if ok && !obj.IsAlias() && !c.isInFactsFile(obj) && c.gainsTestMethod(obj) {
@@ -60,10 +60,10 @@ func (c *checkedUnit) describeUnnamedStruct(facts *typeFacts, fields *ast.Struct
 	}
 }
 
-// isInFactsFile reports whether obj is declared in a file with roleFacts.
+// isInFactsFile reports whether obj is declared in a file whose facts the job asks for.
 func (c *checkedUnit) isInFactsFile(obj types.Object) bool {
 	s := c.sourceAt(obj.Pos())
-	return s != nil && s.Role == roleFacts
+	return s != nil && s.hasFacts()
 }
 
 // gainsTestMethod reports whether a method of the type obj, or of a pointer to

@@ -14,10 +14,7 @@
 // A member (a field or method) has an id that starts with its owner, the type
 // that declares it. go/types does not record the owner of a field or an
 // interface method, and export data copies members into every type defined from
-// the owner (type J I). So export data is written with synthetic positions: a
-// member's file name is the id of its owner, and every line is 1. That survives
-// any number of re-exports, and keeps the digest of the export data independent
-// of real positions.
+// the owner (type J I). So export data carries each member's owner.
 
 package main
 
@@ -26,8 +23,9 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
 	"strings"
+
+	"gosight/helper/exportdata"
 )
 
 // A symbolNamer computes the symbol ids of the objects that one unit (a
@@ -43,10 +41,6 @@ type symbolNamer struct {
 	localTypeIDs map[token.Pos]string
 	ids          map[types.Object]string // caches id
 }
-
-// noOwner is the synthetic file name of every object that has no entry in
-// symbolNamer.owners.
-const noOwner = "-"
 
 func newSymbolNamer(c *checkedUnit) *symbolNamer {
 	n := &symbolNamer{
@@ -129,18 +123,20 @@ func (n *symbolNamer) methodID(fn *types.Func, recv types.Type) string {
 }
 
 // memberID returns the id of a field or interface method, or "" if its owner is
-// unknown. The owner of an imported member is its synthetic file name.
+// unknown.
 func (n *symbolNamer) memberID(obj types.Object) string {
-	owner, ok := n.owners[obj.Pos()]
-	if !ok && n.sourceAt(obj.Pos()) == nil {
-		if file := n.fset.File(obj.Pos()); file != nil && file.Name() != noOwner {
-			owner = file.Name()
-		}
+	if owner := n.ownerOf(obj); owner != "" {
+		return owner + "." + obj.Name()
 	}
-	if owner == "" {
-		return ""
+	return ""
+}
+
+func (n *symbolNamer) ownerOf(member types.Object) string {
+	owner, ok := n.owners[member.Pos()]
+	if !ok && n.sourceAt(member.Pos()) == nil {
+		return exportdata.OwnerOf(n.fset, member)
 	}
-	return owner + "." + obj.Name()
+	return owner
 }
 
 // isCgoGlue reports whether name is an identifier that cgo generates.
@@ -317,31 +313,5 @@ func (n *symbolNamer) declareFields(name string, typ ast.Expr) {
 				n.owners[id.Pos()] = owner
 			}
 		}
-	}
-}
-
-// encodeOwners replaces the unit's files in the file set with synthetic files,
-// in which each member's position has its owner as the file name. It is called
-// just before export data is written. Real positions are lost.
-func (n *symbolNamer) encodeOwners() {
-	members := make([]token.Pos, 0, len(n.owners))
-	for pos := range n.owners {
-		members = append(members, pos)
-	}
-	slices.Sort(members)
-	for _, s := range n.sources {
-		base, size := s.file.Base(), s.file.Size()
-		file := token.NewFileSet().AddFile(noOwner, base, size)
-		// Column 0 means unknown, for the rest of the file.
-		file.AddLineColumnInfo(0, noOwner, 1, 0)
-		first, _ := slices.BinarySearch(members, token.Pos(base))
-		end, _ := slices.BinarySearch(members, token.Pos(base+size))
-		for _, pos := range members[first:end] {
-			file.AddLineColumnInfo(int(pos)-base, n.owners[pos], 1, 0)
-			file.AddLineColumnInfo(int(pos)-base+1, noOwner, 1, 0)
-		}
-		n.fset.RemoveFile(s.file)
-		n.fset.AddExistingFiles(file)
-		s.file = file
 	}
 }

@@ -21,10 +21,9 @@ func outline(src []byte) []byte {
 		copied       int  // src[:copied] is accounted for in out
 		depth        int  // of all three kinds of bracket
 		inFuncHeader bool // between the keyword and the body of a declaration
-		bodyStart    = -1 // offset of the body or the literal being skipped, or -1
-		bodyDepth    int  // the depth around that
 		spec         varSpec
 		lastWord     []byte // the previous token, if it is a word
+		lastByte     byte   // the first byte of the previous token
 		seenToken    bool   // a token has been seen
 		canEndStmt   = true // the last token can end a statement
 		atDeclStart  = true // the next token starts a declaration
@@ -33,7 +32,7 @@ func outline(src []byte) []byte {
 		c := src[i]
 		if next := skipComment(src, i); next > i {
 			// The comments before the package clause may set the language version.
-			if bodyStart < 0 && seenToken && src[i+1] == '/' {
+			if seenToken && src[i+1] == '/' {
 				out = append(out, bytes.TrimRight(src[copied:i], " \t\r\n")...)
 				copied = next
 			}
@@ -67,38 +66,65 @@ func outline(src []byte) []byte {
 			i, canEndStmt = skipQuoted(src, start), true
 		case isOpeningBracket(c):
 			isType := string(lastWord) == "struct" || string(lastWord) == "interface"
-			if c == '{' && bodyStart < 0 && !isType && (depth == 0 && inFuncHeader || spec.mayDropElements()) {
-				bodyStart, bodyDepth = i, depth
-			}
 			depth++
-		case isClosingBracket(c):
-			depth, canEndStmt = depth-1, true
-			if depth == bodyDepth && bodyStart >= 0 {
-				if out = append(out, src[copied:bodyStart]...); inFuncHeader {
+			if c == '{' && !isType && (depth == 1 && inFuncHeader || spec.mayDropElements(lastByte)) {
+				end := closingBracket(src, i)
+				if end < 0 {
+					return append(out, src[copied:]...)
+				}
+				if out = append(out, src[copied:i]...); inFuncHeader {
 					out = append(out, "for{}"...)
 				}
-				copied, bodyStart, inFuncHeader = start, -1, false
+				i, copied, inFuncHeader = end, end, false
 			}
+		case isClosingBracket(c):
+			depth, canEndStmt = depth-1, true
 		}
-		if bodyStart < 0 {
-			spec.add(src[start:i], src[i:], lastWord, atDeclStart)
-		}
-		lastWord, atDeclStart, seenToken = word, false, true
+		spec.add(src[start:i], src[i:], lastWord, atDeclStart)
+		lastWord, lastByte, atDeclStart, seenToken = word, c, false, true
 	}
 	return append(out, src[copied:]...)
 }
 
-// A varSpec follows the tokens of a var declaration at the top level.
-type varSpec struct {
-	isOpen   bool
-	depth    int  // 1 in a parenthesized group, and otherwise 0
-	inValues bool // after the =
-	// mustKeep is set after func, since a brace may then start a body, and after
-	// [...], since the elements then decide the type.
-	mustKeep bool
+// mattersInBody is true for the bytes that closingBracket must look at.
+var mattersInBody = [256]bool{'(': true, ')': true, '[': true, ']': true, '{': true, '}': true, '"': true, '\'': true, '`': true, '/': true}
+
+// closingBracket returns the offset of the bracket that closes the one before src[i], or -1.
+func closingBracket(src []byte, i int) int {
+	for depth := 1; i < len(src); {
+		switch c := src[i]; {
+		case !mattersInBody[c]:
+			i++
+		case isQuote(c):
+			i = skipQuoted(src, i)
+		case isOpeningBracket(c):
+			i, depth = i+1, depth+1
+		case isClosingBracket(c) && depth == 1:
+			return i
+		case isClosingBracket(c):
+			i, depth = i+1, depth-1
+		default:
+			i = max(i+1, skipComment(src, i))
+		}
+	}
+	return -1
 }
 
-func (s *varSpec) mayDropElements() bool { return s.isOpen && s.inValues && !s.mustKeep }
+// A varSpec follows the tokens of a var declaration at the top level.
+type varSpec struct {
+	isOpen    bool
+	depth     int  // 1 in a parenthesized group, and otherwise 0
+	inValues  bool // after the =
+	afterFunc bool // a brace may then start a body
+	afterDots bool // the elements of [...]T decide its type
+}
+
+// mayDropElements reports whether a brace starts a literal whose elements do not
+// matter, given the first byte of the token before it.
+func (s *varSpec) mayDropElements(lastByte byte) bool {
+	isTypeElided := lastByte == '{' || lastByte == ',' || lastByte == ':'
+	return s.isOpen && s.inValues && !s.afterFunc && (isTypeElided || !s.afterDots)
+}
 
 // add takes the next token, with the text after it and the word before it.
 func (s *varSpec) add(token, rest, lastWord []byte, atDeclStart bool) {
@@ -109,15 +135,17 @@ func (s *varSpec) add(token, rest, lastWord []byte, atDeclStart bool) {
 		s.depth = 1
 	case string(token) == "=":
 		s.inValues = true
-	case s.inValues && (string(token) == "func" || string(token) == "." && bytes.HasPrefix(rest, []byte(".."))):
-		s.mustKeep = true
+	case s.inValues && string(token) == "func":
+		s.afterFunc = true
+	case s.inValues && string(token) == "." && bytes.HasPrefix(rest, []byte("..")):
+		s.afterDots = true
 	}
 }
 
 // endStatement takes a newline or a semicolon that ends a statement at a depth of brackets.
 func (s *varSpec) endStatement(depth int) {
 	if depth == s.depth {
-		s.inValues, s.mustKeep = false, false
+		s.inValues, s.afterFunc, s.afterDots = false, false, false
 	}
 }
 

@@ -67,6 +67,7 @@ func TestOutlineDistinguishesBodiesFromTypesAndLiterals(t *testing.T) {
 		"var d =\n\tfunc() { c() }\n" +
 		"var (\n\te = [...]int{1, 2}\n\tf = []struct{ x int }{{1},\n{2}}\n\tg = func() int { return 1 }()\n)\n" +
 		"var h, i = &T{x: 1}, f(map[int]int{1: 2})\n" +
+		"var k = [...]T{{x: 1}, 5: {f: func() {}}, T{a: [...]int{1}}}\n" +
 		"const j = len([2]int{1, 2})\n"
 	want := "package p\n" +
 		"func a() struct{ x int } {for{}}\n" +
@@ -75,6 +76,7 @@ func TestOutlineDistinguishesBodiesFromTypesAndLiterals(t *testing.T) {
 		"var d =\n\tfunc() { c() }\n" +
 		"var (\n\te = [...]int{1, 2}\n\tf = []struct{ x int }{}\n\tg = func() int { return 1 }()\n)\n" +
 		"var h, i = &T{}, f(map[int]int{})\n" +
+		"var k = [...]T{{}, 5: {}, T{a: [...]int{1}}}\n" +
 		"const j = len([2]int{1, 2})\n"
 	if got := string(outline([]byte(src))); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)

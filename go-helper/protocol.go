@@ -20,11 +20,13 @@ package main
 import (
 	"reflect"
 	"strconv"
+
+	"gosight/helper/exportdata"
 )
 
 // protocolVersion must be raised with any change to the messages of this file,
 // of flowprotocol.go or of edit/protocol.go.
-const protocolVersion = 8
+const protocolVersion = 9
 
 // A greeting is the first line that the helper writes.
 type greeting struct {
@@ -45,7 +47,7 @@ type job struct {
 	// An import that has no export data is absent.
 	Imports map[string]int `json:"imports"`
 	// Known lists the transitive imports that no earlier job has listed.
-	Known []knownUnit `json:"known"`
+	Known []exportdata.Unit `json:"known"`
 	// UnderTest is, for external tests, the number of the test variant that
 	// they are compiled against.
 	UnderTest *int `json:"under_test"`
@@ -60,13 +62,12 @@ type job struct {
 	KnownOutline string `json:"known_outline"`
 	// PreviousExport asks for reply.ChangedNames. It is the digest of export data of an earlier version of the unit.
 	PreviousExport string `json:"previous_export"`
-	// Isolate asks to read only the direct imports, for this job alone, instead
-	// of loading all transitive imports for later jobs to share. It is ignored
-	// if the job writes export data and has no PreviousExport.
+	// Isolate asks to decode only what the files use of their imports, for this
+	// job alone, instead of whole packages for later jobs to share.
 	Isolate bool `json:"isolate"`
-	// Compare holds the digests of the old and the new export data of Path. An
-	// empty digest means that the package does not exist in that version.
-	Compare []string `json:"compare"`
+	// Compare holds the unit numbers of the old and the new version of Path. A
+	// null means that the package does not exist in that version.
+	Compare []*int `json:"compare"`
 }
 
 // A fileRole says how much of a file is checked, and what is reported for it.
@@ -87,14 +88,6 @@ type jobFile struct {
 	Source string `json:"source"`
 }
 
-// A knownUnit says where to find the export data of a unit that jobs import.
-type knownUnit struct {
-	Unit    int    `json:"unit"`
-	Path    string `json:"path"`
-	Export  string `json:"export"`  // digest of the export data
-	Imports []int  `json:"imports"` // unit numbers of the direct imports
-}
-
 // A reply is the result of one job. Replies are sent as jobs finish, in any order.
 type reply struct {
 	Unit int `json:"unit"`
@@ -109,7 +102,7 @@ type reply struct {
 	Export string `json:"export,omitempty"`
 	// ChangedNames lists the exported names of job.PreviousExport whose meaning is not
 	// the same in Export. It is nil if the two were not compared.
-	ChangedNames *[]string `json:"changed_names,omitempty"`
+	ChangedNames []string `json:"changed_names,omitzero"`
 	// DotImports lists the paths of the packages that a file imports into its own scope.
 	DotImports []string `json:"dot_imports,omitempty"`
 	// Outline is the digest of the names and outlines of all the unit's files.

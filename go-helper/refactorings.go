@@ -11,6 +11,7 @@ import (
 	"path"
 
 	"gosight/helper/edit"
+	"gosight/helper/exportdata"
 	"gosight/helper/refactor/addmethod"
 	"gosight/helper/refactor/move"
 	"gosight/helper/refactor/remove"
@@ -31,15 +32,11 @@ var refactorings = map[string]edit.Refactoring{
 }
 
 // serveRefactoring greets gosight, and then makes the one refactoring that it asks for.
-func serveRefactoring(in io.Reader, out io.Writer, objectsDir string) error {
+func serveRefactoring(in io.Reader, out io.Writer, store *exportdata.Store) error {
 	if err := json.NewEncoder(out).Encode(greeting{Protocol: protocolVersion}); err != nil {
 		return err
 	}
-	readExport := func(fset *token.FileSet, imports map[string]*types.Package, path, digest string) (*types.Package, error) {
-		store := &exportStore{objectsDir: objectsDir, fset: fset}
-		return store.read(&importedUnit{knownUnit: knownUnit{Path: path, Export: digest}}, imports)
-	}
-	return edit.Serve(in, out, edit.Host{ReadExport: readExport, NewNamer: newNamerOf}, refactorings)
+	return edit.Serve(in, out, edit.Host{Exports: store, NewNamer: newNamerOf}, refactorings)
 }
 
 // newNamerOf returns the function that gives the objects of a checked package their symbol ids.

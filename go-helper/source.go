@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gosight/helper/exportdata"
 )
 
 // A sourceFile is one file of a job, with its text and its syntax tree.
@@ -24,14 +26,19 @@ type sourceFile struct {
 	name    string // base name of the user's file
 	digest  string // SHA-256 of the user's file
 	text    []byte // the text to parse; nil after parsing
-	outline []byte // the text without function bodies; nil after hashing
+	outline []byte // the text without function bodies; nil after parsing
 	syntax  *ast.File
 	file    *token.File
 	// preCgoLines holds the lines of the user's file if cgo translated it, and
 	// is otherwise nil.
 	preCgoLines [][]byte
 	unparsed    bool // the file has a syntax error
+	// isInOtherBatch is set if the file has roleOutline only because another batch has its bodies.
+	isInOtherBatch bool
 }
+
+// hasFacts reports whether the job asks for the file's facts.
+func (s *sourceFile) hasFacts() bool { return s.Role == roleFacts || s.isInOtherBatch }
 
 // readSource reads a job's file and computes its outline and digest.
 func readSource(f jobFile) (*sourceFile, error) {
@@ -46,7 +53,7 @@ func readSource(f jobFile) (*sourceFile, error) {
 		}
 		s.name, s.preCgoLines = filepath.Base(f.Source), bytes.Split(text, []byte("\n"))
 	}
-	s.digest = digest(text)
+	s.digest = exportdata.Digest(text)
 	if f.Role == roleOutline {
 		s.text = s.outline
 	}
@@ -66,7 +73,7 @@ const maxReparses = 16
 func (s *sourceFile) parse(fset *token.FileSet) *problem {
 	var nestingProblem *problem
 	text := s.text
-	s.text = nil
+	s.text, s.outline = nil, nil
 	for round := 0; ; round++ {
 		var err error
 		s.syntax, err = parser.ParseFile(fset, s.Path, text, parser.SkipObjectResolution)

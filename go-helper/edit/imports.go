@@ -243,7 +243,7 @@ func (n *importNamer) hasBecomeUnused(importPath, name string, parsed parsedText
 	if _, hasPlaceholder := n.names[importPath]; hasPlaceholder || f.Unit() == nil {
 		return false
 	}
-	pkg := f.Unit().packages[importPath]
+	pkg := f.Unit().importer.Package(importPath)
 	if pkg == nil {
 		return false
 	}

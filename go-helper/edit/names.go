@@ -39,7 +39,7 @@ func (s *Session) PackageName(importPath string) string {
 	}
 	for _, units := range s.units {
 		for _, u := range units {
-			if pkg := u.packages[importPath]; pkg != nil {
+			if pkg := u.importer.Package(importPath); pkg != nil {
 				return pkg.Name()
 			}
 		}

@@ -8,6 +8,8 @@
 
 package edit
 
+import "gosight/helper/exportdata"
+
 // A Request describes the refactoring to make. Each kind reads only its own fields.
 type Request struct {
 	Kind     string    `json:"kind"`
@@ -87,7 +89,7 @@ type message struct {
 	References   []string      `json:"references,omitempty"`   // answered by [][]location
 	Coupled      []string      `json:"coupled,omitempty"`      // answered by []coupling
 	Units        []folderOn    `json:"units,omitempty"`        // answered by [][]unitSpec
-	Export       *importedFrom `json:"export,omitempty"`       // answered by a digest, or ""
+	Export       *importedFrom `json:"export,omitempty"`       // answered by exportSpec
 	FilesBelow   *string       `json:"files_below,omitempty"`  // answered by []string
 	// OtherFiles asks for the paths with one of these endings that git does not
 	// ignore, and that are neither vendored nor in the Tree.
@@ -131,13 +133,20 @@ type unitSpec struct {
 	Arch      string       `json:"arch"`
 	Files     []string     `json:"files"`
 	Imports   []importSpec `json:"imports"` // in dependency order
+	// Known lists the transitive imports that no earlier answer has listed.
+	Known []exportdata.Unit `json:"known"`
 }
 
 // An importSpec says where to find the export data of an import.
 type importSpec struct {
 	Written string `json:"written"` // the path in the import declaration
-	Path    string `json:"path"`
-	Export  string `json:"export"` // the digest of the export data
+	Unit    int    `json:"unit"`    // the number of an [exportdata.Unit]
+}
+
+// An exportSpec says where to find the export data of a package that was asked for by its path.
+type exportSpec struct {
+	Unit  *int              `json:"unit"`  // nil if go cannot find or compile the package
+	Known []exportdata.Unit `json:"known"` // as in unitSpec
 }
 
 // A result is the outcome of a refactoring.

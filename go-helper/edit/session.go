@@ -13,13 +13,14 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+
+	"gosight/helper/exportdata"
 )
 
 // A Host supplies what a session shares with the rest of the helper.
 type Host struct {
-	// ReadExport decodes the export data with the given digest as the package
-	// path, adding the packages that it refers to to imports.
-	ReadExport func(fset *token.FileSet, imports map[string]*types.Package, path, digest string) (*types.Package, error)
+	// Exports holds the export data that packages are checked against.
+	Exports *exportdata.Store
 	// NewNamer returns the function that gives the objects of a checked package their symbol ids.
 	NewNamer func(fset *token.FileSet, files []*ast.File, pkg *types.Package, info *types.Info) func(types.Object) string
 }
@@ -38,7 +39,7 @@ type Session struct {
 	byPath       map[string]*File
 	byFolder     map[string][]*File
 	units        map[folderOn][]*Unit
-	exports      map[importedFrom]string
+	exports      map[importedFrom]*int
 	declarations map[string][]Site
 	references   map[string][]Site
 	couplings    map[string]Coupling
@@ -71,7 +72,7 @@ func Serve(in io.Reader, out io.Writer, host Host, kinds map[string]Refactoring)
 		byPath:       map[string]*File{},
 		byFolder:     map[string][]*File{},
 		units:        map[folderOn][]*Unit{},
-		exports:      map[importedFrom]string{},
+		exports:      map[importedFrom]*int{},
 		declarations: map[string][]Site{},
 		references:   map[string][]Site{},
 		couplings:    map[string]Coupling{},

@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"gosight/helper/exportdata"
 )
 
 // A Unit is a package with its in-package test files, or its external tests,
@@ -32,7 +34,7 @@ type Unit struct {
 
 	session  *Session
 	spec     unitSpec
-	packages map[string]*types.Package // all that the unit has seen, by path
+	importer *exportdata.Importer
 }
 
 // Unit returns the file's unit on the first target that compiles it, or nil if there is none.
@@ -84,6 +86,7 @@ func (s *Session) loadFolders(keys []folderOn) {
 	var units []*Unit
 	for i, key := range missing {
 		for _, spec := range specs[i] {
+			s.host.Exports.Register(spec.Known)
 			u := &Unit{Target: key.Target, GoVersion: spec.GoVersion, session: s, spec: spec}
 			for _, path := range spec.Files {
 				if f := s.File(path); f != nil && f.Syntax().Name.Name != "" {
@@ -118,10 +121,10 @@ func (f ImporterFunc) Import(path string) (*types.Package, error) { return f(pat
 // check type-checks the unit. It fails only if export data cannot be read.
 func (u *Unit) check() error {
 	s := u.session
-	u.packages = map[string]*types.Package{}
+	u.importer = s.host.Exports.NewImporter(s.Fset)
 	imports := map[string]*types.Package{}
 	for _, spec := range u.spec.Imports {
-		pkg, err := u.read(spec.Path, spec.Export)
+		pkg, err := u.importer.Import(spec.Unit)
 		if err != nil {
 			return err
 		}
@@ -139,17 +142,9 @@ func (u *Unit) check() error {
 	}
 	u.Info = newInfo()
 	u.Pkg, _ = config.Check(u.spec.Path, s.Fset, files, u.Info)
-	u.packages[u.spec.Path] = u.Pkg
+	u.importer.Add(u.Pkg)
 	u.ID = s.host.NewNamer(s.Fset, files, u.Pkg, u.Info)
 	return nil
-}
-
-// read returns a package from its export data, sharing types with the packages that the unit has already seen.
-func (u *Unit) read(path, digest string) (*types.Package, error) {
-	if pkg := u.packages[path]; pkg != nil && pkg.Complete() {
-		return pkg, nil
-	}
-	return u.session.host.ReadExport(u.session.Fset, u.packages, path, digest)
 }
 
 // config returns a configuration that appends each type error to found.
@@ -178,20 +173,22 @@ func newInfo() *types.Info {
 
 // Import returns a package as the unit sees it, or would if it imported it. The unit's own path gives u.Pkg.
 func (u *Unit) Import(path string) (*types.Package, error) {
-	if pkg := u.packages[path]; pkg != nil && pkg.Complete() {
+	if pkg := u.importer.WholePackage(path); pkg != nil {
 		return pkg, nil
 	}
 	s := u.session
 	key := importedFrom{folderOn{s.ModuleOf(u.Files[0].Folder()).Folder, u.Target}, path}
-	digest, isKnown := s.exports[key]
+	unit, isKnown := s.exports[key]
 	if !isKnown {
-		s.ask(message{Export: &key}, &digest)
-		s.exports[key] = digest
+		var answer exportSpec
+		s.ask(message{Export: &key}, &answer)
+		s.host.Exports.Register(answer.Known)
+		unit, s.exports[key] = answer.Unit, answer.Unit
 	}
-	if digest == "" {
+	if unit == nil {
 		return nil, fmt.Errorf("go cannot find or compile package %s", path)
 	}
-	return u.read(path, digest)
+	return u.importer.Import(*unit)
 }
 
 // A Snippet is code that was type-checked as if it were one more file of a unit.

@@ -5,33 +5,29 @@
 
 use std::collections::BTreeMap;
 
-use super::build_state::{BuildState, PackageStructure};
 use super::{Error, Index};
-use crate::model::{ApiChange, Digest, PackageId, PackageIndex, Precision};
-use crate::oracle::{self, UnitKind};
+use crate::model::{ApiChange, PackageId, PackageIndex, Precision};
+use crate::oracle::{self, CheckedPlan, UnitKind};
 use crate::store::Graph;
 
-/// Returns, for each package that other modules can import, the digest of its export data or the reason why there is no
+/// Returns, for each package that other modules can import, its unit in the graph's plan or the reason why it has no
 /// trustworthy export data.
-fn export_digests(graph: &Graph) -> Result<BTreeMap<PackageId, Result<Digest, String>>, Error> {
-    let (PackageStructure { plan, .. }, BuildState { units, .. }) =
-        (graph.meta(PackageStructure::META_KEY)?, graph.meta(BuildState::META_KEY)?);
-    let mut digests = BTreeMap::new();
+fn importable_units(graph: &Graph, checked: &CheckedPlan) -> BTreeMap<PackageId, Result<usize, String>> {
+    let mut units = BTreeMap::new();
     for (package, index) in graph.catalog.packages.iter().zip(PackageIndex::all()) {
         let sources: Vec<_> = graph.files_of(index).map(|file| graph.file(file)).filter(|file| !file.test).collect();
         if package.is_external() || !package.is_importable() || sources.is_empty() {
             continue;
         }
-        let is_this_package = |(unit, _): &(&oracle::Unit, _)| unit.kind == UnitKind::Package && unit.id == package.id;
-        let export = plan.units.iter().zip(&units).find(is_this_package).and_then(|(_, result)| result.export);
+        let is_this_package = |unit: &oracle::Unit| unit.kind == UnitKind::Package && unit.id == package.id;
         let is_trusted = sources.iter().all(|file| file.problem.is_none()) && graph.catalog.precision != Precision::Ast;
-        let digest = match export {
-            Some(digest) if is_trusted => Ok(digest),
+        let unit = match checked.plan.units.iter().position(is_this_package) {
+            Some(unit) if is_trusted && checked.results[unit].export.is_some() => Ok(unit),
             _ => Err(package.problem.clone().unwrap_or_else(|| "a file of it was not read".to_owned())),
         };
-        digests.insert(package.id.clone(), digest);
+        units.insert(package.id.clone(), unit);
     }
-    Ok(digests)
+    units
 }
 
 /// A package, with its API changes or the reason why they are not known.
@@ -40,19 +36,23 @@ pub type PackageApiChanges = (PackageId, Result<Vec<ApiChange>, String>);
 impl Index<'_> {
     /// Returns the API changes from `old` to `new`. Packages with identical export data are left out.
     pub fn api_changes(&self, old: &Graph, new: &Graph) -> Result<Vec<PackageApiChanges>, Error> {
-        let (old, new) = (export_digests(old)?, export_digests(new)?);
+        let plans = [Self::checked_plan_of(old)?, Self::checked_plan_of(new)?];
+        let (old, new) = (importable_units(old, &plans[0]), importable_units(new, &plans[1]));
+        let export = |side: usize, unit: Option<usize>| plans[side].results[unit?].export;
         let (mut results, mut differing) = (Vec::new(), Vec::new());
         for id in old.keys().chain(new.keys().filter(|id| !old.contains_key(*id))) {
             match [&old, &new].map(|side| side.get(id).cloned().transpose()) {
                 [Err(cause), _] | [_, Err(cause)] => results.push((id.clone(), Err(cause))),
-                [Ok(before), Ok(after)] if before != after => differing.push((id, [before, after])),
+                [Ok(before), Ok(after)] if export(0, before) != export(1, after) => {
+                    differing.push((id, [before, after]))
+                }
                 [Ok(_), Ok(_)] => {}
             }
         }
         if !differing.is_empty() {
             let toolchain = self.require_toolchain()?;
             let target = self.environment.target(&self.settings());
-            let changes = oracle::compare(&self.oracle(toolchain, &target), &differing);
+            let changes = oracle::compare(&self.oracle(toolchain, &target), &plans, &differing);
             results.extend(differing.iter().map(|(id, _)| (*id).clone()).zip(changes));
         }
         Ok(results)

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::build_state::{BuildState, PackageStructure};
 use super::{Error, FolderSet, Index};
-use crate::model::{BuildTarget, Digest, join_path};
+use crate::model::{BuildTarget, join_path};
 use crate::oracle::{CheckedPlan, Editor};
 use crate::repo::Overlay;
 use crate::store::Graph;
@@ -35,19 +35,19 @@ impl<'a> Index<'a> {
         Ok(CheckedPlan { target: target.clone(), plan, results: run.results })
     }
 
-    /// Returns the export data of a package that the module in `module_folder` could import, whether or not it does.
-    pub fn export_of_any_package(
+    /// Returns a plan with a package that the module in `module_folder` could import, whether or not it does.
+    pub fn plan_that_imports(
         &self,
         graph: &Graph,
         target: &BuildTarget,
         module_folder: &str,
         import_path: &str,
-    ) -> Result<Option<Digest>, Error> {
+    ) -> Result<CheckedPlan, Error> {
         let folder = join_path(module_folder, PROBE_FOLDER);
         let mut overlay = Overlay::default();
         let source = format!("package probe\n\nimport _ {import_path:?}\n");
         overlay.put(&join_path(&folder, "probe.go"), Some(source.into_bytes()));
-        Ok(self.with_overlay(overlay)?.checked_plan(graph, target, &FolderSet::from([folder]))?.export_of(import_path))
+        self.with_overlay(overlay)?.checked_plan(graph, target, &FolderSet::from([folder]))
     }
 
     /// Returns the path at which the helper can read a file of this tree.

@@ -27,7 +27,7 @@ include!(concat!(env!("OUT_DIR"), "/helper_sources.rs"));
 const COMPILE_TIMEOUT: Duration = Duration::from_secs(900);
 const GREETING_TIMEOUT: Duration = Duration::from_secs(30);
 /// The bytes of garbage that the helper may keep, so that a small heap is not collected all the time.
-const HEAP_FLOOR: u64 = 96 << 20;
+const HEAP_FLOOR: u64 = 128 << 20;
 /// How many replies may wait to be handled before the helper's output blocks.
 const MAX_UNREAD_REPLIES: usize = 64;
 /// How many bytes are read of a line that does not start like a JSON object.
@@ -168,12 +168,12 @@ impl Helper {
         let mut command = child::command(path, oracle.cache.folder());
         command.stdin(Stdio::piped()).arg("-objects").arg(oracle.cache.objects()).env_remove("GODEBUG");
         let gc_percent = match mode {
-            _ if limits.low_memory => "30",
-            HelperMode::Jobs if !matches!(oracle.gather, Gather::Errors) => "100",
+            _ if limits.low_memory => 30,
+            HelperMode::Jobs if !matches!(oracle.gather, Gather::Errors) => 50,
             // A refactoring and a search for errors keep most of what they load, so a collection frees little.
-            HelperMode::Jobs | HelperMode::Refactoring => "300",
+            HelperMode::Jobs | HelperMode::Refactoring => 300,
         };
-        command.arg("-scratch").arg(scratch).env("GOGC", gc_percent);
+        command.arg("-scratch").arg(scratch).env("GOGC", gc_percent.to_string());
         if mode == HelperMode::Refactoring {
             command.arg("-refactor");
         }
@@ -181,7 +181,7 @@ impl Helper {
             // The remaining quarter is for gosight itself.
             command.env("GOMEMLIMIT", (bytes / 4 * 3).to_string());
         } else if !limits.low_memory {
-            command.arg(format!("-heap-floor={HEAP_FLOOR}"));
+            command.arg(format!("-ballast={}", HEAP_FLOOR * 100 / gc_percent.min(100)));
         }
         let mut child = Child::spawn(&mut command).map_err(|error| format!("the helper cannot be started: {error}"))?;
 

@@ -236,6 +236,10 @@ impl Invocation {
             .env("GOARCH", &target.goarch)
             .env("CGO_ENABLED", if target.cgo { "1" } else { "0" });
         command.env("GO111MODULE", "on").env("GOWORK", "off");
+        if !oracle.limits.low_memory && oracle.limits.max_memory.is_none() {
+            // `go list` keeps most of what it allocates, so a collection frees little.
+            command.env("GOGC", "400");
+        }
         match &self.resolution {
             ImportResolution::NoModule => command.env("GO111MODULE", "off").env("GOFLAGS", ""),
             ImportResolution::Module => &mut command,

@@ -12,10 +12,12 @@ mod cgo; // translates the files that import "C"
 mod compare; // asks the helper how a package's API changed
 mod dependency_bodies; // type-checks dependencies with their function bodies
 mod editor; // runs the helper to make a refactoring
+mod editor_plans; // describes packages for a refactoring to type-check
 mod helper; // compiles, starts and talks to the helper
 mod idle_helper; // keeps a helper process alive between runs
 mod inputs; // finds the inputs of `go list` outside the repository's source files
 mod jobs; // a unit's cache key, its files for the helper, and its cached result
+mod known_units; // tells the helper where the export data of imports is
 mod listing; // runs `go list` and `go doc`
 mod overlay_dir; // writes files that are replaced in memory to a temporary folder
 mod plan; // turns the output of `go list` into units, in dependency order
@@ -41,7 +43,8 @@ use crate::repo::{Environment, Root};
 
 pub use compare::compare;
 pub use dependency_bodies::dependency_bodies;
-pub use editor::{CheckedPlan, Editor, UnitSpec};
+pub use editor::Editor;
+pub use editor_plans::{EditorPlans, ExportSpec, UnitSpec};
 pub use idle_helper::IdleHelper;
 pub use jobs::{CheckedUnit, FileFacts, UnitResult};
 pub use listing::Invocation;
@@ -55,6 +58,13 @@ pub use schedule::{CheckRun, Interrupted, check};
 pub use summaries::summaries;
 pub use toolchain::Toolchain;
 pub use upgrade::ModuleStatus;
+
+/// A plan for one target, with the result of each of its units.
+pub struct CheckedPlan {
+    pub target: BuildTarget,
+    pub plan: CheckPlan,
+    pub results: Vec<UnitResult>,
+}
 
 /// Soft bounds on memory. They can slow a build, but never change its results.
 #[derive(Clone, Copy, Debug, Default)]

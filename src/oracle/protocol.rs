@@ -15,7 +15,7 @@ use crate::model::{
 };
 
 /// Must equal `protocolVersion` in go-helper/protocol.go.
-pub const VERSION: u32 = 8;
+pub const VERSION: u32 = 9;
 
 /// The first line that the helper writes.
 #[derive(Deserialize)]
@@ -35,7 +35,7 @@ pub struct Job<'a> {
     /// Each import path, as the source writes it, with the unit that it resolves to.
     pub imports: BTreeMap<&'a str, usize>,
     /// The units that this job imports, directly or not, and that no earlier job described.
-    pub known: Vec<KnownUnit<'a>>,
+    pub known: Vec<KnownUnit>,
     /// For external tests, the unit of the package with its in-package test files.
     pub under_test: Option<usize>,
     /// Skip function bodies, and reply with [`Reply::api`] in place of each file's uses.
@@ -49,12 +49,12 @@ pub struct Job<'a> {
     pub known_outline: Option<Digest>,
     /// Export data of an earlier version of the unit, for which the reply is to have [`Reply::changed_names`].
     pub previous_export: Option<Digest>,
-    /// Read only the direct imports, for this job alone, instead of loading all transitive imports for later jobs to
-    /// share. The helper ignores this if the job writes export data and has no `previous_export`.
+    /// Decode only what the files use of their imports, for this job alone, instead of whole packages for later jobs
+    /// to share.
     pub isolate: bool,
-    /// The old and the new export data of `path`, each empty if the package is absent. If set, the helper compares
-    /// them in place of checking a unit.
-    pub compare: Vec<String>,
+    /// The units of the old and the new version of `path`, each `None` if the package is absent. If set, the helper
+    /// compares them in place of checking a unit.
+    pub compare: Vec<Option<usize>>,
 }
 
 /// What the helper is to do with a file.
@@ -81,9 +81,9 @@ pub struct JobFile {
 
 /// A unit that has been checked already, described so that the helper can import it.
 #[derive(Serialize)]
-pub struct KnownUnit<'a> {
+pub struct KnownUnit {
     pub unit: usize,
-    pub path: &'a PackageId,
+    pub path: PackageId,
     pub export: Digest,
     /// The units that it imports directly.
     pub imports: Vec<usize>,

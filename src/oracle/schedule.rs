@@ -16,7 +16,8 @@ use rustc_hash::FxHashMap;
 use super::cgo::{self, CgoOutput};
 use super::helper::{Helper, HelperEvent};
 use super::jobs::{CheckedUnit, Jobs, UnitResult};
-use super::protocol::{Job, KnownUnit, Reply};
+use super::known_units::KnownUnits;
+use super::protocol::{Job, Reply};
 use super::reuse::{PreviousResults, Reuse};
 use super::{CheckPlan, Oracle, UnitKind, timeout};
 use crate::model::{Digest, FileFlow, FileUses};
@@ -139,8 +140,8 @@ struct Scheduler<'a> {
 
     /// `Ok(None)` if the helper is yet to be started or restarted, and `Err` if it has been given up.
     helper: Result<Option<Helper>, String>,
-    /// For each unit, whether a job has already described it to the current helper process.
-    is_described: Vec<bool>,
+    /// The units that jobs have described to the current helper process.
+    known_units: KnownUnits,
     /// The jobs sent in this pass, including retries.
     sent_count: usize,
     done_count: usize,
@@ -176,7 +177,7 @@ impl<'a> Scheduler<'a> {
             queue: BinaryHeap::new(),
             running: Vec::new(),
             helper: Ok(None),
-            is_described: Vec::new(),
+            known_units: KnownUnits::default(),
             sent_count: 0,
             done_count: 0,
             helper_failures: 0,
@@ -191,8 +192,8 @@ impl<'a> Scheduler<'a> {
 
     fn run_to_completion(&mut self) -> Result<(), PassError> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        // One job more than there are cores keeps them all busy while a reply is being read.
-        let max_running = if self.jobs.oracle.limits.low_memory { 1 } else { cores + 1 };
+        // More jobs than cores keep them all busy while a reply is being read.
+        let max_running = if self.jobs.oracle.limits.low_memory { 1 } else { cores + 2 };
         loop {
             if self.jobs.oracle.progress.is_cancelled() {
                 return Err(PassError::Interrupted(Interrupted::Cancelled));
@@ -336,7 +337,7 @@ impl<'a> Scheduler<'a> {
         if let Ok(None) = self.helper {
             let unit_count = self.jobs.plan.units.len();
             self.helper = Helper::start(self.jobs.oracle).map(Some);
-            self.is_described = vec![false; unit_count];
+            self.known_units = KnownUnits::new(self.jobs.plan, 0);
             self.jobs.oracle.progress.stage("type-checking", unit_count - self.done_count);
         }
         match &self.helper {
@@ -365,24 +366,6 @@ impl<'a> Scheduler<'a> {
         self.run.results[index].export.is_some()
     }
 
-    /// Describes the units in `worklist` and their transitive imports for the helper. It leaves out the units that
-    /// have no export data, and those that an earlier job described.
-    fn describe_new_units(&mut self, mut worklist: Vec<usize>) -> Vec<KnownUnit<'a>> {
-        let units = &self.jobs.plan.units;
-        let mut described = Vec::new();
-        while let Some(index) = worklist.pop() {
-            if self.is_described[index] {
-                continue;
-            }
-            self.is_described[index] = true;
-            let Some(export) = self.run.results[index].export else { continue };
-            let imports: Vec<_> = units[index].imported_units().filter(|&import| self.has_export(import)).collect();
-            worklist.extend(&imports);
-            described.push(KnownUnit { unit: index, path: &units[index].id, export, imports });
-        }
-        described
-    }
-
     /// Sends a unit's job to the helper.
     fn send(&mut self, index: usize) -> Result<(), String> {
         self.ensure_helper()?;
@@ -399,7 +382,8 @@ impl<'a> Scheduler<'a> {
             UnitKind::ExternalTests { under_test: Some(tested) } if self.has_export(tested) => Some(tested),
             _ => None,
         };
-        let known = self.describe_new_units(unit.imported_units().chain(under_test).collect());
+        let needed = unit.imported_units().chain(under_test).collect();
+        let known = self.known_units.describe(jobs.plan, &self.run.results, needed);
         let imports = unit.imports.iter().filter_map(|import| match import.unit {
             Ok(imported) if self.has_export(imported) => Some((import.path.as_str(), imported)),
             _ => None,

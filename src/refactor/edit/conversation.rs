@@ -12,8 +12,8 @@ use super::protocol::{
     Coupling, FileInfo, FixedMember, FolderOn, HelperResult, Location, Message, Module, Request, RequestWithTree, Tree,
 };
 use crate::index::{self, FolderSet, Index, in_own_thread_pool};
-use crate::model::{BuildTarget, Digest, ResolutionRule, SymbolId};
-use crate::oracle::{CheckedPlan, Editor, UnitSpec};
+use crate::model::{BuildTarget, ResolutionRule, SymbolId};
+use crate::oracle::{Editor, EditorPlans, ExportSpec, UnitSpec};
 use crate::refactor::context::{RefactorContext, RequiredFacts};
 use crate::refactor::platform_graphs::PlanLocation;
 use crate::refactor::platform_graphs::coupled_members::CoupledMembers;
@@ -24,7 +24,7 @@ struct Conversation<'a, 'g> {
     context: &'a mut RefactorContext<'g>,
     editor: Editor<'g>,
     /// The plans whose export data is known so far, starting with that of the project's graph.
-    plans: Vec<CheckedPlan>,
+    plans: EditorPlans,
 }
 
 /// Returns the edits and remarks of a refactoring. They have not been type-checked.
@@ -32,7 +32,9 @@ pub fn run_helper(context: &mut RefactorContext, request: &Request) -> Result<He
     let _span = tracing::info_span!("edit", kind = request.kind).entered();
     let graph = context.project.graph();
     let editor = context.project.index.start_editor(&graph.catalog.target)?;
-    let mut conversation = Conversation { context, editor, plans: vec![Index::checked_plan_of(graph)?] };
+    let mut plans = EditorPlans::default();
+    plans.add(Index::checked_plan_of(graph)?, &context.project.index.cache);
+    let mut conversation = Conversation { context, editor, plans };
     conversation.send(&RequestWithTree { request, tree: describe_tree(conversation.context)? })?;
     let result = conversation.answer_until_result()?;
     match *result {
@@ -141,19 +143,11 @@ impl Conversation<'_, '_> {
         Ok(target.ok_or_else(|| index::Error::Internal(format!("the helper asks for target {index}")))?)
     }
 
-    /// Returns the units of a folder from the newest plan that has them, unless the cache has lost their export data.
-    fn known_units(&self, folder: &str, target: &BuildTarget) -> Option<Vec<UnitSpec>> {
-        let cache = &self.context.project.index.cache;
-        let plans = self.plans.iter().rev().filter(|plan| plan.target == *target);
-        let mut usable = plans.map(|plan| plan.unit_specs(folder)).filter(|specs| !specs.is_empty());
-        usable.find(|specs| specs.iter().flat_map(UnitSpec::exports).all(|export| cache.has_export(export)))
-    }
-
     fn units(&mut self, folders: &[FolderOn]) -> Result<Vec<Vec<UnitSpec>>> {
         let _span = tracing::debug_span!("units", count = folders.len()).entered();
         let mut missing = BTreeMap::<usize, FolderSet>::new();
         for FolderOn { folder, target } in folders {
-            if self.known_units(folder, self.target(*target)?).is_none() {
+            if !self.plans.has_folder(folder, self.target(*target)?) {
                 missing.entry(*target).or_default().insert(folder.clone());
             }
         }
@@ -167,19 +161,21 @@ impl Conversation<'_, '_> {
         };
         if !missing.is_empty() {
             let plans: std::result::Result<Vec<_>, _> = in_own_thread_pool(|| missing.par_iter().map(plan).collect());
-            self.plans.extend(plans?);
+            for plan in plans? {
+                self.plans.add(plan, &index.cache);
+            }
         }
-        let specs = |wanted: &FolderOn| self.known_units(&wanted.folder, &targets[wanted.target]).unwrap_or_default();
+        let specs = |wanted: &FolderOn| self.plans.unit_specs(&wanted.folder, &targets[wanted.target]);
         Ok(folders.iter().map(specs).collect())
     }
 
-    fn export(&self, module_folder: &str, target: usize, import_path: &str) -> Result<Option<Digest>> {
-        let (project, target) = (self.context.project, self.target(target)?);
-        let mut known =
-            self.plans.iter().filter(|plan| plan.target == *target).filter_map(|plan| plan.export_of(import_path));
-        if let Some(export) = known.find(|&export| project.index.cache.has_export(export)) {
-            return Ok(Some(export));
+    fn export(&mut self, module_folder: &str, target: usize, import_path: &str) -> Result<ExportSpec> {
+        let (project, target) = (self.context.project, self.target(target)?.clone());
+        if let Some(spec) = self.plans.export_spec(import_path, &target) {
+            return Ok(spec);
         }
-        Ok(project.index.export_of_any_package(project.graph(), target, module_folder, import_path)?)
+        let plan = project.index.plan_that_imports(project.graph(), &target, module_folder, import_path)?;
+        self.plans.add(plan, &project.index.cache);
+        Ok(self.plans.export_spec(import_path, &target).unwrap_or_default())
     }
 }
