@@ -31,6 +31,7 @@ type jobRunner struct {
 	store         *exportdata.Store
 	importer      *exportdata.Importer // for the jobs that are not isolated
 	minBatchBytes int
+	send          func(message any) // writes a line to gosight
 }
 
 func newJobRunner(store *exportdata.Store) *jobRunner {
@@ -80,6 +81,9 @@ func (runner *jobRunner) checkUnit(j *job) (*reply, error) {
 		sources = append(sources, s)
 	}
 	r := &reply{Unit: j.Unit, Outline: hex.EncodeToString(outlineHash.Sum(nil))}
+	if j.AnnounceOutline {
+		runner.send(reply{Unit: j.Unit, AnnouncedOutline: r.Outline})
+	}
 	needsExport := j.Export && r.Outline != j.KnownOutline
 
 	var result *checkResult

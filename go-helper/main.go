@@ -79,9 +79,13 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"gosight/helper/exportdata"
 )
+
+// idleBeforeCollection is how long after its last job a helper takes itself to be idle.
+const idleBeforeCollection = 100 * time.Millisecond
 
 func main() {
 	objects := flag.String("objects", "", "folder that holds export data under its SHA-256")
@@ -128,8 +132,12 @@ func serve(in io.Reader, out io.Writer, store *exportdata.Store) error {
 			os.Exit(1)
 		}
 	}
+	runner.send = send
 	send(greeting{Protocol: protocolVersion})
 
+	// A helper that waits for the next edit frees its garbage, so that the next
+	// check reuses that memory and does not wait for the kernel to supply more.
+	collection := time.AfterFunc(time.Hour, runtime.GC)
 	jobs := json.NewDecoder(bufio.NewReaderSize(in, 1<<16))
 	for {
 		j := new(job)
@@ -139,7 +147,13 @@ func serve(in io.Reader, out io.Writer, store *exportdata.Store) error {
 			return err
 		}
 		store.Register(j.Known)
-		go func() { send(runner.runRecovering(j)) }()
+		collection.Stop()
+		go func() {
+			send(runner.runRecovering(j))
+			if j.Isolate {
+				collection.Reset(idleBeforeCollection)
+			}
+		}()
 	}
 }
 

@@ -60,6 +60,8 @@ type job struct {
 	// KnownOutline is the reply.Outline of export data that gosight already
 	// has. If the outline is unchanged, no export data is written.
 	KnownOutline string `json:"known_outline"`
+	// AnnounceOutline asks for a reply.AnnouncedOutline before the check begins.
+	AnnounceOutline bool `json:"announce_outline"`
 	// PreviousExport asks for reply.ChangedNames. It is the digest of export data of an earlier version of the unit.
 	PreviousExport string `json:"previous_export"`
 	// Isolate asks to decode only what the files use of their imports, for this
@@ -91,6 +93,9 @@ type jobFile struct {
 // A reply is the result of one job. Replies are sent as jobs finish, in any order.
 type reply struct {
 	Unit int `json:"unit"`
+	// AnnouncedOutline is the Outline that the job's real reply will have, which is
+	// still to come. With it, gosight can start the check of the package's tests.
+	AnnouncedOutline string `json:"announced_outline,omitempty"`
 	// Failure says why the job could not run: an I/O error or a panic, not an
 	// error in the checked code. If Failure is set, Unit is the only other field
 	// that is set.

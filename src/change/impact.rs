@@ -12,7 +12,7 @@ use crate::model::{DeclKind, Posting, ResolutionRule, SymbolId};
 use crate::project::Project;
 
 /// Returns an edge to `method` from each place that converts its receiver type to an interface which requires it.
-fn conversion_edges<'g>(refs: &RefGraph<'g>, method: &SymbolId) -> Result<Vec<Edge<'g>>> {
+fn conversion_edges<'g>(refs: &RefGraph<'g>, method: &SymbolId) -> Result<Vec<Edge>> {
     let (graph, mut edges) = (refs.graph, Vec::new());
     let Some(node) = refs.find(method) else { return Ok(edges) };
     for file in graph.lookup([Posting::Satisfies(method.identifier())])? {

@@ -76,7 +76,7 @@ impl<'a> CallContext<'a> {
         let (index, snapshot) = self.snapshot(request)?;
         Ok(match self.server {
             Some(server) => Project::cached(index, snapshot, server.derived),
-            None => Project::new(index, snapshot),
+            None => Project::new(index.with_files_of(&snapshot), snapshot),
         })
     }
 

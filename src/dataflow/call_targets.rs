@@ -196,7 +196,7 @@ impl<'g> Program<'g> {
             if self.body(body).kind != BodyKind::Declared || self.cancel.is_cancelled() {
                 return Vec::new();
             }
-            let edges = self.call_graph.calls.borrow().direct_calls_to(self.function(body));
+            let edges = self.call_graph.calls.borrow_mut().direct_calls_to(self.function(body));
             let mut edges = self.ok_or_record(edges).unwrap_or_default();
             edges.retain(|edge| edge.rule != ResolutionRule::SyntaxName && self.may_affect(edge.file, body));
             self.preload(edges.iter().map(|edge| edge.file));

@@ -4,6 +4,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Result;
 use super::conditional_reach::{Condition, Conditions};
 use super::ref_graph::{Edge, EdgeKind, FlowNodes, NodeId, RefGraph, RefNode};
 use crate::model::{DeclKind, FlowBasis, Precision, SymbolId, TypeFlow, ValueSet};
@@ -31,7 +32,7 @@ impl<'a, 'g> CallConditions<'a, 'g> {
         conditions: Conditions<'a, 'g>,
         solution: &'a TypeFlow,
         is_met: impl Fn(NodeId, FlowBasis) -> bool,
-    ) -> Self {
+    ) -> Result<Self> {
         let refs = conditions.refs;
         let nodes = FlowNodes::new(refs, solution);
         let mut this =
@@ -39,10 +40,10 @@ impl<'a, 'g> CallConditions<'a, 'g> {
         // Calls with the same targets share a condition.
         let mut by_targets: FxHashMap<ValueSet, Condition> = FxHashMap::default();
         let mut implicit_targets = FxHashSet::default();
-        for file in refs.files() {
+        for (file, uses) in refs.files_with_uses()? {
             let Some(sites) = solution.sites_in(&refs.graph.file(file.file).path) else { continue };
             let mut has_call = vec![false; sites.len()];
-            for call in &file.uses.calls {
+            for call in &uses.calls {
                 if let Some(index) = call.site.index().filter(|&index| index < sites.len())
                     && let Some(node) = file.node_at(call.pos())
                 {
@@ -62,7 +63,7 @@ impl<'a, 'g> CallConditions<'a, 'g> {
         }
         let implicit = implicit_targets.into_iter().flat_map(|targets| this.functions_in(targets));
         this.called_implicitly = implicit.map(|(function, _)| function).collect();
-        this
+        Ok(this)
     }
 
     /// Returns the nodes of a set's values. Those that only a client passes are left out, since no client is in a test.
@@ -76,16 +77,15 @@ impl<'a, 'g> CallConditions<'a, 'g> {
     }
 
     /// Returns what dependencies are handed in the graph's files, each with the symbol that takes it.
-    pub fn handoffs(&self) -> FxHashSet<(&'g SymbolId, ValueSet)> {
+    pub fn handoffs(&self) -> Result<FxHashSet<(&'g SymbolId, ValueSet)>> {
         let (refs, mut handoffs) = (self.conditions.refs, FxHashSet::default());
-        for file in refs.files() {
+        for (file, uses) in refs.files_with_uses()? {
             let path = &refs.graph.file(file.file).path;
-            for row in &file.uses.external_args {
-                handoffs
-                    .extend(self.solution.site(path, row.site).map(|site| (&file.uses[row.recipient], site.callbacks)));
+            for row in &uses.external_args {
+                handoffs.extend(self.solution.site(path, row.site).map(|site| (&uses[row.recipient], site.callbacks)));
             }
         }
-        handoffs
+        Ok(handoffs)
     }
 
     /// Puts its condition on each edge that only makes a function available, unless `is_exempt` accepts the edge.

@@ -8,6 +8,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
+use super::direct_calls::DirectCalls;
 use super::dispatch::layers::{LayeredTargets, basis_among};
 use super::dispatch::{DispatchResolver, DispatchTargets, Evidence, FlowSource, types_with_method};
 use super::implements::{method_sets_by_posting, satisfies};
@@ -157,6 +158,8 @@ pub struct CallFinder<'g> {
     files_by_path: OnceCell<FxHashMap<&'g str, FileId>>,
     /// The results of [`Self::methods_named`].
     methods_by_name: FxHashMap<&'g str, Vec<SymbolId>>,
+    /// Kept because a search may ask for the callers of every function of a large file.
+    direct_calls: FxHashMap<FileId, DirectCalls<'g>>,
     /// How many of the calls that [`Self::calls_from`] has examined may have targets that no returned edge shows. These
     /// are the calls of function values, and the calls of methods on values of unknown type.
     pub unresolved_call_count: usize,
@@ -177,6 +180,7 @@ impl<'g> CallFinder<'g> {
             finds_literals: false,
             files_by_path: OnceCell::new(),
             methods_by_name: FxHashMap::default(),
+            direct_calls: FxHashMap::default(),
             unresolved_call_count: 0,
         }
     }
@@ -238,22 +242,12 @@ impl<'g> CallFinder<'g> {
     }
 
     /// Returns the calls that name a symbol, and the interface calls that are proved to reach it.
-    pub fn direct_calls_to(&self, id: &SymbolId) -> Result<Vec<CallEdge<'g>>> {
+    pub fn direct_calls_to(&mut self, id: &SymbolId) -> Result<Vec<CallEdge<'g>>> {
         let graph = self.graph;
         let mut edges = Vec::new();
         for (file, uses) in graph.read_parts(graph.lookup([Posting::Refers(id)])?, Graph::uses)? {
-            let Some(target) = uses.find_string(id) else { continue };
-            // Match calls by the reference at their position: the call of a variable or a field records only a
-            // signature.
-            let references = uses.refs.iter().filter(|row| row.target == target && row.role == RefRole::Call);
-            let rule_at: FxHashMap<_, _> = references.map(|row| (row.pos(), row.rule)).collect();
-            for site in CallSite::all_in(file, uses) {
-                if site.call().devirtualized == target {
-                    edges.push(CallEdge::new(graph, site, id, ResolutionRule::Devirtualized));
-                } else if let Some(&rule) = rule_at.get(&site.call().pos()) {
-                    edges.push(CallEdge::new(graph, site, id, rule));
-                }
-            }
+            let calls = self.direct_calls.entry(file).or_insert_with(|| DirectCalls::new(file, uses));
+            edges.extend(calls.to(id).iter().map(|&(site, rule)| CallEdge::new(graph, site, id, rule)));
         }
         Ok(edges)
     }

@@ -4,13 +4,14 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Result;
 use super::call_conditions::leads_to_method_of_type;
 use super::conditional_reach::Conditions;
 use super::reach::escaping_with;
 use super::ref_graph::NodeId;
 use crate::model::{DeclKind, walk};
 
-pub fn require_conversions(conditions: &mut Conditions) {
+pub fn require_conversions(conditions: &mut Conditions) -> Result<()> {
     let refs = conditions.refs;
     let methods = refs.methods_by_type();
     // A conversion in the declaration of a type or a named variable takes effect wherever that is used.
@@ -20,9 +21,9 @@ pub fn require_conversions(conditions: &mut Conditions) {
         })
     };
     let (mut sites, mut always_converted) = (Vec::new(), Vec::new());
-    for file in refs.files() {
-        for row in &file.uses.conversions {
-            let Some(ty) = refs.find(&file.uses[row.ty]) else { continue };
+    for (file, uses) in refs.files_with_uses()? {
+        for row in &uses.conversions {
+            let Some(ty) = refs.find(&uses[row.ty]) else { continue };
             match file.node_at(row.pos()).filter(|&node| runs_only_if_reached(node)) {
                 Some(node) => sites.push((node, ty)),
                 None => always_converted.push(ty),
@@ -48,4 +49,5 @@ pub fn require_conversions(conditions: &mut Conditions) {
             conditions.require(index, condition);
         }
     }
+    Ok(())
 }

@@ -9,6 +9,7 @@ pub mod call_search; // follows calls to a depth
 pub mod calls; // the callers and callees of one declaration
 pub mod conditional_reach; // the tests that reach each node, when edges have conditions
 pub mod conversion_conditions; // a type's methods count once a test puts it in an interface
+mod direct_calls; // the calls of one file, by callee
 pub mod dispatch; // the possible targets of interface calls and calls of function values
 mod error; // why a traversal could not finish
 pub mod fan_in; // how many declarations and packages call each function

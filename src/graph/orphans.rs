@@ -155,7 +155,7 @@ impl LivenessGraph {
         for edge in refs.edges() {
             nodes[edge.from].successors.push(edge.to as u32);
         }
-        for (from, to) in [required_method_edges(&refs), example_edges(&refs)].concat() {
+        for (from, to) in [required_method_edges(&refs)?, example_edges(&refs)].concat() {
             nodes[from].successors.push(to as u32);
         }
         Ok(Self { nodes, roots: named_by_directives.chain(entry_points.map(|(node, _)| node)).collect() })
@@ -165,12 +165,12 @@ impl LivenessGraph {
 /// Returns edges to the methods that must exist even if they are never called. These are the methods that make a
 /// conversion, an assertion or an instantiation compile, and the `Lock` and `Unlock` of an empty struct, which make
 /// `go vet` report copies of it.
-fn required_method_edges(refs: &RefGraph) -> Vec<(NodeId, NodeId)> {
+fn required_method_edges(refs: &RefGraph) -> Result<Vec<(NodeId, NodeId)>> {
     let mut edges = Vec::new();
-    for file_nodes in refs.files() {
-        for satisfaction in file_nodes.uses.satisfactions.iter().filter(|row| !row.provided.is_empty()) {
+    for (file_nodes, uses) in refs.files_with_uses()? {
+        for satisfaction in uses.satisfactions.iter().filter(|row| !row.provided.is_empty()) {
             if let Some(from) = file_nodes.node_at(satisfaction.pos())
-                && let Some(method) = refs.find(&file_nodes.uses[satisfaction.provided])
+                && let Some(method) = refs.find(&uses[satisfaction.provided])
             {
                 edges.push((from, method));
             }
@@ -192,7 +192,7 @@ fn required_method_edges(refs: &RefGraph) -> Vec<(NodeId, NodeId)> {
             edges.extend([(ty, lock), (ty, unlock)]);
         }
     }
-    edges
+    Ok(edges)
 }
 
 /// Returns an edge from each example function to the symbols in its name, such as `T` and `T.M` for `ExampleT_M`.

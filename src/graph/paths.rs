@@ -42,7 +42,7 @@ struct PathCost {
 /// targets), the edges into and out of that node are merged into one.
 #[derive(Clone, Debug)]
 pub struct ChainHop<'g> {
-    pub edge: Edge<'g>,
+    pub edge: Edge,
     /// The symbol that is called or, if a function literal is called, the declaration around it.
     pub symbol: Symbol<'g>,
     /// The callee is a function literal.
@@ -148,7 +148,7 @@ impl<'a, 'g> ChainSearch<'a, 'g> {
     }
 
     /// Turns the edges of a path into calls, joining the two edges on either side of a dispatch node.
-    fn chain_of(&self, edges: &[Edge<'g>], cost: PathCost) -> Option<CallChain<'g>> {
+    fn chain_of(&self, edges: &[Edge], cost: PathCost) -> Option<CallChain<'g>> {
         let refs = self.refs;
         let mut hops: Vec<ChainHop> = Vec::new();
         // The edge into a dispatch node, until the edge that leaves the node is reached.
@@ -188,7 +188,7 @@ impl<'a, 'g> ChainSearch<'a, 'g> {
         goals: &FxHashSet<NodeId>,
         banned: &[Endpoints],
         cost: PathCost,
-    ) -> Result<Option<(Vec<Edge<'g>>, PathCost)>> {
+    ) -> Result<Option<(Vec<Edge>, PathCost)>> {
         let refs = self.refs;
         let start_set: FxHashSet<_> = starts.iter().copied().collect();
         let starts_in_tests = starts.iter().any(|&start| self.is_test_code(start));

@@ -4,13 +4,16 @@
 //! `main` packages, unless it is a well-known system tool. If production code starts the program, only the tests that
 //! reach that code by static calls count, since nearly every test reaches some such code by references.
 
+use std::cell::OnceCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reach::{self, ReachDistance};
-use super::ref_graph::{FileNodes, NodeId, RefGraph};
+use super::ref_graph::{NodeId, RefGraph};
 use super::{Result, Symbol};
 use crate::model::{
-    ArgKind, BlindSpot, BlindSpotKind, CancelToken, DeclKind, PackageIndex, Ref, RefRole, has_domain, import_closure,
+    ArgKind, BlindSpot, BlindSpotKind, CancelToken, DeclKind, FileUses, PackageIndex, Ref, RefRole, SymbolId,
+    has_domain, import_closure,
 };
 use crate::store::Graph;
 
@@ -69,28 +72,41 @@ pub fn any_program_reaches(
     linked_into_programs(graph).into_iter().any(|package| reaching.contains(&package) || is_changed(package))
 }
 
+/// How a reference to some symbol may start a program.
+#[derive(Clone, Copy)]
+enum Launcher {
+    /// One of [`EXEC_FUNCTIONS`], with the index of the argument that names the program.
+    Function(usize),
+    /// The symbol starts a program of unknown name if it is used in this role.
+    UsedAs(RefRole),
+}
+
+fn launcher(graph: &Graph, id: &SymbolId, is_test_support: bool) -> Option<Launcher> {
+    if let Some(&(_, name_index)) = EXEC_FUNCTIONS.iter().find(|(known, _)| **known == **id) {
+        Some(Launcher::Function(name_index))
+    } else if **id == *"os/exec::Cmd" {
+        Some(Launcher::UsedAs(RefRole::Literal))
+    } else if is_test_support && may_run_programs(graph, id.package()) {
+        Some(Launcher::UsedAs(RefRole::Call))
+    } else {
+        None
+    }
+}
+
 /// Returns the name of the program that a reference starts, which is empty if the name is not a constant. Returns
 /// `None` if the reference starts no program.
-fn launched_program<'g>(
-    graph: &Graph,
-    file_nodes: &FileNodes<'g>,
-    reference: &Ref,
-    is_test_support: bool,
-) -> Option<&'g str> {
-    let (uses, target) = (file_nodes.uses, &file_nodes.uses[reference.target]);
-    if let Some((_, name_index)) = EXEC_FUNCTIONS.iter().find(|(id, _)| **id == **target) {
-        let call = uses.calls.iter().find(|call| call.target == reference.target && call.pos() == reference.pos());
-        return match call.and_then(|call| uses.args_of(call).get(*name_index)) {
-            Some(name) if name.kind == ArgKind::Constant => Some(&uses[name.value]),
-            _ => Some(""),
-        };
+fn launched_program<'g>(uses: &'g FileUses, reference: &Ref, launcher: Launcher) -> Option<&'g str> {
+    match launcher {
+        Launcher::Function(name_index) => {
+            let call = uses.calls.iter().find(|call| call.target == reference.target && call.pos() == reference.pos());
+            match call.and_then(|call| uses.args_of(call).get(name_index)) {
+                Some(name) if name.kind == ArgKind::Constant => Some(&uses[name.value]),
+                _ => Some(""),
+            }
+        }
+        Launcher::UsedAs(role) if role == reference.role => Some(""),
+        Launcher::UsedAs(_) => None,
     }
-    let is_cmd_literal = reference.role == RefRole::Literal && **target == *"os/exec::Cmd";
-    if is_cmd_literal || is_test_support && reference.role == RefRole::Call && may_run_programs(graph, target.package())
-    {
-        return Some("");
-    }
-    None
 }
 
 /// Reports whether a package is a third-party library that imports `os/exec`. That is how the libraries that start
@@ -107,12 +123,16 @@ pub fn launches<'g>(refs: &RefGraph<'g>, cancel: CancelToken) -> Result<Vec<Prog
     let graph = refs.graph;
     let in_programs = linked_into_programs(graph);
     let mut launches: Vec<ProgramLaunch> = Vec::new();
-    for file_nodes in refs.files() {
+    for (file_nodes, uses) in refs.files_with_uses()? {
         let file = graph.file(file_nodes.file);
         let is_test_support = file.test || file.package.is_none_or(|package| !in_programs.contains(&package));
         let mut launch_by_node: FxHashMap<NodeId, usize> = FxHashMap::default();
-        for reference in &file_nodes.uses.refs {
-            let Some(name) = launched_program(graph, file_nodes, reference, is_test_support) else { continue };
+        // Parallel to `uses.strings`, so that each symbol is looked up once.
+        let launchers = vec![OnceCell::new(); uses.strings.len()];
+        for reference in &uses.refs {
+            let look_up = || launcher(graph, &uses[reference.target], is_test_support);
+            let Some(launcher) = *launchers[reference.target.0 as usize].get_or_init(look_up) else { continue };
+            let Some(name) = launched_program(uses, reference, launcher) else { continue };
             let Some(node) = file_nodes.node_at(reference.pos()) else { continue };
             if SYSTEM_TOOLS.split_whitespace().any(|tool| tool == name) {
                 continue;
@@ -127,7 +147,7 @@ pub fn launches<'g>(refs: &RefGraph<'g>, cancel: CancelToken) -> Result<Vec<Prog
                     message,
                 };
                 let reads_own_executable =
-                    ["os::Args", "os::Executable"].iter().any(|id| file_nodes.uses.find_string(id).is_some());
+                    ["os::Args", "os::Executable"].iter().any(|id| uses.find_string(id).is_some());
                 let reruns_test_binary = is_test_support && name.is_empty() && reads_own_executable;
                 launches.push(ProgramLaunch {
                     blind_spot,

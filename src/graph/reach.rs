@@ -32,7 +32,8 @@ pub fn reach_graph<'g>(
 
     // A type escapes if its values can get into an interface.
     let exposed = refs.symbols().filter(|(_, symbol)| is_exposed(symbol)).map(|(node, _)| node);
-    let escaping = walk::reachable(refs.converted_types().chain(exposed), |&node| escaping_with(&refs, &methods, node));
+    let escaping =
+        walk::reachable(refs.converted_types()?.chain(exposed), |&node| escaping_with(&refs, &methods, node));
     // Unless every package type-checks, conversions may be missing, so every type is assumed to escape.
     let escapes = |ty: NodeId| graph.catalog.precision != Precision::Precise || escaping.contains(&ty);
 

@@ -28,8 +28,8 @@ pub fn tested_nodes(refs: &RefGraph, flow: &dyn FlowSource, cancel: CancelToken)
     let starts: Vec<_> = starts.map(|node| (node, FixedBitSet::from_iter([0]))).collect();
     let mut conditions = Conditions::new(refs);
     if CallConditions::apply_to(refs) && !tests.is_empty() {
-        require_conversions(&mut conditions);
-        conditions = require_calls(conditions, flow.solution()?, &tests);
+        require_conversions(&mut conditions)?;
+        conditions = require_calls(conditions, flow.solution()?, &tests)?;
     }
     Ok(conditions.propagate(&starts, cancel)?.iter().map(|tests| tests.contains(0)).collect())
 }
@@ -43,16 +43,16 @@ fn require_calls<'a, 'g>(
     conditions: Conditions<'a, 'g>,
     solution: &'a TypeFlow,
     tests: &[NodeId],
-) -> Conditions<'a, 'g> {
+) -> Result<Conditions<'a, 'g>> {
     let refs = conditions.refs;
     let called_back = functions_in(refs, solution, &FlowNodes::new(refs, solution), solution.called_back);
     let called_back: FxHashSet<_> = called_back.into_iter().map(|(node, _)| node).collect();
     let is_met = |function, basis| basis == FlowBasis::Traced || !called_back.contains(&function);
-    let mut calls = CallConditions::new(conditions, solution, is_met);
+    let mut calls = CallConditions::new(conditions, solution, is_met)?;
 
     let outside_setup = walk::reachable(tests.iter().copied(), |&node| refs.edges_from(node).map(|edge| edge.to));
     let mut calls_package = FxHashMap::default();
-    for (recipient, handed) in calls.handoffs() {
+    for (recipient, handed) in calls.handoffs()? {
         let condition = *calls_package.entry(recipient.package()).or_insert_with(|| calls.conditions.add());
         for (function, _) in calls.functions_in(handed) {
             let is_called = calls.is_called(function);
@@ -64,9 +64,9 @@ fn require_calls<'a, 'g>(
             calls.conditions.meet_at(edge.from, condition);
         }
     }
-    calls.require_calls(|edge| {
+    Ok(calls.require_calls(|edge| {
         called_back.contains(&edge.to) && (outside_setup.contains(&edge.from) || leads_to_method_of_type(refs, edge))
-    })
+    }))
 }
 
 /// Returns, for each node, the number of other declarations that use it in a call graph. A user names the node, calls

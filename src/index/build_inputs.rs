@@ -67,7 +67,7 @@ impl BuildInputs {
             }
         }
 
-        let plan = graph.meta::<PackageStructure>(PackageStructure::META_KEY)?.plan;
+        let plan = PackageStructure::read_plan(graph)?;
         for unit in plan.units.into_iter().filter(|unit| unit.kind == UnitKind::Dependency && !unit.is_immutable) {
             if scan.has_folder(&unit.folder) {
                 continue;

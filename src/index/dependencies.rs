@@ -30,7 +30,7 @@ pub struct DependencyFiles {
 impl DependencyFiles {
     /// Returns an entry for each dependency. The list is empty if the graph was built without the type checker.
     pub fn of(graph: &Graph) -> store::Result<Vec<Self>> {
-        let units = graph.meta::<PackageStructure>(PackageStructure::META_KEY)?.plan.units.into_iter();
+        let units = PackageStructure::UNITS.read(&graph.rows)?.into_iter();
         let dependencies = units.filter(|unit| unit.kind == UnitKind::Dependency);
         Ok(dependencies.map(|unit| Self { package: unit.id, folder: unit.folder, files: unit.files }).collect())
     }
@@ -52,10 +52,7 @@ impl<'a> DependencySources<'a> {
     /// Returns the dependencies that are `package` or that import it, directly or not. Returns `None` if the graph's
     /// list of packages cannot be loaded.
     fn dependencies_importing(&self, package: &str) -> Option<Vec<&Unit>> {
-        let plan = self
-            .plan
-            .get_or_init(|| Some(self.graph.meta::<PackageStructure>(PackageStructure::META_KEY).ok()?.plan))
-            .as_ref()?;
+        let plan = self.plan.get_or_init(|| PackageStructure::read_plan(self.graph).ok()).as_ref()?;
         let imports_package = plan.units_importing(|unit| *unit.id == *package);
         let units = plan
             .units

@@ -44,7 +44,7 @@ struct PackageFiles {
 impl<'a> BuiltDependencies<'a> {
     /// Returns the dependencies of `graph`, which was built from the files of `index`.
     pub fn of(index: &'a Index, graph: &'a Graph) -> store::Result<Self> {
-        let plan = graph.meta::<PackageStructure>(PackageStructure::META_KEY)?.plan;
+        let plan = PackageStructure::read_plan(graph)?;
         Ok(Self { root: &index.root, target: &graph.catalog.target, plan })
     }
 

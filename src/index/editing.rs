@@ -24,8 +24,7 @@ impl<'a> Index<'a> {
 
     /// Returns the plan that `graph` was built from, with its results.
     pub fn checked_plan_of(graph: &Graph) -> Result<CheckedPlan, Error> {
-        let PackageStructure { plan, .. } = graph.meta(PackageStructure::META_KEY)?;
-        let BuildState { units: results, .. } = graph.meta(BuildState::META_KEY)?;
+        let (plan, results) = (PackageStructure::read_plan(graph)?, BuildState::UNITS.read(&graph.rows)?);
         Ok(CheckedPlan { target: graph.catalog.target.clone(), plan, results })
     }
 

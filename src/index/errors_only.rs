@@ -30,7 +30,7 @@ impl Index<'_> {
         let mut scan = self.files().clone();
         let mut plan = self.plan_for_check(unedited, graph, &mut scan, target, scope)?;
         check_importing_dependencies(&mut plan, &scan, edited);
-        let BuildState { units, .. } = graph.meta(BuildState::META_KEY)?;
+        let units = BuildState::UNITS.read(&graph.rows)?;
         let run =
             oracle::check(&oracle, &plan, &scan, PreviousResults { results: &units, ..PreviousResults::default() })?;
         Ok((plan, run))

@@ -11,9 +11,10 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    BuildTarget, FileRole, Module, Package, PackageId, PackageIndex, codec, has_domain, join_path, relative_to,
+    BuildTarget, FileRole, Module, Package, PackageId, PackageIndex, codec, folder_of, has_domain, join_path,
+    relative_to,
 };
-use crate::oracle::{CheckPlan, Unit, UnitKind};
+use crate::oracle::{CheckPlan, EditedFolder, Unit, UnitKind};
 use crate::repo::{self, Entry, EntryKind, Header, Modules, Root, Scan};
 
 /// A file's place in the layout.
@@ -90,7 +91,7 @@ struct PartialPackage {
     test_imports: BTreeSet<PackageId>,
 }
 
-struct LayoutBuilder<'a> {
+pub struct LayoutBuilder<'a> {
     modules: &'a Modules,
     /// The package id of each folder in the graph.
     ids: &'a BTreeMap<String, PackageId>,
@@ -105,16 +106,14 @@ struct LayoutBuilder<'a> {
     files: Vec<(Option<PackageId>, PlacedFile)>,
 }
 
-impl Layout {
-    /// Reads the header of each Go and assembly file in the folders that are the keys of `ids`, and returns the layout.
-    /// The plan may be empty, as it is without a Go toolchain.
+impl<'a> LayoutBuilder<'a> {
+    /// Starts the layout of the folders that are the keys of `ids`. The plan may be empty, as it is without a Go
+    /// toolchain.
     pub fn new(
-        root: &Root,
-        scan: &Scan,
-        modules: &Modules,
-        ids: &BTreeMap<String, PackageId>,
-        target: &BuildTarget,
-        plan: &CheckPlan,
+        modules: &'a Modules,
+        ids: &'a BTreeMap<String, PackageId>,
+        target: &'a BuildTarget,
+        plan: &'a CheckPlan,
     ) -> Self {
         let mut builder = LayoutBuilder {
             modules,
@@ -132,10 +131,15 @@ impl Layout {
         for folder in ids.keys() {
             builder.folders_by_import_path.entry(modules.import_path(folder)).or_default().push(folder);
         }
+        builder
+    }
+
+    /// Reads the header of each Go and assembly file, and returns the layout.
+    pub fn build(mut self, root: &Root, scan: &Scan) -> Layout {
         let entries: Vec<_> = scan
             .entries()
             .filter(|(folder, entry)| {
-                matches!(entry.kind, EntryKind::Go | EntryKind::Assembly) && ids.contains_key(*folder)
+                matches!(entry.kind, EntryKind::Go | EntryKind::Assembly) && self.ids.contains_key(*folder)
             })
             .collect();
         let header = |(folder, entry): &(&str, &Entry)| {
@@ -143,10 +147,10 @@ impl Layout {
         };
         let headers: Vec<_> = entries.par_iter().map(header).collect();
         for ((folder, entry), header) in entries.into_iter().zip(headers) {
-            builder.add_file(folder, entry, &header);
+            self.add_file(folder, entry, &header);
         }
         for (folder, _) in scan.unlisted() {
-            builder.files.push((
+            self.files.push((
                 None,
                 PlacedFile {
                     path: folder.to_owned(),
@@ -158,12 +162,46 @@ impl Layout {
                 },
             ));
         }
-        builder.add_dependencies();
-        builder.finish()
+        self.add_dependencies();
+        self.finish()
     }
-}
 
-impl LayoutBuilder<'_> {
+    /// Returns the layout without reading any file. The scan and the plan may differ from those of `old` only in the Go
+    /// files of the `edited` folders.
+    pub fn after_edits(mut self, scan: &Scan, old: Layout, edited: &[EditedFolder]) -> Layout {
+        let is_edited = |folder: &str| edited.iter().any(|edited| edited.path == folder);
+        let id_of = |index: &PackageIndex| old.packages[index.as_usize()].id.clone();
+        for package in
+            old.packages.iter().filter(|package| package.folder.as_deref().is_some_and(|folder| !is_edited(folder)))
+        {
+            let (imports, test_imports) = (package.imports.iter().map(id_of), package.test_imports.iter().map(id_of));
+            for id in imports.clone().chain(test_imports.clone()) {
+                self.packages.entry(id).or_default();
+            }
+            let partial = PartialPackage {
+                package: package.clone(),
+                imports: imports.collect(),
+                test_imports: test_imports.collect(),
+            };
+            self.packages.insert(package.id.clone(), partial);
+        }
+        for file in old.files {
+            let is_replaced = file.role == FileRole::Api || file.header.is_some() && is_edited(folder_of(&file.path));
+            if !is_replaced {
+                let unit = self.unit_by_path.get(&file.path).copied();
+                self.files.push((file.package.as_ref().map(id_of), PlacedFile { unit, ..file }));
+            }
+        }
+        for folder in edited {
+            let entries = scan.entries_in(&folder.path).iter().filter(|entry| entry.kind == EntryKind::Go);
+            for (entry, file) in entries.zip(&folder.files) {
+                self.add_file(&folder.path, entry, &file.header);
+            }
+        }
+        self.add_dependencies();
+        self.finish()
+    }
+
     /// Adds a Go or assembly file. If the file is compiled, also adds its package and its imports.
     fn add_file(&mut self, folder: &str, entry: &Entry, header: &Header) {
         let (path, is_test) = (join_path(folder, &entry.name), entry.name.ends_with("_test.go"));

@@ -145,7 +145,7 @@ impl LiveIndex {
         }
         let (graph, provenance) = self.index.stored().ok().flatten()?;
         let mut new_scan = scan.clone();
-        if let Ok(structure) = graph.meta::<PackageStructure>(PackageStructure::META_KEY) {
+        if let Ok(structure) = PackageStructure::read_head(&graph) {
             new_scan.watch(&self.index.root, &structure.plan.watched);
         }
         if let Some(loaded) = &self.loaded {

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Error;
-use super::build_state::{FileRecord, PART_COUNT};
+use super::build_state::{FileRecord, PART_COUNT, package_digest};
 use super::degradation::Degradation;
 use super::layout::{Layout, PlacedFile};
 use super::parts::{self, PreparedOutline};
@@ -106,11 +106,11 @@ impl Merge<'_> {
             let (placed, package) = (&self.layout.files[index], file.package.unwrap_or_default().as_usize());
             let is_degraded = self.degradation.file_causes[index].is_some();
             file.is_type_checked = !is_degraded && file.role == FileRole::Source;
-            let result = placed.unit.map(|unit| &self.run.results[unit]).map(|result| (result.key, result.transient));
+            let result = placed.unit.map(|unit| &self.run.results[unit]);
             // Facts from the syntax resolver also depend on the declarations that it can see in other files.
             let resolver_context =
                 if is_degraded { Some((visible_hashes[package], &packages[package].id)) } else { None };
-            record.inputs_hash = codec::quick_hash(&(file.content_digest, file.role, result, resolver_context));
+            (record.inputs_hash, record.unit) = (FileRecord::hash_inputs(file, result, resolver_context), placed.unit);
             let old = self.previous.get(&*file.path);
             file.row = old.map_or(NO_ROW, |(old, _)| old.row);
             if let Some((old, old_record)) = old.filter(|(_, old)| old.inputs_hash == record.inputs_hash) {
@@ -326,38 +326,34 @@ impl Merged {
 
     /// Deletes the parts of removed files, gives each new file a row in the database, and writes the parts that
     /// changed.
-    pub fn write(&mut self, writer: &mut GraphWriter, previous: &PreviousFiles) -> Result<(), Error> {
+    pub fn write(&mut self, writer: &mut GraphWriter, previous: &PreviousFiles) {
         let used_rows: FxHashSet<u32> = self.files.iter().map(|file| file.row).collect();
         for (old, record) in previous.values().filter(|(old, _)| !used_rows.contains(&old.row)) {
             for (number, digest) in (0..).zip(&record.part_digests) {
                 if digest.is_some() {
-                    writer.put_part(old.row, number, None)?;
+                    writer.put_part(old.row, number, None);
                 }
             }
         }
         let mut free_rows = (0..).filter(|row| !used_rows.contains(row));
-        for (file, changes) in self.files.iter_mut().zip(&self.changes) {
+        for (file, changes) in self.files.iter_mut().zip(&mut self.changes) {
             let Some(changes) = changes else { continue };
             let old = previous.get(&*file.path);
             file.row = old.map(|(old, _)| old.row).or_else(|| free_rows.next()).unwrap_or_default();
-            for (number, change) in (0..).zip(changes.iter()) {
+            for (number, change) in (0..).zip(std::mem::take(&mut **changes)) {
                 match (change, old.and_then(|(_, record)| record.part_digests[number as usize])) {
                     (PartChange::Put(part), stored) if stored != Some(part.digest) => {
-                        writer.put_part(file.row, number, Some(part))?
+                        writer.put_part(file.row, number, Some(*part))
                     }
-                    (PartChange::Remove, Some(_)) => writer.put_part(file.row, number, None)?,
+                    (PartChange::Remove, Some(_)) => writer.put_part(file.row, number, None),
                     _ => {}
                 }
             }
         }
-        Ok(())
     }
 
-    /// Returns a digest of each package's facts, then one for the files in no package.
-    ///
-    /// Equal source trees must give equal digests, however they were built. So the digests leave out the messages that
-    /// say why a file is degraded, which may contain paths of this machine. `old_digests` holds the previous graph's
-    /// digests if it has the same layout, and is otherwise empty.
+    /// Returns a digest of each package's facts, then one for the files in no package. `old_digests` holds the previous
+    /// graph's digests if it has the same layout, and is otherwise empty.
     pub fn package_digests(&self, old_digests: &[Digest]) -> Vec<Digest> {
         let digest = |index: usize| {
             let package = if index < self.packages.len() { Some(PackageIndex::new(index)) } else { None };
@@ -365,30 +361,9 @@ impl Merged {
                 ..self.files.partition_point(|file| file.package <= package);
             match old_digests.get(index) {
                 Some(&old) if self.changes[files.clone()].iter().all(Option::is_none) => old,
-                _ => self.package_digest(files, self.packages.get(index)),
+                _ => package_digest(self.packages.get(index), &self.files[files.clone()], &self.records[files]),
             }
         };
         (0..self.packages.len() + 1).into_par_iter().with_min_len(256).map(digest).collect()
-    }
-
-    /// Returns the digest of one package, whose files are the given range of [`Self::files`].
-    fn package_digest(&self, files: std::ops::Range<usize>, package: Option<&Package>) -> Digest {
-        let facts = self.files[files.clone()].iter().zip(&self.records[files]);
-        let facts: Vec<_> = facts
-            .map(|(file, record)| {
-                (
-                    &file.path,
-                    file.role,
-                    file.generated,
-                    file.is_type_checked,
-                    file.problem.is_some(),
-                    &record.part_digests,
-                )
-            })
-            .collect();
-        Digest::of(&(
-            package.map(|package| (&package.id, &package.name, &package.imports, &package.test_imports)),
-            facts,
-        ))
     }
 }

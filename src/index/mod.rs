@@ -10,6 +10,7 @@
 
 mod account; // says of each Go file whether it was checked, skipped or missed
 mod api; // compares the exported API of two graphs
+mod body_edits; // a refresh whose cost does not grow with the repository
 mod build_inputs; // says how `go build` uses a file that is not the repository's Go source
 mod build_state; // the stored records of how a graph was built
 mod degradation; // finds the files that did not type-check, and why
@@ -128,6 +129,8 @@ pub struct Snapshot {
     pub state: GraphState,
     /// The work of the refresh that made `graph`. It is filled in only when a command refreshes the stored graph.
     pub stats: RefreshStats,
+    /// The files that `graph` was found to match, if a command has just scanned them.
+    files: Option<Arc<Scan>>,
 }
 
 impl Snapshot {
@@ -237,6 +240,14 @@ impl<'a> Index<'a> {
         }
     }
 
+    /// Makes [`Self::files`] the files that a snapshot of this index was made from, which saves scanning them again.
+    pub fn with_files_of(self, snapshot: &Snapshot) -> Self {
+        match &snapshot.files {
+            Some(files) => Self { files: files.clone().into(), ..self },
+            None => self,
+        }
+    }
+
     /// Returns the cancellation token of the index's progress sink.
     pub fn cancel_token(&self) -> CancelToken<'a> {
         CancelToken::of(self.progress)
@@ -320,7 +331,7 @@ impl<'a> Index<'a> {
                 {
                     self.folder.save_stamps(&lock, &scan);
                 }
-                Ok(new_snapshot(graph, Freshness::Current, AttemptOutcome::NotNeeded.into()))
+                Ok(Snapshot { files: Some(scan.into()), ..Snapshot::of(graph, Freshness::Current) })
             }
             (GraphRequest::Recheck, stored) => {
                 scan.update(&self.root, Trust::Nothing);
@@ -412,5 +423,5 @@ fn new_snapshot(graph: impl Into<Arc<Graph>>, freshness: Freshness, refresh: Att
         graph_fingerprint: catalog.graph_fingerprint,
         target: catalog.target.clone(),
     };
-    Snapshot { graph, state, stats: RefreshStats::default() }
+    Snapshot { graph, state, stats: RefreshStats::default(), files: None }
 }

@@ -90,7 +90,7 @@ impl Index<'_> {
         graph: &Graph,
         reduce: impl Fn(&Graph) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
-        let (scan, build_state) = (self.files(), graph.meta::<BuildState>(BuildState::META_KEY)?);
+        let (scan, build_state) = (self.files(), BuildState::read(graph)?);
         let sources =
             graph.catalog.files.iter().zip(&build_state.files).filter(|(file, _)| file.role == FileRole::Source);
         let hash_by_content: FxHashMap<_, _> =
@@ -126,7 +126,7 @@ impl Index<'_> {
                 return Ok(reduced);
             }
             let platform_graph = self.graph_for(target, scope)?;
-            let plan = platform_graph.meta::<PackageStructure>(PackageStructure::META_KEY)?.plan;
+            let plan = PackageStructure::read_plan(&platform_graph)?;
             let mut provenance: Provenance = platform_graph.meta(Provenance::META_KEY)?;
             // Cross-compiling with cgo fails until CC names a suitable compiler. That changes the key, so never retry.
             let own_target = &graph.catalog.target;

@@ -130,12 +130,13 @@ impl Index<'_> {
                     outcome: AttemptOutcome::Succeeded,
                     diagnostic: rebuilt_because.map(|cause| format!("rebuilt because {cause}")).unwrap_or_default(),
                 };
-                let mut snapshot = Snapshot { stats, ..new_snapshot(*graph, Freshness::Current, refresh) };
+                let mut snapshot =
+                    Snapshot { stats, files: Some(scan.into()), ..new_snapshot(*graph, Freshness::Current, refresh) };
                 snapshot.state.persistence = match &lock {
                     Ok(_) => AttemptOutcome::Succeeded.into(),
                     Err(cause) => Attempt::failed(cause),
                 };
-                drop_in_background((superseded, scan));
+                drop_in_background(superseded);
                 Ok(snapshot)
             }
             (Ok(Refreshed::Kept(cause)), Some((graph, _))) => {

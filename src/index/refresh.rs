@@ -6,6 +6,8 @@
 //!    type-checks the packages that the changes affect.
 //! 3. Merge the results of the tiers, file by file.
 //! 4. Write the changed facts (declarations, references and calls), and finish the graph on disk or in memory.
+//!
+//! If only function bodies have changed, `body_edits.rs` takes a shorter way to the same graph.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,7 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::build_state::{self, BuildState, ContextHashes, PackageStructure, Provenance};
 use super::degradation::Degradation;
 use super::edited_folders::edited_folders;
-use super::layout::{Layout, package_ids};
+use super::layout::{LayoutBuilder, package_ids};
 use super::merge::{Merge, Merged, PreviousFiles};
 use super::parts::{self, PreparedOutline};
 use super::variant::GraphVariant;
@@ -26,7 +28,7 @@ use crate::model::{
 };
 use crate::oracle::{self, CheckPlan, CheckRun, Oracle, PortablePlan, Toolchain};
 use crate::repo::{EntryKind, Modules, Scan};
-use crate::store::{Graph, GraphWriter, Lock};
+use crate::store::{Graph, GraphWriter, Lock, Publish};
 
 /// How long after a failure that the environment caused, such as a failed download, a query tries again.
 const RETRY_DELAY_SECONDS: u64 = 60;
@@ -85,49 +87,49 @@ impl Refresh<'_> {
         if self.variant.is_none() && !scan.has_go_files() {
             return Err(Error::NoGoFiles(index.root.path().to_owned()));
         }
-        std::thread::scope(|threads| {
-            // The writer starts by copying the base's database, so that runs while the files are analysed.
-            let writer =
-                threads.spawn(|| GraphWriter::new(&index.folder, self.lock, self.base.map(|(graph, _)| graph)));
-            let (structure, build_state) = self.load_base_state(scan)?;
-            let has_same_sources = self.base.is_some_and(|(_, provenance)| provenance.has_sources_of(scan));
-            let files = self.base.map_or(&[][..], |(graph, _)| &graph.catalog.files);
-            let previous: PreviousFiles = files
-                .iter()
-                .zip(&build_state.files)
-                .map(|(file, record)| (file.path.as_str(), (file, record)))
-                .collect();
-            let target =
-                self.variant.map_or_else(|| index.environment.target(self.settings), |variant| variant.target.clone());
-            let results = self.run_tiers(scan, &target, structure, &build_state, &previous)?;
-            if results.is_transient && has_same_sources && self.base_is_precise(&target, &results.structure) {
-                let first_cause = results.degradation.file_causes.into_iter().flatten().next();
-                return Ok(Refreshed::Kept(first_cause.unwrap_or_default()));
-            }
+        if let Some(refreshed) = self.after_body_edits(scan)? {
+            return Ok(refreshed);
+        }
+        let (structure, build_state) = self.load_base_state(scan)?;
+        let has_same_sources = self.base.is_some_and(|(_, provenance)| provenance.has_sources_of(scan));
+        let files = self.base.map_or(&[][..], |(graph, _)| &graph.catalog.files);
+        let previous: PreviousFiles =
+            files.iter().zip(&build_state.files).map(|(file, record)| (file.path.as_str(), (file, record))).collect();
+        let target =
+            self.variant.map_or_else(|| index.environment.target(self.settings), |variant| variant.target.clone());
+        let results = self.run_tiers(scan, &target, structure, &build_state, &previous)?;
+        if results.is_transient && has_same_sources && self.base_is_precise(&target, &results.structure) {
+            let first_cause = results.degradation.file_causes.into_iter().flatten().next();
+            return Ok(Refreshed::Kept(first_cause.unwrap_or_default()));
+        }
 
-            index.progress.stage("writing the graph", 0);
-            let merge = Merge {
-                root: &index.root,
-                cache: &index.cache,
-                scan,
-                layout: &results.structure.layout,
-                run: &results.run,
-                degradation: &results.degradation,
-                previous: &previous,
-            };
-            let mut merged = merge.run(&results.outlines)?;
-            if self.variant.is_none()
-                && !merged.files.iter().any(|file| matches!(file.role, FileRole::Source | FileRole::Unread))
-            {
-                return Err(Error::NothingSelected(target));
-            }
-            let mut writer = writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            merged.write(&mut writer, &previous)?;
-            let stats = refresh_stats(&merged, &results.run);
-            let graph = self.publish(writer, scan, target, results, merged, build_state)?;
-            index.cache.trim();
-            Ok(Refreshed::Built(Box::new(graph), stats))
-        })
+        index.progress.stage("writing the graph", 0);
+        let merge = Merge {
+            root: &index.root,
+            cache: &index.cache,
+            scan,
+            layout: &results.structure.layout,
+            run: &results.run,
+            degradation: &results.degradation,
+            previous: &previous,
+        };
+        let mut merged = merge.run(&results.outlines)?;
+        if self.variant.is_none()
+            && !merged.files.iter().any(|file| matches!(file.role, FileRole::Source | FileRole::Unread))
+        {
+            return Err(Error::NothingSelected(target));
+        }
+        let mut writer = GraphWriter::new(&index.folder, self.lock, self.base.map(|(graph, _)| graph));
+        merged.write(&mut writer, &previous);
+        let stats = refresh_stats(&merged, &results.run);
+        let graph = self.publish(writer, scan, target, results, merged, build_state)?;
+        index.cache.trim();
+        Ok(Refreshed::Built(Box::new(graph), stats))
+    }
+
+    /// Returns the code and the build inputs that a graph of `scan` lacks.
+    pub(super) fn gaps(&self, scan: &Scan) -> Vec<Gap> {
+        scan.gaps().iter().cloned().chain(self.index.environment.flag("overlay").map(Gap::GoOverlay)).collect()
     }
 
     /// Reports whether the graph is to include `folder`.
@@ -138,10 +140,7 @@ impl Refresh<'_> {
     /// Loads the base's records of how it was built, and sets `scan` to watch the same dependencies as the base did.
     fn load_base_state(&self, scan: &mut Scan) -> Result<(Option<PackageStructure>, BuildState), Error> {
         let Some((graph, _)) = self.base else { return Ok((None, BuildState::default())) };
-        let (structure, build_state) = rayon::join(
-            || graph.meta::<PackageStructure>(PackageStructure::META_KEY),
-            || graph.meta::<BuildState>(BuildState::META_KEY),
-        );
+        let (structure, build_state) = rayon::join(|| PackageStructure::read(graph), || BuildState::read(graph));
         let structure = structure?;
         scan.watch(&self.index.root, &structure.plan.watched);
         Ok((Some(structure), build_state?))
@@ -216,16 +215,16 @@ impl Refresh<'_> {
     /// Writes the catalog and the build records, and finishes the graph. `old_state` is the base's build state.
     fn publish(
         &self,
-        writer: GraphWriter,
+        mut writer: GraphWriter,
         scan: &Scan,
         target: BuildTarget,
         results: TierResults,
         merged: Merged,
         old_state: BuildState,
     ) -> Result<Graph, Error> {
-        let TierResults { structure, is_new_structure, run, degradation, is_transient, .. } = results;
+        let TierResults { mut structure, is_new_structure, run, degradation, is_transient, .. } = results;
         if is_new_structure {
-            writer.put_meta(PackageStructure::META_KEY, &structure)?;
+            structure.write(&mut writer)?;
         }
         // A missing `go` command needs no retry: installing it changes the build context, which causes a refresh.
         let should_retry = is_transient && self.index.environment.go.is_some();
@@ -237,10 +236,9 @@ impl Refresh<'_> {
             retry_at: if should_retry { Some(build_state::unix_seconds() + RETRY_DELAY_SECONDS) } else { None },
             built_at: std::time::SystemTime::now(),
         };
-        writer.put_meta(Provenance::META_KEY, &provenance)?;
+        writer.put_meta(Provenance::META_KEY, &provenance);
         let package_digests = merged.package_digests(if is_new_structure { &[] } else { &old_state.package_digests });
-        let mut gaps = scan.gaps().to_vec();
-        gaps.extend(self.index.environment.flag("overlay").map(Gap::GoOverlay));
+        let gaps = self.gaps(scan);
         let is_incomplete =
             merged.files.iter().any(|file| file.problem.is_some()) || gaps.iter().any(Gap::makes_incomplete);
         let catalog = Catalog {
@@ -254,10 +252,11 @@ impl Refresh<'_> {
             files: merged.files,
             gaps,
         };
-        let other_files = scan.entries().filter(|(_, entry)| matches!(entry.kind, EntryKind::Module | EntryKind::C));
-        let other_files = other_files.map(|(folder, entry)| (join_path(folder, &entry.name), entry.digest())).collect();
-        let build_state = BuildState { units: run.results, files: merged.records, package_digests, other_files };
-        let graph = writer.publish(catalog, self.settings, (BuildState::META_KEY, &build_state))?;
+        writer.put_meta(BuildState::OTHER_FILES, &build_state::other_files(scan));
+        let build_state = BuildState { units: run.results, files: merged.records, package_digests };
+        build_state.write(&mut writer)?;
+        let graph =
+            writer.publish(catalog, self.settings, if self.is_explicit { Publish::Whole } else { Publish::Changes })?;
         drop_in_background((
             old_state,
             build_state,
@@ -318,7 +317,7 @@ impl Refresh<'_> {
         };
         ids.retain(|folder, _| self.is_in_scope(folder));
         scan.watch(&index.root, &plan.watched);
-        let layout = Layout::new(&index.root, scan, &modules, &ids, target, &plan);
+        let layout = LayoutBuilder::new(&modules, &ids, target, &plan).build(&index.root, scan);
         (PackageStructure::new(scan, toolchain, plan, layout), true)
     }
 
@@ -354,8 +353,10 @@ impl Refresh<'_> {
             return None;
         }
         let (root, modules) = (&self.index.root, self.index.modules(scan));
-        let plan = stored.plan.after_edits(&edited_folders(root, scan, &stored.layout)?, target)?;
-        let layout = Layout::new(root, scan, &modules, &package_ids(scan, &modules), target, &plan);
+        let edited = edited_folders(root, scan, &stored.layout)?;
+        let plan = stored.plan.after_edits(&edited, target)?;
+        let ids = package_ids(scan, &modules);
+        let layout = LayoutBuilder::new(&modules, &ids, target, &plan).after_edits(scan, stored.layout, &edited);
         Some(PackageStructure::new(scan, stored.toolchain, plan, layout))
     }
 }

@@ -110,9 +110,9 @@ pub fn reads_dependencies(graph: &Graph) -> store::Result<bool> {
 /// Returns a digest of all that the solution of type flow depends on, for a graph with the `wanted` dependencies read.
 /// It covers no positions, so an edit that changes no flow leaves it equal.
 pub fn type_flow_key(graph: &Graph, wanted: &DependencySet) -> store::Result<Digest> {
-    let build_state: BuildState = graph.meta(BuildState::META_KEY)?;
+    let records = BuildState::FILES.read(&graph.rows)?;
     let mut files = Vec::new();
-    for (file, record) in graph.catalog.files.iter().zip(&build_state.files) {
+    for (file, record) in graph.catalog.files.iter().zip(&records) {
         if matches!(file.role, FileRole::Source | FileRole::Api) {
             let parts = [FileTypes::NUMBER, FileFlow::NUMBER].map(|part| &record.part_digests[part as usize]);
             files.push((&file.path, file.package, file.is_type_checked, parts));
@@ -123,9 +123,9 @@ pub fn type_flow_key(graph: &Graph, wanted: &DependencySet) -> store::Result<Dig
         packages.map(|package| (&package.id, &package.name, &package.imports, &package.test_imports)).collect();
     let mut shards = Vec::new();
     if !matches!(wanted, DependencySet::None) {
-        let structure: PackageStructure = graph.meta(PackageStructure::META_KEY)?;
+        let (structure, results) = (PackageStructure::read(graph)?, BuildState::UNITS.read(&graph.rows)?);
         let units = wanted_units(&structure, wanted).into_iter();
-        shards.extend(units.map(|unit| (structure.plan.units[unit].folder.clone(), build_state.units[unit].key)));
+        shards.extend(units.map(|unit| (structure.plan.units[unit].folder.clone(), results[unit].key)));
     }
     Ok(Digest::of(&(FORMAT_VERSION, env!("CARGO_PKG_VERSION"), files, packages, shards)))
 }
@@ -139,8 +139,8 @@ impl Index<'_> {
         detail: DependencyDetail,
     ) -> Result<JoinedGraph, Error> {
         let _span = tracing::info_span!("join_dependencies").entered();
-        let structure: PackageStructure = graph.meta(PackageStructure::META_KEY)?;
-        let results = graph.meta::<BuildState>(BuildState::META_KEY)?.units;
+        let structure = PackageStructure::read(graph)?;
+        let results = BuildState::UNITS.read(&graph.rows)?;
         let units = wanted_units(&structure, wanted);
         let mut bodies: Vec<Option<CheckedBodies>> =
             units.par_iter().map(|&unit| self.cache.get(bodies_key(&results[unit]))).collect();

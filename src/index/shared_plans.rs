@@ -48,7 +48,7 @@ impl Index<'_> {
         if *target != graph.catalog.target || context_hashes != self.environment.context_hashes(&settings) {
             return Ok(None);
         }
-        let PackageStructure { listing_hash, toolchain, plan, .. } = graph.meta(PackageStructure::META_KEY)?;
+        let PackageStructure { listing_hash, toolchain, plan, .. } = PackageStructure::read(graph)?;
         let is_valid = toolchain.is_ok() && !plan.transient && listing_hash == self.files().listing_hash();
         Ok(if is_valid { Some(plan) } else { None })
     }

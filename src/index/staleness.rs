@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 
-use super::build_state::{BuildState, PackageStructure, Provenance};
+use super::build_state::{BuildState, OtherFiles, PackageStructure, Provenance};
 use super::{Error, Index};
 use crate::model::{Digest, FileRole, join_path};
 use crate::repo::{Scan, Trust};
@@ -56,7 +56,7 @@ impl Index<'_> {
     pub(super) fn differences(&self, graph: &Graph, provenance: &Provenance) -> Result<Vec<StaleInput>, Error> {
         let mut scan = Scan::default();
         scan.update(&self.root, Trust::Nothing);
-        scan.watch(&self.root, &graph.meta::<PackageStructure>(PackageStructure::META_KEY)?.plan.watched);
+        scan.watch(&self.root, &PackageStructure::read_head(graph)?.plan.watched);
         let mut differences = Vec::new();
         let mut add = |kind, what: &str| differences.push(StaleInput { kind, what: what.to_owned() });
         for (part, hash) in &self.environment.context_hashes(&provenance.settings) {
@@ -85,7 +85,7 @@ fn changed_files(graph: &Graph, scan: &Scan) -> Result<Vec<StaleInput>, Error> {
     for file in graph.catalog.files.iter().filter(|file| file.role != FileRole::Api) {
         old_digests.insert(file.path.clone(), file.content_digest);
     }
-    for (path, digest) in graph.meta::<BuildState>(BuildState::META_KEY)?.other_files {
+    for (path, digest) in graph.meta::<OtherFiles>(BuildState::OTHER_FILES)? {
         old_digests.insert(path, digest.unwrap_or_default());
     }
     let mut differences = Vec::new();

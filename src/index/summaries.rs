@@ -62,11 +62,9 @@ impl<'a> Summarizer<'a> {
     fn load_from_ssa(&self, files: &[FileId]) -> Result<Vec<(FileId, SummaryWithTier)>, Error> {
         if self.check_state.get().is_none() {
             let graph = self.graph;
-            let (structure, build_state) = rayon::join(
-                || graph.meta(PackageStructure::META_KEY),
-                || graph.meta::<BuildState>(BuildState::META_KEY),
-            );
-            let _ = self.check_state.set((structure?, build_state?.units));
+            let (structure, results) =
+                rayon::join(|| PackageStructure::read(graph), || BuildState::UNITS.read(&graph.rows));
+            let _ = self.check_state.set((structure?, results?));
         }
         let Some((PackageStructure { toolchain: Ok(toolchain), plan, layout, .. }, results)) = self.check_state.get()
         else {

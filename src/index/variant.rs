@@ -55,6 +55,11 @@ impl<'a> Index<'a> {
         Ok(Self { root, overlay_dir, files: OnceLock::new(), ..self.clone() })
     }
 
+    /// Returns the files if they have been scanned, for the caller to free.
+    pub fn into_files(self) -> Option<Arc<Scan>> {
+        self.files.into_inner()
+    }
+
     /// Returns the tree's files as they were at the first call.
     pub fn files(&self) -> &Scan {
         self.files.get_or_init(|| self.scan().into())
@@ -77,7 +82,7 @@ impl<'a> Index<'a> {
     /// Returns the toolchain that built the stored graph, unless the build context has changed since.
     fn published_toolchain(&self) -> Option<Toolchain> {
         let (graph, provenance) = self.stored().ok()??;
-        let structure: PackageStructure = graph.meta(PackageStructure::META_KEY).ok()?;
+        let structure = PackageStructure::read(&graph).ok()?;
         let toolchain = structure.toolchain.ok()?;
         if provenance.context_hashes != self.environment.context_hashes(&provenance.settings) {
             return None;

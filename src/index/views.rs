@@ -26,7 +26,7 @@ impl<'a> Index<'a> {
     /// been built from this tree. `commit` is the commit that the tree was taken from, or `None` for the working tree.
     pub fn save_view(&self, name: &str, graph: &Graph, commit: Option<String>) -> Result<ViewHeader, Error> {
         let (view, mut scan) = (self.folder.view(name)?, self.files().clone());
-        scan.watch(&self.root, &graph.meta::<PackageStructure>(PackageStructure::META_KEY)?.plan.watched);
+        scan.watch(&self.root, &PackageStructure::read_head(&graph)?.plan.watched);
         let in_checkout =
             scan.all_entries().filter(|(folder, entry)| entry.digest().is_some() && self.root.confines(folder));
         let paths: Vec<_> = in_checkout.map(|(folder, entry)| join_path(folder, &entry.name)).collect();
@@ -106,7 +106,7 @@ impl<'a> Index<'a> {
     /// Reports whether `graph` was built from this tree with `settings`, and has no failure that is due for a retry.
     fn is_up_to_date(&self, graph: &Graph, settings: &BuildSettings) -> bool {
         let Ok(provenance) = graph.meta::<Provenance>(Provenance::META_KEY) else { return false };
-        let Ok(structure) = graph.meta::<PackageStructure>(PackageStructure::META_KEY) else { return false };
+        let Ok(structure) = PackageStructure::read_head(graph) else { return false };
         let mut scan = self.files().clone();
         scan.watch(&self.root, &structure.plan.watched);
         provenance.settings == *settings && self.is_current(&provenance, &scan) && !provenance.is_retry_due()

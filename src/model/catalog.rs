@@ -12,7 +12,7 @@ use super::{
 };
 
 /// An index into [`Catalog::files`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct FileId(pub u32);
 
 /// An index into [`Catalog::packages`]. Unlike a [`PackageId`], it means nothing in another graph.
@@ -160,9 +160,11 @@ pub struct Catalog {
     /// A digest of the graph's facts. It is equal for equal source trees, however the graph was built.
     pub graph_fingerprint: Digest,
     pub modules: Vec<Module>,
-    /// Sorted by id.
+    /// Sorted by id. The store keeps this list and the next apart from the rest.
+    #[serde(skip)]
     pub packages: Vec<Package>,
     /// Sorted by package, then path.
+    #[serde(skip)]
     pub files: Vec<File>,
     /// The code and other build inputs that are known to exist, but that the graph lacks.
     pub gaps: Vec<Gap>,

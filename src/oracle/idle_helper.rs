@@ -12,7 +12,7 @@ const MAX_IDLE: Duration = Duration::from_secs(60);
 /// How often the idle time is checked.
 const POLL_INTERVAL: Duration = Duration::from_secs(5);
 /// A helper is stopped after this many runs, since each run leaves some memory allocated in it.
-const MAX_RUNS: usize = 16;
+const MAX_RUNS: usize = 64;
 
 struct ParkedHelper {
     helper: Helper,

@@ -76,7 +76,7 @@ pub struct FileFacts {
 
 /// The short record of a unit's check that is stored with the graph (the repository's index), so that the next update
 /// of the graph can skip the unit.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct UnitResult {
     /// The cache key of the unit's [`CheckedUnit`]. If imports have changed since only in what the unit does not use,
     /// it is still the key from before.
@@ -167,6 +167,11 @@ impl<'a> KeyInputs<'a> {
             }
         }
         paths
+    }
+
+    /// Replaces the export data of the package that external tests are compiled against.
+    pub fn rewind_tested(&mut self, earlier: Digest) {
+        self.basis.tested = Some(earlier);
     }
 }
 

@@ -227,6 +227,19 @@ impl CheckPlan {
         plan
     }
 
+    /// Returns the plan with other units. They are given by their indexes in some plan, and include all that they need.
+    pub fn with_units(self, units: BTreeMap<usize, Unit>) -> Self {
+        let mut new_indexes = vec![0; units.keys().last().map_or(0, |last| last + 1)];
+        for (new_index, &index) in units.keys().enumerate() {
+            new_indexes[index] = new_index;
+        }
+        let mut units: Vec<_> = units.into_values().collect();
+        for unit in &mut units {
+            unit.renumber(&new_indexes);
+        }
+        Self { units, ..self }
+    }
+
     /// Returns the plan for only the folders in `scope`. The other packages that they import become dependencies.
     pub fn narrowed(mut self, scope: &BTreeSet<String>) -> Self {
         let is_in_scope = |unit: &Unit| unit.checks_bodies() && scope.contains(&unit.folder);
@@ -237,21 +250,17 @@ impl CheckPlan {
                 unit.needs().for_each(|need| is_kept[need] = true);
             }
         }
-        let mut new_indexes = Vec::with_capacity(is_kept.len());
-        for (mut unit, is_kept) in std::mem::take(&mut self.units).into_iter().zip(is_kept) {
-            new_indexes.push(self.units.len());
-            if is_kept {
-                if unit.kind == UnitKind::Package && !is_in_scope(&unit) {
-                    unit.kind = UnitKind::Dependency;
-                }
-                self.units.push(unit);
+        let mut kept = BTreeMap::new();
+        for (index, mut unit) in std::mem::take(&mut self.units).into_iter().enumerate() {
+            if unit.kind == UnitKind::Package && !is_in_scope(&unit) {
+                unit.kind = UnitKind::Dependency;
+            }
+            if is_kept[index] {
+                kept.insert(index, unit);
             }
         }
-        for unit in &mut self.units {
-            unit.renumber(&new_indexes);
-        }
         self.failures.retain(|folder, _| scope.contains(folder));
-        self
+        self.with_units(kept)
     }
 }
 

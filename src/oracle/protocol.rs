@@ -47,6 +47,8 @@ pub struct Job<'a> {
     /// The digest of an outline whose export data exists already. If the unit's outline has this digest, no export data
     /// is written.
     pub known_outline: Option<Digest>,
+    /// Send a [`Reply::announced_outline`] before the check begins.
+    pub announce_outline: bool,
     /// Export data of an earlier version of the unit, for which the reply is to have [`Reply::changed_names`].
     pub previous_export: Option<Digest>,
     /// Decode only what the files use of their imports, for this job alone, instead of whole packages for later jobs
@@ -93,6 +95,8 @@ pub struct KnownUnit {
 #[derive(Deserialize)]
 pub struct Reply {
     pub unit: usize,
+    /// If this is set, nothing else is, and the job's real reply is still to come. It will have this `outline`.
+    pub announced_outline: Option<Digest>,
     /// Why the job could not run: an I/O error or a panic in the helper, not an error in the checked code.
     pub failure: Option<String>,
     /// Export data that the job needed and found missing or corrupt.

@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::jobs::{KeyInputs, UnitResult};
-use super::{Unit, UnitKind};
+use super::{CheckPlan, Unit, UnitKind};
 use crate::model::{Digest, PackageId, SymbolId};
 
 /// Returns the folders whose files refer to any of some symbols in the previous graph, or `None` if that is not known.
@@ -25,8 +25,8 @@ pub struct PreviousResults<'a> {
 /// How some export data differs from that of the same unit in the previous graph.
 struct ExportChange {
     before: Digest,
-    /// The folders that use a name whose meaning has changed.
-    affected_folders: FxHashSet<String>,
+    /// The folders that use a name whose meaning has changed. `None` if there is no such name, as after an addition.
+    affected_folders: Option<FxHashSet<String>>,
 }
 
 pub struct Reuse<'a> {
@@ -92,6 +92,7 @@ impl<'a> Reuse<'a> {
     /// Returns the previous result of a unit whose `inputs` have changed only in names of imports that it does not use.
     pub fn unaffected_result(
         &self,
+        plan: &CheckPlan,
         unit: &Unit,
         mut inputs: KeyInputs,
         results: &[UnitResult],
@@ -99,18 +100,26 @@ impl<'a> Reuse<'a> {
         // The graph has all the references of only those files that passed the type checker. In-package tests are
         // checked together with the package's files, so those must have passed too.
         let has_known_references = match unit.kind {
-            UnitKind::Tests { plain } => results[plain].problem.is_none(),
+            UnitKind::Tests { plain } => {
+                self.of_same_unit(&results[plain]).is_some_and(|before| before.problem.is_none())
+            }
             UnitKind::Package | UnitKind::ExternalTests { .. } => true,
             UnitKind::Dependency | UnitKind::DependencyBodies | UnitKind::Relinked { .. } => false,
         };
-        if !has_known_references {
-            return None;
-        }
         let unaffected_version = |package: &PackageId, export| {
-            let change = self.export_changes.get(&(package.clone(), export))?;
-            if change.affected_folders.contains(&unit.folder) { None } else { Some(change.before) }
+            let ExportChange { before, affected_folders } = self.export_changes.get(&(package.clone(), export))?;
+            let is_unaffected = |folders: &FxHashSet<_>| has_known_references && !folders.contains(&unit.folder);
+            if affected_folders.as_ref().is_none_or(is_unaffected) { Some(*before) } else { None }
         };
         let rewound_paths = inputs.rewind_imports(unaffected_version);
+        // External tests can reach the test files' methods through any import, so only an addition is sure to be harmless.
+        if let UnitKind::ExternalTests { under_test: Some(tested) } = unit.kind
+            && let Some(export) = results[tested].export
+            && let Some(ExportChange { before, affected_folders: None }) =
+                self.export_changes.get(&(plan.units[tested].id.clone(), export))
+        {
+            inputs.rewind_tested(*before);
+        }
         if rewound_paths.is_empty() {
             return None;
         }
@@ -131,8 +140,11 @@ impl<'a> Reuse<'a> {
     /// Records that the export data `after` of a unit differs from `before` in the meaning of some exported names.
     pub fn record_change(&mut self, unit: &Unit, before: Digest, after: Digest, names: &[String]) {
         let symbols: Vec<_> = names.iter().map(|name| SymbolId::new(&unit.id, name)).collect();
-        if let Some(affected_folders) = self.previous.folders_using.and_then(|folders_using| folders_using(&symbols)) {
-            self.export_changes.insert((unit.id.clone(), after), ExportChange { before, affected_folders });
+        let affected_folders = self.previous.folders_using.and_then(|folders_using| folders_using(&symbols));
+        if affected_folders.is_none() {
+            return;
         }
+        let affected_folders = if names.is_empty() { None } else { affected_folders };
+        self.export_changes.insert((unit.id.clone(), after), ExportChange { before, affected_folders });
     }
 }

@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use self_cell::self_cell;
 
-use crate::graph::dispatch::{FlowSource, FlowView, TargetPolicy};
+use crate::graph::Result;
+use crate::graph::dispatch::TargetPolicy;
 use crate::graph::ref_graph::RefGraph;
-use crate::graph::{Result, reach, untested};
 use crate::index::{DependencySet, drop_in_background};
-use crate::model::{CancelToken, PackageId, TypeFlow};
+use crate::model::{PackageId, TypeFlow};
 use crate::store::Graph;
 
 self_cell!(
@@ -49,7 +49,7 @@ pub struct DerivedGraphs {
     /// References, with edges from types to their methods. It decides which code a test reaches.
     reach_graph: OnceLock<OwnedRefGraph>,
     /// For each node of `reach_graph`, whether any test reaches it.
-    tested_nodes: OnceLock<Vec<bool>>,
+    pub tested_nodes: OnceLock<Vec<bool>>,
 }
 
 /// Returns the value in a cell, building it first if the cell is empty. A failed or cancelled build leaves the cell
@@ -80,20 +80,24 @@ impl DerivedGraphs {
         Self { joined: Some(joined), type_flow, ..Self::of(graph.into()) }
     }
 
-    pub fn call_graph(&self, flow: FlowView, cancel: CancelToken) -> Result<&RefGraph<'_>> {
-        let TargetPolicy { all_targets, is_closed } = flow.policy;
-        let cell = &self.call_graphs[usize::from(all_targets)][usize::from(is_closed)];
-        let build = || OwnedRefGraph::try_new(self.graph.clone(), |graph| RefGraph::of_calls(graph, flow, cancel));
-        Ok(get_or_build(cell, build)?.borrow_dependent())
+    pub fn call_graph(
+        &self,
+        TargetPolicy { all_targets, is_closed }: TargetPolicy,
+        build: impl FnOnce(&Graph) -> Result<RefGraph>,
+    ) -> Result<&RefGraph<'_>> {
+        self.ref_graph(&self.call_graphs[usize::from(all_targets)][usize::from(is_closed)], build)
     }
 
-    pub fn reach_graph(&self, cancel: CancelToken) -> Result<&RefGraph<'_>> {
-        let build = || OwnedRefGraph::try_new(self.graph.clone(), |graph| reach::reach_graph(graph, |_| false, cancel));
-        Ok(get_or_build(&self.reach_graph, build)?.borrow_dependent())
+    pub fn reach_graph(&self, build: impl FnOnce(&Graph) -> Result<RefGraph>) -> Result<&RefGraph<'_>> {
+        self.ref_graph(&self.reach_graph, build)
     }
 
-    pub fn tested_nodes(&self, flow: &dyn FlowSource, cancel: CancelToken) -> Result<&[bool]> {
-        Ok(get_or_build(&self.tested_nodes, || untested::tested_nodes(self.reach_graph(cancel)?, flow, cancel))?)
+    fn ref_graph<'a>(
+        &self,
+        cell: &'a OnceLock<OwnedRefGraph>,
+        build: impl FnOnce(&Graph) -> Result<RefGraph>,
+    ) -> Result<&'a RefGraph<'a>> {
+        Ok(get_or_build(cell, || OwnedRefGraph::try_new(self.graph.clone(), |graph| build(graph)))?.borrow_dependent())
     }
 }
 

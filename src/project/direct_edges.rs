@@ -81,7 +81,7 @@ impl Project<'_> {
         let edge = hop.edge;
         let Some((file, pos)) = edge.site else { return Ok(None) };
         Ok(Some(DirectEdge {
-            via: edge.via,
+            via: refs.via_of(&edge),
             evidence: edge.evidence,
             basis: edge.basis,
             ..DirectEdge::new(file, pos, edge.rule)

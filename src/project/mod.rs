@@ -13,14 +13,15 @@ pub mod fixture; // a temporary Go repository for tests
 mod metrics_snapshot; // measures the architecture, and compares two measurements
 mod outside_go; // uses of symbols in templates and linker flags
 mod relations; // the callers, callees, tests and dependents of one symbol
+mod saved; // keeps derived graphs between commands
 mod service; // sets up the search for routes, SQL, settings, errors and taint
 mod type_flow; // the targets of dynamic calls, and the dependencies' bodies
 
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use self::derived::DerivedGraphs;
-use crate::graph::dispatch::{FlowSource, TargetPolicy};
+use self::derived::{DerivedGraphs, get_or_build};
+use crate::graph::dispatch::TargetPolicy;
 use crate::graph::ref_graph::RefGraph;
 use crate::graph::sources::Sources;
 use crate::graph::{self, reach};
@@ -126,7 +127,7 @@ impl<'a> Project<'a> {
 
     /// Drops the project without waiting for its graphs to be freed.
     pub fn close(self) {
-        index::drop_in_background(self.derived);
+        index::drop_in_background((self.derived, self.index.into_files()));
     }
 
     pub fn graph(&self) -> &Graph {
@@ -173,12 +174,12 @@ impl<'a> Project<'a> {
 
     /// Returns the reference graph with the targets of dynamic calls that the project's policy follows.
     pub fn call_graph(&self) -> graph::Result<&RefGraph<'_>> {
-        self.derived.call_graph(self.flow()?, self.cancel_token())
+        self.derived.call_graph(self.target_policy(), |graph| self.load_call_graph(graph))
     }
 
     /// Returns the reference graph that decides which code a test reaches. See [`reach`].
     pub fn reach_graph(&self) -> graph::Result<&RefGraph<'_>> {
-        self.derived.reach_graph(self.cancel_token())
+        self.derived.reach_graph(|graph| self.load_reach_graph(graph))
     }
 
     /// Returns the call graph and the reach graph, building them in parallel.
@@ -198,7 +199,7 @@ impl<'a> Project<'a> {
 
     /// Returns, for each node of the reach graph, whether any test reaches it.
     pub fn tested_nodes(&self) -> graph::Result<&[bool]> {
-        self.derived.tested_nodes(self, self.cancel_token())
+        Ok(get_or_build(&self.derived.tested_nodes, || self.load_tested_nodes())?)
     }
 
     /// Reports whether any test reaches a symbol.

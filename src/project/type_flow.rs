@@ -15,7 +15,7 @@ use crate::graph::dispatch::{FlowSource, FlowView, TargetPolicy};
 use crate::graph::ref_graph::RefGraph;
 use crate::graph::{self, blind};
 use crate::index::{self, DependencyDetail, DependencySet, JoinedGraph};
-use crate::model::{BlindSpot, BlindSpotKind, Cancelled, Digest, PackageId, TypeFlow, count_with_noun};
+use crate::model::{BlindSpot, BlindSpotKind, Cancelled, Digest, PackageId, Precision, TypeFlow, count_with_noun};
 use crate::store::{self, Graph};
 
 struct Solved {
@@ -166,6 +166,11 @@ impl<'a> Project<'a> {
             notes.push(format!("the settings cannot be read, so `roots` is not applied: {cause}"));
         }
         notes
+    }
+
+    /// Reports whether [`Self::flow_notes`] may have something to say once the solution is loaded.
+    pub(super) fn may_have_flow_notes(&self) -> bool {
+        self.graph().catalog.precision != Precision::Precise || matches!(self.is_closed_by_config.get(), Some(Err(_)))
     }
 
     fn flow_fallback_note(&self) -> Option<String> {

@@ -32,12 +32,16 @@ impl ChangeWatch {
         Self { watches: None, verified: None }
     }
 
-    /// Reports whether no file has changed since `scan`, as [`Scan::is_current`] does.
+    /// Reports whether it is certain that no file has changed since `scan`. After any event it is not, and the caller
+    /// compares the stamps as it updates the scan.
     pub fn is_current(&mut self, root: &Root, scan: &Arc<Scan>) -> bool {
         let Some(watches) = &mut self.watches else { return scan.is_current(root) };
-        let has_events = watches.drain();
+        if watches.drain() {
+            self.verified = None;
+            return false;
+        }
         let is_verified = self.verified.as_ref().is_some_and(|verified| Arc::ptr_eq(verified, scan));
-        if !has_events && is_verified && scan.are_root_and_guards_unchanged(root) {
+        if is_verified && scan.are_root_and_guards_unchanged(root) {
             return true;
         }
         // Add the watches before comparing stamps, so that no change can fall between the two.

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::scan::{EntryKind, ScannedFolder, UnwalkedImports};
+use super::scanned_folder::{EntryKind, ScannedFolder, UnwalkedImports};
 use super::walk::Walk;
 use super::{Header, ModFile, Root, listing};
 use crate::model::{codec, folder_of, join_path, relative_to};

@@ -4,7 +4,7 @@
 use std::fs;
 
 use super::Root;
-use super::scan::{Entry, EntryKind, ScannedFolder};
+use super::scanned_folder::{Entry, EntryKind, ScannedFolder};
 use super::stamp::Stamp;
 use crate::model::codec;
 

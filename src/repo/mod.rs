@@ -23,6 +23,7 @@ pub mod patch; // applies and writes unified diffs
 mod platforms; // chooses the platforms and tags that compile the excluded files
 mod root; // finds the root folder, converts paths and reads files
 mod scan; // the recorded state of each source file
+mod scanned_folder; // one folder of a scan, with its files
 mod stamp; // hashes of `stat` data
 mod target_set; // a bit set of platforms with their tags
 pub mod text; // decodes UTF-8 and UTF-16
@@ -43,7 +44,9 @@ pub use modules::{GoModule, GoWork, Modules};
 pub use overlay::Overlay;
 pub use platforms::{Obstacle, Platforms};
 pub use root::Root;
-pub use scan::{Content, Entry, EntryKind, Scan, Trust};
+pub use scan::Scan;
+pub use scanned_folder::{Content, Entry, EntryKind, Trust};
+pub use stamp::Stamp;
 pub use target_set::TargetSet;
 pub use walk::{Skip, Walk};
 pub use watched::Watched;

@@ -97,6 +97,11 @@ impl Root {
         self.overlay.iter().chain(self.pinned.iter().filter(|(path, _)| self.overlay.get(path).is_none()))
     }
 
+    /// Reports whether a file at any depth below a folder is overlaid or pinned.
+    pub fn replaces_any_in(&self, folder: &str) -> bool {
+        self.overlay.touches(folder) || self.pinned.touches(folder)
+    }
+
     /// Reports whether no file is overlaid or pinned.
     pub fn is_as_on_disk(&self) -> bool {
         self.overlay.is_empty() && self.pinned.is_empty()

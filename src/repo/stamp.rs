@@ -5,8 +5,7 @@ use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
-
-use crate::model::codec;
+use xxhash_rust::xxh3::xxh3_64;
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
@@ -64,7 +63,12 @@ impl Stamp {
             };
             data.stamp()
         };
-        open(folder, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()).is_ok_and(|opened| {
+        // A folder that is opened only as a path costs the kernel much less.
+        #[cfg(target_os = "linux")]
+        let access = OFlags::PATH;
+        #[cfg(not(target_os = "linux"))]
+        let access = OFlags::RDONLY;
+        open(folder, access | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()).is_ok_and(|opened| {
             fstat(&opened).map(stamp_of) == Ok(self)
                 && files
                     .all(|(name, stamp)| statat(&opened, name, AtFlags::SYMLINK_NOFOLLOW).map(stamp_of) == Ok(stamp))
@@ -131,8 +135,11 @@ impl StatData {
     }
 
     fn stamp(&self) -> Stamp {
+        // A scan makes a stamp for every file, so this does not allocate.
+        let mut buffer = [0; 64];
+        let encoded = postcard::to_slice(self, &mut buffer).expect("six numbers take at most 60 bytes");
         // 0 and 1 are reserved for `Stamp::UNSETTLED` and `Stamp::ABSENT`.
-        Stamp(codec::quick_hash(self).max(2))
+        Stamp(xxh3_64(encoded).max(2))
     }
 }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::gitignore::IgnoreRules;
 use super::listing::{self, ListedFolder};
-use super::scan::ScannedFolder;
+use super::scanned_folder::ScannedFolder;
 use super::stamp::Stamp;
 use super::{ModFile, Root, git};
 use crate::model::{Gap, base_name, join_path, relative_to};

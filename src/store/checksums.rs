@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Result;
-use super::graph::read_meta;
 use super::keys::{PostingEntry, Slot};
 use super::part::{damaged, decode};
+use super::rows::read_meta;
 
 /// Postings whose hashes agree in this many leading bits share a bucket. A lookup reads and verifies a whole bucket.
 const BUCKET_BITS: u32 = 13;

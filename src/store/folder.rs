@@ -7,19 +7,21 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::graph::read_meta;
-use super::{Error, Graph, Result, database};
+use super::checksums::Checksums;
+use super::rows::read_meta;
+use super::{Amendment, Error, Graph, Result, Rows, catalog, database, database_writer};
 use crate::model::codec::{self, FORMAT_VERSION, SOURCE_POLICY_VERSION};
 use crate::model::{BuildSettings, Digest};
-use crate::repo::Root;
+use crate::repo::{Root, Stamp};
 
+const AMENDMENT: &str = "amendment";
 const STAMPS: &str = "stamps";
 const SETTINGS: &str = "settings.json";
 
@@ -208,7 +210,9 @@ impl StoreFolder {
             fs::rename(&baseline, self.path.join("earlier.db"))?;
         }
         let _ = fs::remove_file(&new);
-        if fs::hard_link(self.graph_path(), &new).is_err() {
+        if let Some(amended) = self.amended_graph() {
+            self.write_copy(&amended, new.clone())?;
+        } else if fs::hard_link(self.graph_path(), &new).is_err() {
             let copy = || io::copy(&mut File::open(self.graph_path())?, &mut recreate_file(&new)?);
             if let Err(error) = copy() {
                 let _ = fs::remove_file(&new);
@@ -231,17 +235,58 @@ impl StoreFolder {
         if read_meta(&connection, "policy")? != SOURCE_POLICY_VERSION.to_string().as_bytes() {
             return Err(Error::OtherPolicy);
         }
-        Graph::new(connection, Some(path)).map(Some)
+        // The edition is read first, so that a newer amendment can only make it look outdated.
+        let database_edition = read_meta(&connection, "edition")?;
+        let edition = self.edition_with_amendment(&database_edition);
+        // The baseline may be a link to the same database, and stays as it was built.
+        let amendment = if path == self.graph_path() { self.amendment(&database_edition) } else { None };
+        let checksums = Checksums::read(&connection)?;
+        let rows = Rows::new(connection, checksums, amendment.unwrap_or_default());
+        let catalog = catalog::read(&rows)?;
+        let mut graph = Graph::new(rows, Some(path), catalog);
+        graph.edition = Some(edition);
+        Ok(Some(graph))
+    }
+
+    /// Returns the published graph if its database alone does not hold it.
+    fn amended_graph(&self) -> Option<Graph> {
+        self.amendment(&self.published_meta("edition")?)?;
+        self.graph().ok().flatten()
+    }
+
+    fn amendment(&self, database_edition: &[u8]) -> Option<Amendment> {
+        self.read_keyed(AMENDMENT, Digest::of_bytes(database_edition))
+    }
+
+    /// Reports whether `rows` are read from the published database, or from a link to it.
+    pub(super) fn has_database_of(&self, rows: &Rows) -> bool {
+        read_meta(&rows.connection(), "edition").is_ok_and(|own| self.published_meta("edition") == Some(own))
+    }
+
+    /// Publishes the amendment of `rows`, whose database must be the published one.
+    pub(super) fn save_amendment(&self, lock: &Lock, rows: &Rows) -> Result<()> {
+        let key = Digest::of_bytes(&read_meta(&rows.connection(), "edition")?);
+        Ok(self.save_keyed(lock, AMENDMENT, key, &rows.amendment)?)
+    }
+
+    /// Writes a graph to `path` as one database. The folder's lock must be held.
+    pub(super) fn write_copy(&self, graph: &Graph, path: PathBuf) -> Result<()> {
+        database_writer::write(self, Some(path), Some(graph), &graph.rows.amendment).map(drop)
     }
 
     /// Reports whether the published graph differs from `graph`, where `None` means no graph.
     pub fn has_published_since(&self, graph: Option<&Graph>) -> bool {
-        self.edition() != graph.and_then(|graph| graph.edition().ok())
+        self.edition().as_ref() != graph.and_then(|graph| graph.edition.as_ref())
     }
 
-    /// Returns the random bytes that identify the published graph, which change with every publication.
+    /// Returns bytes that identify the published graph, and that change with every publication.
     pub fn edition(&self) -> Option<Vec<u8>> {
-        self.published_meta("edition")
+        Some(self.edition_with_amendment(&self.published_meta("edition")?))
+    }
+
+    /// `database_edition` is the random bytes that each database gets when it is written.
+    fn edition_with_amendment(&self, database_edition: &[u8]) -> Vec<u8> {
+        codec::encode(&(database_edition, Stamp::of_path(&self.path.join(AMENDMENT))))
     }
 
     /// Publishes a graph that was built in memory, with the [stamps](Self::stamps) of its scan. Fails at once if
@@ -251,7 +296,7 @@ impl StoreFolder {
         let file = self.open_lock_file().map_err(|error| unwritable(&error))?;
         file.try_lock().map_err(|_| unwritable(&"another process is writing to it"))?;
         let lock = Lock { _held: file };
-        graph.copy_as(&self.unpublished_path(), &self.graph_path())?;
+        self.write_copy(graph, self.graph_path())?;
         let settings = serde_json::to_vec(&self.settings().unwrap_or_default()).map_err(io::Error::from)?;
         save_settings(&self.graph_path(), &settings)?;
         self.save_stamps(&lock, stamps);
@@ -268,25 +313,40 @@ impl StoreFolder {
     }
 
     /// Returns the bytes that a sealed file starts with.
-    fn sealed_prefix(&self) -> Vec<u8> {
-        codec::encode(&(FORMAT_VERSION, self.seal))
+    fn sealed_prefix(&self, key: Digest) -> Vec<u8> {
+        codec::encode(&(FORMAT_VERSION, self.seal, key))
     }
 
     /// Returns the value that [`Self::save_sealed`] stored under a name. Returns `None` if the file is missing or
     /// damaged, or has another seal or format version.
     pub fn read_sealed<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        let path = self.path.join(name);
-        if !self.exists() || !is_plain_file(&path) {
-            return None;
-        }
-        let bytes = fs::read(path).ok()?;
-        codec::unpack(bytes.strip_prefix(&self.sealed_prefix()[..])?)
+        self.read_keyed(name, Digest::default())
     }
 
     /// Stores a derived value in the file `name`, after the format version and the seal.
-    pub fn save_sealed(&self, _: &Lock, name: &str, value: &impl Serialize) -> io::Result<()> {
-        let bytes = [self.sealed_prefix(), codec::pack_uncompressed(value).0].concat();
-        write_atomically(&self.path.join(name), |file| file.write_all(&bytes))
+    pub fn save_sealed(&self, lock: &Lock, name: &str, value: &impl Serialize) -> io::Result<()> {
+        self.save_keyed(lock, name, Digest::default(), value)
+    }
+
+    /// Like [`Self::read_sealed`], but also returns `None` if the value was stored with another key.
+    pub fn read_keyed<T: DeserializeOwned>(&self, name: &str, key: Digest) -> Option<T> {
+        let (path, prefix) = (self.path.join(name), self.sealed_prefix(key));
+        if !self.exists() || !is_plain_file(&path) {
+            return None;
+        }
+        let (mut file, mut bytes) = (File::open(path).ok()?, vec![0; prefix.len()]);
+        file.read_exact(&mut bytes).ok()?;
+        if bytes != prefix {
+            return None;
+        }
+        file.read_to_end(&mut bytes).ok()?;
+        codec::unpack(&bytes[prefix.len()..])
+    }
+
+    /// Like [`Self::save_sealed`], for a value that was made from the inputs whose digest is `key`.
+    pub fn save_keyed(&self, _: &Lock, name: &str, key: Digest, value: &impl Serialize) -> io::Result<()> {
+        let (prefix, packed) = (self.sealed_prefix(key), codec::pack_uncompressed(value));
+        write_atomically(&self.path.join(name), |file| file.write_all(&prefix).and_then(|()| file.write_all(&packed.0)))
     }
 
     /// Returns the stamps of the last scan: the file metadata that lets the next scan skip reading unchanged files.

@@ -4,29 +4,27 @@
 //! "refers to this symbol". Every read of a part or of postings is verified against the graph's checksums.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
-use rusqlite::backup::Backup;
-use rusqlite::{Connection, OptionalExtension};
 use serde::de::DeserializeOwned;
 
-use super::checksums::{Bucket, Checksums};
 use super::keys::Slot;
-use super::part::{damaged, decode};
+use super::part::decode;
 use super::shard::JoinedShards;
-use super::{Part, PlacedShard, Result, database};
+use super::{Part, PlacedShard, Result, Rows};
 use crate::model::{
     Catalog, Decl, File, FileFlow, FileId, FileRole, FileTypes, FileUses, Mentions, Outline, Package, PackageIndex,
-    Posting, codec, join_path,
+    Posting, join_path,
 };
 
 /// One immutable version of the code graph. Each part is decoded on first use, and then kept.
 pub struct Graph {
-    connection: Arc<Mutex<Connection>>,
+    pub rows: Rows,
     path: Option<PathBuf>,
+    /// The folder's [edition](super::StoreFolder::edition) when the graph was opened from it.
+    pub(super) edition: Option<Vec<u8>>,
     pub catalog: Catalog,
-    pub(super) checksums: Checksums,
     /// Indexed by [`File::row`], the number under which a file's parts are stored. `None` for an unused row.
     by_row: Vec<Option<FileId>>,
     /// Parallel to [`Catalog::files`].
@@ -46,46 +44,18 @@ struct DecodedParts {
     flow: OnceLock<Box<FileFlow>>,
 }
 
-/// Returns the bytes under a name in the `meta` table. A missing name counts as damage.
-pub(super) fn read_meta(connection: &Connection, name: &str) -> Result<Vec<u8>> {
-    Ok(connection.prepare_cached("SELECT data FROM meta WHERE name = ?")?.query_row([name], |row| row.get(0))?)
-}
-
-/// Returns the blob in a slot, unverified, or `None` if the slot is empty.
-pub(super) fn read_part(connection: &Connection, slot: Slot) -> Result<Option<Vec<u8>>> {
-    let mut select = connection.prepare_cached("SELECT data FROM parts WHERE slot = ?")?;
-    Ok(select.query_row([slot.0], |row| row.get(0)).optional()?)
-}
-
 impl Graph {
-    pub(super) fn new(connection: Connection, path: Option<PathBuf>) -> Result<Self> {
-        let catalog = decode(&read_meta(&connection, "catalog")?)?;
-        let checksums = Checksums::read(&connection)?;
-        Ok(Self::with_catalog(connection, path, catalog, checksums))
+    pub(super) fn new(rows: Rows, path: Option<PathBuf>, catalog: Catalog) -> Self {
+        Self::with_joined(rows, path, catalog, JoinedShards::default())
     }
 
-    pub(super) fn with_catalog(
-        connection: Connection,
-        path: Option<PathBuf>,
-        catalog: Catalog,
-        checksums: Checksums,
-    ) -> Self {
-        Self::of_files(Mutex::new(connection).into(), path, catalog, checksums, JoinedShards::default())
-    }
-
-    fn of_files(
-        connection: Arc<Mutex<Connection>>,
-        path: Option<PathBuf>,
-        catalog: Catalog,
-        checksums: Checksums,
-        shards: JoinedShards,
-    ) -> Self {
+    fn with_joined(rows: Rows, path: Option<PathBuf>, catalog: Catalog, shards: JoinedShards) -> Self {
         let mut by_row = vec![None; catalog.files.iter().map(|file| file.row as usize + 1).max().unwrap_or(0)];
         for (file, id) in catalog.files.iter().zip((0..).map(FileId)).filter(|&(_, id)| shards.file(id).is_none()) {
             by_row[file.row as usize] = Some(id);
         }
         let decoded = catalog.files.iter().map(|_| DecodedParts::default()).collect();
-        Self { connection, path, catalog, checksums, by_row, decoded, shards }
+        Self { rows, path, edition: None, catalog, by_row, decoded, shards }
     }
 
     /// Returns a graph in which the source files of some dependencies take the place of their APIs. The packages are
@@ -111,11 +81,7 @@ impl Graph {
         let shard_files;
         (catalog.files, shard_files) = files.into_iter().unzip();
         let shards = JoinedShards::new(shard_files);
-        Self::of_files(self.connection.clone(), self.path.clone(), catalog, self.checksums.clone(), shards)
-    }
-
-    fn connection(&self) -> MutexGuard<'_, Connection> {
-        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+        Self::with_joined(self.rows.clone(), self.path.clone(), catalog, shards)
     }
 
     /// Returns the database's path, or `None` if the graph is in memory.
@@ -123,33 +89,9 @@ impl Graph {
         self.path.as_deref()
     }
 
-    /// Replaces the content of another database by this graph.
-    pub(super) fn copy_to(&self, other: &mut Connection) -> Result<()> {
-        Backup::new(&self.connection(), other)?.step(-1)?;
-        Ok(())
-    }
-
-    /// Writes the graph to `temporary`, and then renames that file to `path`.
-    pub(super) fn copy_as(&self, temporary: &Path, path: &Path) -> Result<()> {
-        let write = || -> Result<()> {
-            let mut copy = database::create(temporary, None)?;
-            copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
-            self.copy_to(&mut copy)?;
-            drop(copy);
-            Ok(std::fs::rename(temporary, path)?)
-        };
-        write().inspect_err(|_| drop(std::fs::remove_file(temporary)))
-    }
-
-    /// Returns the random bytes that identify this publication of the graph.
-    pub(super) fn edition(&self) -> Result<Vec<u8>> {
-        read_meta(&self.connection(), "edition")
-    }
-
     /// Returns the value that the graph's writer stored under a name.
     pub fn meta<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
-        let bytes = read_meta(&self.connection(), name)?;
-        decode(&bytes)
+        self.rows.meta(name)
     }
 
     pub fn file(&self, id: FileId) -> &File {
@@ -200,16 +142,9 @@ impl Graph {
     /// Returns the files that have any of the postings, sorted. Only the postings' hashes are stored, so the result
     /// may include other files too.
     pub fn lookup<'a>(&self, postings: impl IntoIterator<Item = Posting<'a>>) -> Result<Vec<FileId>> {
-        let connection = self.connection();
         let mut files = Vec::new();
         for hash in postings.into_iter().map(Posting::hash) {
-            for entry in self.checksums.read_bucket(&connection, Bucket::of(hash))? {
-                if entry.hash() == hash
-                    && let Some(&Some(file)) = self.by_row.get(entry.slot().row() as usize)
-                {
-                    files.push(file);
-                }
-            }
+            files.extend(self.rows.lookup(hash)?.filter_map(|slot| *self.by_row.get(slot.row() as usize)?));
             files.extend(self.shards.lookup(hash));
         }
         files.sort_unstable();
@@ -217,27 +152,9 @@ impl Graph {
         Ok(files)
     }
 
-    /// Returns the blob in a slot, or `None` if the slot is empty. Fails if the slot should hold something else.
-    fn blob(&self, slot: Slot) -> Result<Option<Vec<u8>>> {
-        let blob = read_part(&self.connection(), slot)?;
-        self.checksums.verify_part(slot, blob.as_deref())?;
-        Ok(blob)
-    }
-
     /// Verifies the checksums of all parts and postings. An ordinary read verifies only what it reads.
     pub fn verify(&self) -> Result<()> {
-        for slot in self.checksums.slots() {
-            if let Some(blob) = self.blob(slot)?
-                && codec::strip_checksum(&blob).is_none()
-            {
-                return Err(damaged());
-            }
-        }
-        let connection = self.connection();
-        for bucket in Bucket::all() {
-            self.checksums.read_bucket(&connection, bucket)?;
-        }
-        Ok(())
+        self.rows.verify()
     }
 
     /// Returns a part of a file from `cell`. On first use it decodes the part, and applies `finish` to it. A part that
@@ -253,7 +170,7 @@ impl Graph {
         }
         let decoded = match self.shards.file(file) {
             Some(shard) => shard.parts.get(P::NUMBER as usize).and_then(Option::as_ref).map(|blob| decode(&blob.0)),
-            None => self.blob(Slot::new(self.file(file).row, P::NUMBER))?.map(|blob| decode(&blob)),
+            None => self.rows.blob(Slot::new(self.file(file).row, P::NUMBER))?.map(|blob| decode(&blob)),
         };
         let mut part = decoded.transpose()?.unwrap_or_default();
         finish(&mut part);

@@ -2,11 +2,13 @@
 //! one file's facts, such as its declarations. A posting is an entry of the inverted index, which leads from a symbol
 //! to the files.
 
+use serde::{Deserialize, Serialize};
+
 /// A source file has up to this many parts, which are the blobs that hold its facts.
 const PARTS_PER_FILE: u32 = 5;
 
 /// The key of one part of one file.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Slot(pub u32);
 
 impl Slot {

@@ -6,15 +6,20 @@
 //! to a query.
 //!
 //! A published database, which is one that readers can open, never changes. An update edits a copy, and renames the
-//! copy over the original.
+//! copy over the original. A small update only replaces the amendment, a file with the rows that have changed since.
 
+mod amendment; // small changes, kept beside the database
+mod catalog; // stores the lists of packages and files
 mod checksums; // detects lost or outdated rows
 mod database; // opens and creates SQLite files safely
+mod database_writer; // writes a new database
 mod folder; // the `.gosight` folder and its lock
 mod graph; // reads a stored graph
 mod keys; // the packed keys of the `parts` and `postings` tables
+mod list; // stores long lists in chunks
 mod metrics_snapshot; // the metrics that a user saves under a name
 mod part; // encodes and decodes the blobs of a file's facts
+mod rows; // reads the database and its amendment
 mod shard; // the facts of one dependency, which live in the cache
 pub mod transaction; // writes edited source files, all or none
 mod view; // the copies of the sources that a user saves under a name
@@ -22,11 +27,16 @@ mod writer; // writes and publishes a new graph
 
 pub use folder::{Lock, NAME_RULE, StoreFolder, is_plain_file, is_plain_name, write_durably};
 pub use graph::Graph;
+pub use list::{ListName, StoredList};
 pub use metrics_snapshot::{MetricsSnapshot, MetricsSnapshotError};
 pub use part::{Part, PreparedPart};
+pub use rows::Rows;
 pub use shard::{PlacedShard, Shard, ShardFile};
 pub use view::{View, ViewError, ViewHeader};
-pub use writer::GraphWriter;
+pub use writer::{GraphWriter, Publish};
+
+use amendment::Amendment;
+use list::MetaRows;
 
 /// `meta` holds named values that describe the whole graph. The other tables' keys are the types in [`keys`].
 const SCHEMA: &str = "

@@ -4,8 +4,8 @@
 //!
 //! Each part also yields postings, which are the keys under which the inverted index lists the part's file.
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::keys::Slot;
 use super::{Error, Result};
@@ -75,7 +75,7 @@ fn posting_hashes(part: &impl Part) -> Vec<u32> {
 }
 
 /// A part that has been encoded and hashed for storing. Parts are prepared in parallel, and then written by one thread.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PreparedPart {
     /// The digest of the encoded part.
     pub digest: Digest,

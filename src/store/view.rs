@@ -204,7 +204,7 @@ impl View<'_> {
     /// Stores the view's graph for later queries. A failure is ignored, since the graph can be built again.
     pub fn keep_graph(&self, _: &Lock, graph: &Graph) {
         if self.has_folder() {
-            let _ = graph.copy_as(&self.folder.unpublished_path(), &self.path("graph"));
+            let _ = self.folder.write_copy(graph, self.path("graph"));
         }
     }
 }

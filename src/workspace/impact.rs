@@ -54,7 +54,7 @@ impl<'g> ImpactSearch<'g> {
         let starts = changed.iter().flat_map(|(member, symbol)| [*member, scope.declaring_member(*member, symbol)]);
         let graphs = MergedGraph::load_members(scope.members, scope.links, starts, SearchDirection::ToCallers, cancel)?;
         let changed = changed.iter().filter_map(|(member, symbol)| graphs.find(*member, &symbol.id)).collect();
-        Ok(Self { scope, graph: graphs.merge(), changed })
+        Ok(Self { scope, graph: graphs.merge()?, changed })
     }
 
     /// Returns the members whose graphs are searched.

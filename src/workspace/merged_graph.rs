@@ -17,6 +17,7 @@ use super::{Error, Members, WorkspaceMember};
 use crate::graph::dispatch::{Evidence, FlowSource, WIDE_SITE_THRESHOLD};
 use crate::graph::ref_graph::{Certainty, Edge, EdgeKind, NodeId, RefGraph, RefNode};
 use crate::model::{CancelToken, Pos, ResolutionRule, SymbolId, codec, walk};
+use crate::store;
 
 /// The direction in which a query walks call edges, which determines the members that it needs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -123,7 +124,7 @@ impl<'g> MemberGraphs<'g> {
 
     /// Returns the edges from each interface call to a dispatch node, and from that node to the call's targets in other
     /// members. The dispatch nodes are numbered from `first_dispatch_node`.
-    fn dispatch_edges(&self, first_dispatch_node: NodeId) -> Vec<Edge<'g>> {
+    fn dispatch_edges(&self, first_dispatch_node: NodeId) -> store::Result<Vec<Edge>> {
         let (mut edges, mut dispatch_nodes) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
         for (dispatch, dispatch_node) in self.links.dispatches.iter().zip(first_dispatch_node..) {
             dispatch_nodes
@@ -139,9 +140,9 @@ impl<'g> MemberGraphs<'g> {
             }));
         }
         for (&member, (first, refs)) in &self.graphs {
-            for file_nodes in refs.files() {
-                for call in &file_nodes.uses.calls {
-                    let Some((interface, method)) = interface_call(file_nodes.uses, call) else { continue };
+            for (file_nodes, uses) in refs.files_with_uses()? {
+                for call in &uses.calls {
+                    let Some((interface, method)) = interface_call(uses, call) else { continue };
                     let Some(candidates) = dispatch_nodes.get(&(member, method)) else { continue };
                     let interface_hash = codec::quick_hash(interface);
                     let Some(&(_, dispatch_node)) = candidates.iter().find(|(hash, _)| *hash == interface_hash) else {
@@ -150,20 +151,20 @@ impl<'g> MemberGraphs<'g> {
                     let Some(from) = file_nodes.node_at(call.pos()) else { continue };
                     edges.push(Edge {
                         site: Some((file_nodes.file, call.pos())),
-                        via: Some(method),
+                        via: refs.find(method).map(|node| first + node),
                         ..Edge::new(first + from, dispatch_node, EdgeKind::Call, ResolutionRule::Interface)
                     });
                 }
             }
         }
-        edges
+        Ok(edges)
     }
 
     /// Merges the graphs and adds the edges between members. Returns `None` if there are no members.
-    pub fn merge(self) -> Option<MergedGraph<'g>> {
+    pub fn merge(self) -> store::Result<Option<MergedGraph<'g>>> {
         let first_dispatch_node = self.graphs.values().map(|(_, refs)| refs.node_count()).sum();
         let (mut edges, mut remote_calls, mut redirects) =
-            (self.dispatch_edges(first_dispatch_node), FxHashMap::default(), FxHashMap::default());
+            (self.dispatch_edges(first_dispatch_node)?, FxHashMap::default(), FxHashMap::default());
         for remote in &self.links.remote_calls {
             let RemoteCall { client, site, server, handler, rule, .. } = remote;
             let ends = self.node_at(*client, &site.file, site.pos).zip(self.handler(*server, handler));
@@ -185,7 +186,9 @@ impl<'g> MemberGraphs<'g> {
                 .extend(external.filter_map(|(node, symbol)| Some((first + node, self.imported(member, &symbol.id)?))));
         }
         let first_nodes = self.graphs.iter().map(|(&member, (first, _))| (*first, self.members.get(member))).collect();
-        let mut refs = self.graphs.into_values().map(|(_, refs)| refs).reduce(RefGraph::append)?;
+        let Some(mut refs) = self.graphs.into_values().map(|(_, refs)| refs).reduce(RefGraph::append) else {
+            return Ok(None);
+        };
         for edge in refs.edges_mut() {
             let Some(&(to, is_same_declaration)) = redirects.get(&edge.to) else { continue };
             edge.to = to;
@@ -198,6 +201,6 @@ impl<'g> MemberGraphs<'g> {
             refs.add_node(RefNode::Dispatch);
         }
         refs.add_edges(edges);
-        Some(MergedGraph { refs, first_nodes, remote_calls })
+        Ok(Some(MergedGraph { refs, first_nodes, remote_calls }))
     }
 }

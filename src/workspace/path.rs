@@ -81,10 +81,10 @@ pub struct PathSearch<'g> {
 
 impl<'g> PathSearch<'g> {
     /// Merges the graphs and finds the stops in them. Returns `None` if there are no graphs.
-    pub fn new(graphs: MemberGraphs<'g>, stops: &[PathStop], avoided: &[PathStop]) -> Option<Self> {
+    pub fn new(graphs: MemberGraphs<'g>, stops: &[PathStop], avoided: &[PathStop]) -> Result<Option<Self>, Error> {
         let avoided = avoided.iter().flat_map(|stop| stop.nodes(&graphs)).collect();
         let stops = stops.iter().map(|stop| stop.nodes(&graphs)).collect();
-        Some(Self { graph: graphs.merge()?, stops, avoided })
+        Ok(graphs.merge()?.map(|graph| Self { graph, stops, avoided }))
     }
 
     /// Returns up to `count` chains, best first. No chain enters a file for which `is_excluded(member, file)` is true.

@@ -26,10 +26,9 @@ type StoreEdge = (NodeId, NodeId);
 fn stored_functions<'g>(
     refs: &RefGraph<'g>,
     is_relevant: impl Fn(NodeId) -> bool,
-) -> FxHashMap<StoreEdge, &'g SymbolId> {
+) -> Result<FxHashMap<StoreEdge, &'g SymbolId>> {
     let mut fields = FxHashMap::default();
-    for file in refs.files() {
-        let uses = file.uses;
+    for (file, uses) in refs.files_with_uses()? {
         // Returns the edge for `T{F: name}`, unless the same node also uses `name` in another way.
         let named_function_edge = |init: &FuncFieldInit| {
             let reference = uses.refs.iter().find(|row| row.pos() == init.pos() && row.role == RefRole::Value)?;
@@ -53,7 +52,7 @@ fn stored_functions<'g>(
             }
         }
     }
-    fields
+    Ok(fields)
 }
 
 /// Returns the nodes that read `field`, or that lead into a dependency which may read it. Returns `None` if the readers
@@ -91,7 +90,7 @@ pub fn require_readers(
     is_relevant: impl Fn(NodeId) -> bool,
 ) -> Result<()> {
     let refs = conditions.refs;
-    let stored = stored_functions(refs, is_relevant);
+    let stored = stored_functions(refs, is_relevant)?;
     let mut is_read = FxHashMap::default();
     for &field in stored.values().collect::<FxHashSet<_>>() {
         if let Some(reading_nodes) = field_readers(refs, field, readers)? {

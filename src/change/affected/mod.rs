@@ -15,6 +15,7 @@ mod func_fields; // a function in a field counts for the tests that read the fie
 mod only_stored; // drops tests that store a changed function and cannot call it
 mod skip_tags; // `--skip-tags`
 mod tagged; // tests that need other build tags
+mod tagged_imports; // the packages of a test binary with other tags
 mod unchecked; // code that was not type-checked and may reach the change
 mod unknown_readers; // changed data files that an unselected test may read
 mod whole_package; // changes that select every test of a package

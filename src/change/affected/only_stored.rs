@@ -39,10 +39,10 @@ pub fn filter_tests<'g>(
         distances[node].is_some()
     })?;
 
-    require_conversions(&mut conditions);
+    require_conversions(&mut conditions)?;
 
     let solution = project.type_flow()?;
-    let calls = CallConditions::new(conditions, solution, |_, _| true);
+    let calls = CallConditions::new(conditions, solution, |_, _| true)?;
     let mut exempt: FxHashSet<_> = calls.functions_in(solution.called_back).into_iter().map(|(node, _)| node).collect();
     exempt.extend(methods_with_new_signatures(diff).filter_map(|method| refs.find(&method.id)));
     let conditions = calls.require_calls(|edge| exempt.contains(&edge.to));

@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::tagged_imports::TaggedImports;
 use super::whole_package::WholePackageChanges;
 use crate::change::diff::GraphDiff;
 use crate::graph::blind::{self, SymbolMention};
@@ -19,7 +20,7 @@ use crate::graph::programs::{self, ProgramLaunch};
 use crate::graph::reach::{self, ReachDistance};
 use crate::graph::ref_graph::{NodeId, RefGraph};
 use crate::graph::{Result, Symbol};
-use crate::model::{BlindSpot, BlindSpotKind, BuildTarget, CancelToken, DeclKind, FileId, FileRole, base_name, walk};
+use crate::model::{BlindSpot, BlindSpotKind, BuildTarget, CancelToken, DeclKind, FileId, FileRole, base_name};
 use crate::repo::{Header, Platforms, selects};
 use crate::store::Graph;
 
@@ -63,51 +64,10 @@ pub struct TaggedSelection {
 }
 
 /// A file that the graph's platform builds only with `tags`.
-struct TaggedFile {
-    id: FileId,
-    header: Header,
+pub(super) struct TaggedFile {
+    pub id: FileId,
+    pub header: Header,
     tags: Vec<String>,
-}
-
-/// The imports of the repository's packages under any tags.
-struct TaggedImports<'a> {
-    graph: &'a Graph,
-    /// The tagged files, by the import path of their folder.
-    tagged: FxHashMap<String, Vec<&'a TaggedFile>>,
-}
-
-impl<'a> TaggedImports<'a> {
-    fn new(graph: &'a Graph, files: &'a [TaggedFile]) -> Self {
-        let mut tagged: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for file in files {
-            tagged.entry(graph.catalog.import_path(graph.file(file.id).folder())).or_default().push(file);
-        }
-        Self { graph, tagged }
-    }
-
-    /// Returns the import paths of the packages in the test binary of `folder`, built with `tags`. This is an
-    /// over-approximation, since it keeps the imports of the files that `tags` exclude.
-    fn linked(&self, folder: &str, tags: &[String]) -> FxHashSet<String> {
-        let (graph, tested_path) = (self.graph, self.graph.catalog.import_path(folder));
-        let target = BuildTarget { tags: tags.to_vec(), ..graph.catalog.target.clone() };
-        walk::reachable([format!("{tested_path}_test"), tested_path.clone()], |path| {
-            let mut imports = Vec::new();
-            let is_tested = path.trim_end_matches("_test") == tested_path;
-            if let Some(package) = graph.find_package(path).map(|package| graph.package(package)) {
-                let of_tests = if is_tested { &package.test_imports[..] } else { &[] };
-                imports.extend(
-                    package.imports.iter().chain(of_tests).map(|&package| graph.package(package).id.to_string()),
-                );
-            }
-            for file in self.tagged.get(path).into_iter().flatten() {
-                let graph_file = graph.file(file.id);
-                if (is_tested || !graph_file.test) && selects(&target, base_name(&graph_file.path), &file.header) {
-                    imports.extend(file.header.imports.iter().cloned());
-                }
-            }
-            imports
-        })
-    }
 }
 
 /// A test binary: the folder of its package, and the tags that it is built with.
@@ -269,7 +229,7 @@ fn reaching_files(
             && file.header.imports.iter().any(|path| path == "os/exec");
         let is_run_whole = graph_file.test
             && (build.whole_package.folders_to_test.contains_key(graph_file.folder())
-                || !affecting_importers.is_disjoint(linked));
+                || affecting_importers.iter().any(|package| linked.contains(package)));
         let lines = mentioned.get(&file.id).into_iter().flatten().filter(|(_, package)| linked.contains(package));
         if let Some(line) = lines.map(|(line, _)| *line).min() {
             found.insert(file.id, line);

@@ -69,8 +69,7 @@ fn test_that_computes_a_path(
     cancel: CancelToken,
 ) -> Result<Option<SymbolId>> {
     let mut opening: Vec<NodeId> = Vec::new();
-    for file_nodes in refs.files() {
-        let uses = file_nodes.uses;
+    for (file_nodes, uses) in refs.files_with_uses()? {
         let openers: Vec<_> = FILE_OPENERS.split_whitespace().filter_map(|id| uses.find_string(id)).collect();
         for reference in uses.refs.iter().filter(|reference| openers.contains(&reference.target)) {
             let call = uses.call_at(reference.pos());

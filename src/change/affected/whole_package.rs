@@ -14,7 +14,7 @@ use crate::change::diff::GraphDiff;
 use crate::graph::Symbol;
 use crate::graph::reach::{self, FolderTestBinary};
 use crate::graph::ref_graph::RefGraph;
-use crate::model::{BuildUse, FileId, FileRole, PackageIndex, folder_of};
+use crate::model::{BuildUse, FileId, FileRole, PackageIndex, Precision, folder_of};
 use crate::store::{Graph, Result};
 
 /// The changes that affect whole packages. In the maps, a cause is the path of the changed file that is responsible, or
@@ -138,6 +138,13 @@ impl<'a, 'g> WholePackageChanges<'a, 'g> {
     /// which is not type-checked or whose import has changed. Returns `None` if they are not all selected.
     pub fn cause(&self, folder: &str) -> Option<String> {
         let GraphDiff { old, new, .. } = *self.diff;
+        let has_no_other_cause = self.changed_packages.is_empty()
+            && new.catalog.precision == Precision::Precise
+            && self.with_side_effects.is_none()
+            && self.dependencies.relinked_with_side_effects.is_empty();
+        if has_no_other_cause {
+            return self.folders_to_test.get(folder).cloned();
+        }
         let binary = FolderTestBinary::of(new, folder);
         let changed_dependency =
             || binary.packages.iter().filter_map(|&package| self.cause_for_importers(package)).min();

@@ -112,7 +112,7 @@ struct BuildReport {
 }
 
 /// Returns the answer that reports a build or refresh which began at `started`.
-pub fn build_answer(Snapshot { graph, state, stats }: Snapshot, started: Instant) -> Answer {
+pub fn build_answer(Snapshot { graph, state, stats, .. }: Snapshot, started: Instant) -> Answer {
     let (totals, elapsed) = (GraphTotals::of(&graph), started.elapsed());
     let headline = format!(
         "{totals}; {} type-checked in {:.2} s",

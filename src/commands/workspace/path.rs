@@ -193,7 +193,7 @@ impl WorkspaceQuery for Path {
             let (stop, _name) = resolve_stop(ctx, query)?;
             avoided.push(stop);
         }
-        let Some(search) = PathSearch::new(graphs, &stops, &avoided) else {
+        let Some(search) = PathSearch::new(graphs, &stops, &avoided)? else {
             return Err(Failure::Usage(format!("`{}` is in no member", self.from)));
         };
         let filter = &self.rows.filter;

@@ -43,7 +43,7 @@ pub fn hidden_callbacks(
 
     let mut spots = Vec::new();
     for edge in refs.edges().iter().filter(|edge| edge.rule == ResolutionRule::Callback && leading.contains(&edge.to)) {
-        if let Some((site, recipient)) = edge.site.zip(edge.via)
+        if let Some((site, recipient)) = edge.site.zip(refs.via_of(edge))
             && called_packages.contains(recipient.package())
         {
             let name = qualified_name(refs.graph, recipient);

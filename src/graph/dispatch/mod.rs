@@ -17,7 +17,7 @@ pub mod layers; // the targets of a call by their basis, in lists that calls sha
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use self::conversions::Conversions;
 use self::interface_join::ReceiverCandidate;
@@ -35,7 +35,7 @@ pub use self::flow::{FlowSource, FlowView, SiteFlow, TargetPolicy};
 pub const WIDE_SITE_THRESHOLD: usize = 10;
 
 /// Why a possible target is listed, from the strongest reason to the weakest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Evidence {
     /// Type flow cannot rule out that the function, or a value of the receiver's type, gets to the call.

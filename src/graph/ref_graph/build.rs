@@ -12,7 +12,8 @@ use crate::graph::calls::CallFinder;
 use crate::graph::dispatch::{FlowSource, FlowView};
 use crate::graph::{Result, Symbol, sees_only_copy};
 use crate::model::{
-    CancelToken, Closure, Decl, DeclKind, FileId, FileUses, Outline, Pos, RefRole, ResolutionRule, SymbolRef, beside,
+    CancelToken, Closure, Decl, DeclKind, FileId, FileUses, Outline, Pos, RefRole, ResolutionRule, SymbolId, SymbolRef,
+    beside,
 };
 use crate::store::Graph;
 
@@ -60,12 +61,12 @@ impl<'g> RefGraph<'g> {
             incoming: OnceLock::new(),
         };
         let mut files = Vec::new();
-        for ((file, outline), (_, uses)) in outlines.into_iter().zip(uses) {
+        for ((file, outline), &(_, uses)) in outlines.into_iter().zip(&uses) {
             files.push(refs.add_file_nodes(file, outline, uses));
         }
-        for file in &files {
+        for (file, &(_, uses)) in files.iter().zip(&uses) {
             cancel.check()?;
-            refs.add_file_edges(file);
+            refs.add_file_edges(file, uses);
         }
         refs.files = files;
         refs.add_name_dispatch_edges();
@@ -114,7 +115,7 @@ impl<'g> RefGraph<'g> {
                         evidence: call.evidence,
                         basis: call.basis,
                         site: Some((call.file, call.call.pos())),
-                        via: call.interface_method(),
+                        via: call.interface_method().and_then(|method| refs.find(method)),
                         ..Edge::new(from, node, EdgeKind::Call, ResolutionRule::Interface)
                     });
                 }
@@ -146,7 +147,7 @@ impl<'g> RefGraph<'g> {
             self.add_node(RefNode::Symbol(symbol));
         }
         let mut file_nodes =
-            FileNodes { file, outline, uses, first_decl, first_literal: self.nodes.len(), literal_ranges: Vec::new() };
+            FileNodes { file, outline, first_decl, first_literal: self.nodes.len(), literal_ranges: Vec::new() };
         // Type flow follows no literal of a package that does not type-check.
         let is_read = self.graph.package_of(file).is_some_and(|package| package.problem.is_none())
             && self.graph.file(file).is_type_checked;
@@ -185,8 +186,8 @@ impl<'g> RefGraph<'g> {
     }
 
     /// Adds the edges for the references of a file, and for its interface calls that are proved to have one target.
-    fn add_file_edges(&mut self, file_nodes: &FileNodes<'g>) {
-        let (uses, first_edge) = (file_nodes.uses, self.edges.len());
+    fn add_file_edges(&mut self, file_nodes: &FileNodes<'g>, uses: &FileUses) {
+        let first_edge = self.edges.len();
         // Both lists are parallel to `uses.strings`. Remembering the last edge to each target drops most duplicates
         // cheaply.
         let mut resolved: Vec<Option<ResolvedTarget>> = vec![None; uses.strings.len()];
@@ -235,8 +236,8 @@ impl<'g> RefGraph<'g> {
     }
 
     /// Returns the dispatch node for the selectors of `name` on values of unknown type, and adds it on first use.
-    fn name_dispatch_node(&mut self, name: &'g str) -> NodeId {
-        *self.name_dispatch_nodes.entry(name).or_insert_with(|| {
+    fn name_dispatch_node(&mut self, name: &SymbolId) -> NodeId {
+        *self.name_dispatch_nodes.entry(name.clone()).or_insert_with(|| {
             self.nodes.push(RefNode::Dispatch);
             self.nodes.len() - 1
         })

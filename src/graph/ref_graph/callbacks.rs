@@ -10,7 +10,9 @@ use super::adjacency::Adjacency;
 use super::{Certainty, Edge, EdgeKind, FileNodes, FlowNodes, NodeId, RefGraph, RefNode};
 use crate::graph::Result;
 use crate::graph::dispatch::FlowView;
-use crate::model::{FlowBasis, FlowValue, MethodSet, Pos, ResolutionRule, SiteRef, SymbolId, ValueSet, is_exported};
+use crate::model::{
+    FileUses, FlowBasis, FlowValue, MethodSet, Pos, ResolutionRule, SiteRef, SymbolId, ValueSet, is_exported,
+};
 
 pub struct CallbackLinker<'a, 'g> {
     refs: &'a mut RefGraph<'g>,
@@ -40,10 +42,10 @@ impl<'a, 'g> CallbackLinker<'a, 'g> {
         refs: &'a mut RefGraph<'g>,
         flow: FlowView<'a>,
         flow_nodes: &'a FlowNodes,
-        files: &[FileNodes<'g>],
+        files: &[(&FileNodes<'g>, &'g FileUses)],
     ) -> Result<Self> {
         let mut method_sets = FxHashMap::default();
-        for file_nodes in files {
+        for (file_nodes, _) in files {
             method_sets.extend(refs.graph.types(file_nodes.file)?.sets.iter().map(|set| (&set.id, set)));
         }
         let (dispatch_nodes, method_nodes) = Default::default();
@@ -51,14 +53,13 @@ impl<'a, 'g> CallbackLinker<'a, 'g> {
     }
 
     /// Adds the edges of the files. For example, `sort.Sort(x)` gets edges to `Len`, `Less` and `Swap` of `x`.
-    pub fn link(mut self, files: &[FileNodes<'g>]) {
+    pub fn link(mut self, files: &[(&FileNodes<'g>, &'g FileUses)]) {
         let graph = self.refs.graph;
         let is_unread =
             |id: &SymbolId| graph.find_package(id.package()).is_some_and(|package| !graph.has_sources(package));
         // A dynamic call may run a dependency's code, as for the function inside an `http.HandlerFunc`.
         let has_unread_targets = graph.find_package("runtime").is_none_or(|package| !graph.has_sources(package));
-        for file_nodes in files {
-            let uses = file_nodes.uses;
+        for &(file_nodes, uses) in files {
             for row in uses.external_args.iter().filter(|row| is_unread(&uses[row.recipient])) {
                 let (recipient, interface) = (Some(&uses[row.recipient]), uses.shape(row.shape));
                 self.link_handoff(file_nodes, Handoff { pos: row.pos(), site: row.site, recipient, interface });
@@ -79,7 +80,8 @@ impl<'a, 'g> CallbackLinker<'a, 'g> {
             && let Some(from) = file_nodes.node_at(pos)
         {
             let edge = Edge::new(from, self.dispatch_node(values, interface), EdgeKind::Call, ResolutionRule::Callback);
-            self.refs.edges.push(Edge { site: Some((file_nodes.file, pos)), via: recipient, ..edge });
+            let via = recipient.map(|id| self.refs.intern(id));
+            self.refs.edges.push(Edge { site: Some((file_nodes.file, pos)), via, ..edge });
         }
     }
 

@@ -81,7 +81,8 @@ pub fn add_edges<'g>(
 ) -> Result<()> {
     let (graph, flow_nodes) = (refs.graph, FlowNodes::new(refs, flow.solution));
     // The files are taken out of the graph, so that they can be read while it grows.
-    let files = std::mem::take(&mut refs.files);
+    let all_nodes = std::mem::take(&mut refs.files);
+    let files = all_nodes.iter().map(|nodes| Ok((nodes, graph.uses(nodes.file)?))).collect::<Result<Vec<_>>>()?;
     let mut linker = Linker {
         refs,
         dispatch,
@@ -92,30 +93,29 @@ pub fn add_edges<'g>(
         dispatch_nodes: FxHashMap::default(),
         layer_nodes: FxHashMap::default(),
     };
-    for file_nodes in &files {
+    for &(file_nodes, uses) in &files {
         let is_unread = flow.solution.sites_in(&graph.file(file_nodes.file).path).is_none();
-        for (literal, node) in file_nodes.uses.closures.iter().zip(file_nodes.first_literal..) {
+        for (literal, node) in uses.closures.iter().zip(file_nodes.first_literal..) {
             if !literal.signature.is_empty() {
-                let signature = file_nodes.uses.signature(literal.signature);
+                let signature = uses.signature(literal.signature);
                 linker.literals_by_signature.entry(signature).or_default().push(EscapingLiteral { node, is_unread });
             }
         }
     }
     linker.open_signatures =
         linker.literals_by_signature.keys().copied().filter(|signature| !signature.is_closed()).collect();
-    for file_nodes in &files {
+    for &(file_nodes, uses) in &files {
         cancel.check()?;
-        linker.link_calls(file_nodes)?;
+        linker.link_calls(file_nodes, uses)?;
     }
     CallbackLinker::new(refs, flow, &flow_nodes, &files)?.link(&files);
-    refs.files = files;
+    refs.files = all_nodes;
     Ok(())
 }
 
 impl<'f, 'g> Linker<'_, 'f, 'g> {
     /// Adds the edges for the interface calls and the calls of function values in a file.
-    fn link_calls(&mut self, file_nodes: &FileNodes<'g>) -> Result<()> {
-        let uses = file_nodes.uses;
+    fn link_calls(&mut self, file_nodes: &FileNodes<'g>, uses: &'g FileUses) -> Result<()> {
         for call in &uses.calls {
             let Some((fitting, rule)) = self.dispatch.targets(uses, call)? else { continue };
             let Some(from) = file_nodes.node_at(call.pos()) else { continue };
@@ -126,8 +126,8 @@ impl<'f, 'g> Linker<'_, 'f, 'g> {
                 let nodes = self.nodes_for(&layered, uses.called_signature(call), site, rule);
                 self.dispatch_nodes.insert(key, nodes);
             }
+            let via = if rule == ResolutionRule::Interface { Some(self.refs.intern(called)) } else { None };
             for &to in &self.dispatch_nodes[&key] {
-                let via = if rule == ResolutionRule::Interface { Some(called) } else { None };
                 let site = Some((file_nodes.file, call.pos()));
                 self.refs.edges.push(Edge { site, via, ..Edge::new(from, to, EdgeKind::Call, rule) });
             }

@@ -13,18 +13,21 @@ mod build; // adds the nodes, and the edges for the names that each node uses
 mod callbacks; // adds the edges for what dependencies may call back
 mod dynamic; // adds the edges for dynamic calls, which make it a call graph
 mod flow_nodes; // the node of each value that type flow finds
+mod saved; // the form in which a graph is kept between commands
 
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use self::adjacency::Adjacency;
 use super::Symbol;
 use super::dispatch::{Evidence, WIDE_SITE_THRESHOLD};
 use crate::model::{DeclKind, FileId, FileUses, FlowBasis, Outline, Pos, ResolutionRule, SymbolId};
-use crate::store::Graph;
+use crate::store::{self, Graph};
 
 pub use self::flow_nodes::FlowNodes;
+pub use self::saved::SavedRefGraph;
 
 /// The index of a node in a [`RefGraph`].
 pub type NodeId = usize;
@@ -48,7 +51,7 @@ pub enum RefNode<'g> {
 }
 
 /// How certain an edge is, from the most certain to the least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Certainty {
     /// The type checker proved the edge.
     Exact,
@@ -68,7 +71,7 @@ impl Certainty {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EdgeKind {
     /// A call, or a possible callback from a dependency that is passed a value.
     Call,
@@ -84,8 +87,8 @@ pub enum EdgeKind {
 }
 
 /// A directed edge from a piece of code to something that it calls, names or contains.
-#[derive(Clone, Copy, Debug)]
-pub struct Edge<'g> {
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Edge {
     pub from: NodeId,
     pub to: NodeId,
     pub kind: EdgeKind,
@@ -99,10 +102,10 @@ pub struct Edge<'g> {
     /// The position of the call or reference. `None` for an edge that has no place in the source.
     pub site: Option<(FileId, Pos)>,
     /// The interface method that is called or, for a callback, the dependency's symbol that is passed the value.
-    pub via: Option<&'g SymbolId>,
+    pub via: Option<NodeId>,
 }
 
-impl Edge<'_> {
+impl Edge {
     /// Returns how many steps the edge adds to a path: 0 for entering a literal or leaving a dispatch node, otherwise
     /// 1.
     pub fn length(&self) -> u32 {
@@ -141,13 +144,13 @@ pub struct RefGraph<'g> {
     /// For each reference graph that was appended, its first node and its stored graph.
     appended: Vec<(NodeId, &'g Graph)>,
     nodes: Vec<RefNode<'g>>,
-    edges: Vec<Edge<'g>>,
+    edges: Vec<Edge>,
     nodes_by_id: FxHashMap<SymbolId, NodeId>,
     /// Sorted by file id.
     files: Vec<FileNodes<'g>>,
     /// For each name `f` in a selector `x.f` where the type of `x` is unknown, a dispatch node that leads to every
     /// field and method of that name.
-    name_dispatch_nodes: FxHashMap<&'g str, NodeId>,
+    name_dispatch_nodes: FxHashMap<SymbolId, NodeId>,
     /// Both adjacency indexes are built on first use, and dropped by each public method that changes the nodes or the
     /// edges.
     outgoing: OnceLock<Adjacency>,
@@ -159,7 +162,6 @@ pub struct RefGraph<'g> {
 pub struct FileNodes<'g> {
     pub file: FileId,
     outline: &'g Outline,
-    pub uses: &'g FileUses,
     /// The node of `outline.decls[i]` is `first_decl + i`.
     first_decl: NodeId,
     /// The node of `uses.closures[i]` is `first_literal + i`.
@@ -200,6 +202,7 @@ impl<'g> RefGraph<'g> {
         self.edges.extend(other.edges.into_iter().map(|edge| Edge {
             from: first + edge.from,
             to: first + edge.to,
+            via: edge.via.map(|via| first + via),
             ..edge
         }));
         self
@@ -232,6 +235,17 @@ impl<'g> RefGraph<'g> {
     /// Returns the nodes of each source file, sorted by file id.
     pub fn files(&self) -> &[FileNodes<'g>] {
         &self.files
+    }
+
+    /// Returns [`Self::files`], each with its references and calls.
+    pub fn files_with_uses(&self) -> store::Result<Vec<(&FileNodes<'g>, &'g FileUses)>> {
+        let uses = self.graph.read_parts(self.files.iter().map(|nodes| nodes.file).collect(), Graph::uses)?;
+        Ok(self.files.iter().zip(uses.into_iter().map(|(_, uses)| uses)).collect())
+    }
+
+    /// Returns the id of an edge's [`Edge::via`].
+    pub fn via_of(&self, edge: &Edge) -> Option<&SymbolId> {
+        Some(&self.symbol(edge.via?)?.id)
     }
 
     /// Returns the innermost declaration or function literal around a position.
@@ -276,10 +290,9 @@ impl<'g> RefGraph<'g> {
     }
 
     /// Returns the types that are converted to an interface anywhere in the repository. A type may be repeated.
-    pub fn converted_types(&self) -> impl Iterator<Item = NodeId> {
-        self.files.iter().flat_map(|file_nodes| {
-            file_nodes.uses.conversions.iter().filter_map(|row| self.find(&file_nodes.uses[row.ty]))
-        })
+    pub fn converted_types(&self) -> store::Result<impl Iterator<Item = NodeId>> {
+        let files = self.files_with_uses()?.into_iter();
+        Ok(files.flat_map(|(_, uses)| uses.conversions.iter().filter_map(|row| self.find(&uses[row.ty]))))
     }
 
     /// Reports whether the code at an edge's source may run the code at its target. Making a function literal, or taking
@@ -300,16 +313,16 @@ impl<'g> RefGraph<'g> {
         &self.nodes[node]
     }
 
-    pub fn edges(&self) -> &[Edge<'g>] {
+    pub fn edges(&self) -> &[Edge] {
         &self.edges
     }
 
-    pub fn edges_mut(&mut self) -> &mut [Edge<'g>] {
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
         self.drop_adjacency();
         &mut self.edges
     }
 
-    pub fn add_edges(&mut self, edges: impl IntoIterator<Item = Edge<'g>>) {
+    pub fn add_edges(&mut self, edges: impl IntoIterator<Item = Edge>) {
         self.drop_adjacency();
         self.edges.extend(edges);
     }
@@ -324,11 +337,11 @@ impl<'g> RefGraph<'g> {
         self.outgoing.get_or_init(|| Adjacency::new(self.nodes.len(), &self.edges, |edge| edge.from)).edge_indexes(node)
     }
 
-    pub fn edges_from(&self, node: NodeId) -> impl Iterator<Item = &Edge<'g>> {
+    pub fn edges_from(&self, node: NodeId) -> impl Iterator<Item = &Edge> {
         self.edge_indexes_from(node).map(|index| &self.edges[index])
     }
 
-    pub fn edges_to(&self, node: NodeId) -> impl Iterator<Item = &Edge<'g>> {
+    pub fn edges_to(&self, node: NodeId) -> impl Iterator<Item = &Edge> {
         let incoming = self.incoming.get_or_init(|| Adjacency::new(self.nodes.len(), &self.edges, |edge| edge.to));
         incoming.edge_indexes(node).map(|index| &self.edges[index])
     }

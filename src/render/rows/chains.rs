@@ -87,7 +87,7 @@ pub fn chain_rows(refs: &RefGraph, chain: &CallChain, path: usize) -> Vec<Row<Ho
         if hop.from_literal {
             remarks.push("in a function literal".to_owned());
         }
-        remarks.extend(resolution_remarks(edge.rule, edge.via, edge.basis));
+        remarks.extend(resolution_remarks(edge.rule, refs.via_of(&edge), edge.basis));
         if is_wide {
             remarks.push("one of many targets".to_owned());
         }
@@ -105,7 +105,7 @@ pub fn chain_rows(refs: &RefGraph, chain: &CallChain, path: usize) -> Vec<Row<Ho
             step: rows.len(),
             path_exact,
             caller: Some(caller.clone()),
-            via: edge.via.cloned(),
+            via: refs.via_of(&edge).cloned(),
             evidence: edge.evidence,
             flow_basis: edge.basis,
             wide: is_wide,

@@ -150,7 +150,8 @@ impl Catalogue {
 
     /// Reports whether some table describes a package.
     pub fn is_library(package: &str) -> bool {
-        ALL.iter().any(|library| library.has_package(package))
+        let package = unversioned(package);
+        ALL.iter().any(|library| library.packages.contains(&&*package))
     }
 
     /// Reports whether a package is a described third-party package, or lies below one, as `chi/middleware` does.

@@ -4,29 +4,25 @@
 //! and otherwise from the type-checking helper, which is started only when first needed. Units become ready as in
 //! Kahn's topological sort, and the ready unit with the longest chain of work depending on it is sent first
 //! (critical-path list scheduling). The work of a unit is estimated from its number of files.
-//!
-//! If the helper crashes or hangs, it is restarted and its jobs are retried, so that only the unit at fault is lost.
-//! After [`MAX_HELPER_FAILURES`] in a row it is given up, and every unit that still needs it fails.
+
+mod helper_jobs; // sends jobs to the helper, and handles its replies and failures
 
 use std::collections::{BTreeSet, BinaryHeap};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
-use super::cgo::{self, CgoOutput};
-use super::helper::{Helper, HelperEvent};
+use super::cgo::CgoOutput;
+use super::helper::Helper;
 use super::jobs::{CheckedUnit, Jobs, UnitResult};
 use super::known_units::KnownUnits;
-use super::protocol::{Job, Reply};
 use super::reuse::{PreviousResults, Reuse};
-use super::{CheckPlan, Oracle, UnitKind, timeout};
-use crate::model::{Digest, FileFlow, FileUses};
+use super::{CheckPlan, Oracle, UnitKind};
+use crate::model::Digest;
 use crate::repo::Scan;
 
 /// In a run of at most this many jobs, it is faster for each job to read its own imports than to share them.
 const MAX_ISOLATED_JOBS: usize = 4;
-/// The helper is not restarted after this many failures with no good reply between them. A hang counts as two.
-const MAX_HELPER_FAILURES: usize = 6;
 /// The estimated cost of checking a file with its function bodies, relative to checking it without them.
 const BODY_COST: usize = 4;
 
@@ -240,7 +236,8 @@ impl<'a> Scheduler<'a> {
         }
         let key = Digest::of(&inputs);
         let with_same_key = self.reuse.of_same_unit(&blank).filter(|previous| previous.key == key);
-        if let Some(previous) = with_same_key.or_else(|| self.reuse.unaffected_result(unit, inputs, &self.run.results))
+        if let Some(previous) =
+            with_same_key.or_else(|| self.reuse.unaffected_result(self.jobs.plan, unit, inputs, &self.run.results))
         {
             return self.keep(index, previous, &blank);
         }
@@ -302,212 +299,28 @@ impl<'a> Scheduler<'a> {
         self.done_count += 1;
         self.jobs.oracle.progress.step();
         for dependent in std::mem::take(&mut self.dependents[index]) {
-            self.unmet_needs[dependent] -= 1;
-            if self.unmet_needs[dependent] == 0 {
-                self.ready.push(dependent);
-            }
+            self.meet_need_of(dependent);
         }
     }
 
-    /// Returns cgo's output for a unit's package, running cgo on first use.
-    fn cgo_output(&mut self, index: usize) -> Result<CgoOutput, String> {
-        let units = &self.jobs.plan.units;
-        let package = if let UnitKind::Tests { plain } = units[index].kind { plain } else { index };
-        if !self.cgo_outputs.contains_key(&package) {
-            let is_batchable = |other: usize| {
-                matches!(units[other].kind, UnitKind::Package | UnitKind::DependencyBodies)
-                    && !units[other].cgo_files.is_empty()
-                    && units[other].invocation == units[package].invocation
-            };
-            // Without a previous graph every cgo package is likely to be checked, so one run of `go` translates all.
-            let checks_all = !self.reuse.has_results() || units[package].kind == UnitKind::DependencyBodies;
-            let batch = if checks_all && is_batchable(package) {
-                (0..units.len()).filter(|&other| is_batchable(other)).collect()
-            } else {
-                vec![package]
-            };
-            let outputs = cgo::translate(self.jobs.oracle, self.jobs.plan, &batch);
-            self.cgo_outputs.extend(batch.into_iter().zip(outputs));
-        }
-        self.cgo_outputs[&package].clone()
-    }
-
-    /// Starts the helper unless it is running. Fails if it cannot be started, or has been given up.
-    fn ensure_helper(&mut self) -> Result<(), String> {
-        if let Ok(None) = self.helper {
-            let unit_count = self.jobs.plan.units.len();
-            self.helper = Helper::start(self.jobs.oracle).map(Some);
-            self.known_units = KnownUnits::new(self.jobs.plan, 0);
-            self.jobs.oracle.progress.stage("type-checking", unit_count - self.done_count);
-        }
-        match &self.helper {
-            Ok(_) => Ok(()),
-            Err(cause) => Err(cause.clone()),
+    fn meet_need_of(&mut self, dependent: usize) {
+        self.unmet_needs[dependent] -= 1;
+        if self.unmet_needs[dependent] == 0 {
+            self.ready.push(dependent);
         }
     }
 
-    /// Returns the unit's result in the previous graph, if the unit differs from then only in the contents of its
-    /// files, or only in that a summary is now wanted. That result's export data is still valid if the unit's outline
-    /// (its source without bodies) has not changed. Returns `None` for a unit that uses cgo.
-    fn predecessor(&self, index: usize) -> Option<&'a UnitResult> {
-        // An outline does not cover C declarations.
-        if !self.jobs.plan.units[index].cgo_files.is_empty() {
-            return None;
-        }
-        if self.jobs.oracle.gather.wants_summary_of(index)
-            && let Some(previous) = self.reuse.previous.results.get(index)
-        {
-            return Some(previous);
-        }
-        self.reuse.with_same_basis(&self.run.results[index])
+    /// Reports whether `dependent` needs no more of the unit `index` than the digest of its outline.
+    fn needs_only_outline(plan: &CheckPlan, dependent: usize, index: usize) -> bool {
+        plan.units[dependent].kind == UnitKind::Tests { plain: index } && plan.units[dependent].cgo_files.is_empty()
     }
 
-    fn has_export(&self, index: usize) -> bool {
-        self.run.results[index].export.is_some()
-    }
-
-    /// Sends a unit's job to the helper.
-    fn send(&mut self, index: usize) -> Result<(), String> {
-        self.ensure_helper()?;
-        let (jobs, unit, strategy) = (self.jobs, &self.jobs.plan.units[index], self.strategies[index]);
-        let outline_only = strategy == Strategy::OutlineOnly;
-        let mut cgo = None;
-        if !unit.cgo_files.is_empty() && (unit.checks_bodies() || strategy == Strategy::WithCgo) {
-            match self.cgo_output(index) {
-                Ok(output) => cgo = Some(output),
-                Err(cause) => self.record_transient_problem(index, cause),
-            }
+    /// Lets the in-package tests of a running unit be checked beside it.
+    fn record_outline(&mut self, index: usize, outline: Digest) {
+        self.run.results[index].outline = outline;
+        let is_test = |dependent: &mut usize| Self::needs_only_outline(self.jobs.plan, *dependent, index);
+        for tests in Vec::from_iter(self.dependents[index].extract_if(.., is_test)) {
+            self.meet_need_of(tests);
         }
-        let under_test = match unit.kind {
-            UnitKind::ExternalTests { under_test: Some(tested) } if self.has_export(tested) => Some(tested),
-            _ => None,
-        };
-        let needed = unit.imported_units().chain(under_test).collect();
-        let known = self.known_units.describe(jobs.plan, &self.run.results, needed);
-        let imports = unit.imports.iter().filter_map(|import| match import.unit {
-            Ok(imported) if self.has_export(imported) => Some((import.path.as_str(), imported)),
-            _ => None,
-        });
-        let job = Job {
-            unit: index,
-            path: &unit.id,
-            go_version: &unit.go_version,
-            arch: &jobs.oracle.target.goarch,
-            files: jobs.job_files(index, cgo.as_ref(), outline_only),
-            imports: imports.collect(),
-            known,
-            under_test,
-            dependency: outline_only || !unit.checks_bodies(),
-            fake_c: cgo.is_none(),
-            export: Jobs::needs_export_data(unit),
-            known_outline: self.predecessor(index).map(|previous| previous.outline),
-            previous_export: self.reuse.export_to_compare(unit, &self.run.results[index]),
-            isolate: self.sent_count + self.queue.len() < MAX_ISOLATED_JOBS,
-            compare: Vec::new(),
-        };
-        if let Ok(Some(helper)) = &self.helper {
-            helper.send(&job)?;
-        }
-        self.sent_count += 1;
-        self.running.push(RunningJob { unit: index, sent_at: Instant::now() });
-        Ok(())
-    }
-
-    /// Waits until the helper replies or fails, or its oldest job times out, and handles that event.
-    fn wait_for_helper(&mut self) -> Result<(), PassError> {
-        let (Ok(Some(helper)), Some(&oldest)) = (&mut self.helper, self.running.first()) else {
-            return Ok(());
-        };
-        let time_left = timeout().saturating_sub(oldest.sent_at.elapsed()).max(Duration::from_millis(1));
-        match helper.next_event(time_left, self.jobs.oracle.progress) {
-            HelperEvent::Reply(reply) => match self.running.iter().position(|job| job.unit == reply.unit) {
-                Some(position) if self.is_valid_reply(&reply) => {
-                    self.running.remove(position);
-                    self.helper_failures = 0;
-                    return self.handle_reply(*reply);
-                }
-                _ => self.handle_helper_failure("the helper's reply makes no sense".to_owned(), None),
-            },
-            HelperEvent::Failed(cause) => self.handle_helper_failure(cause, None),
-            HelperEvent::TimedOut => {
-                // A hang wastes a whole timeout, so it counts as two failures.
-                self.helper_failures += 1;
-                let cause = format!("the helper gave no answer in {} s", timeout().as_secs_f64());
-                self.handle_helper_failure(cause, Some(oldest.unit));
-            }
-        }
-        Ok(())
-    }
-
-    /// Reports whether the reply to a running job is well formed, and holds either an error or all that was requested.
-    fn is_valid_reply(&self, reply: &Reply) -> bool {
-        let is_well_formed = reply.files.iter().all(|file| {
-            file.uses.as_ref().is_none_or(FileUses::is_well_formed)
-                && file.flow.as_ref().is_none_or(FileFlow::is_well_formed)
-        });
-        let is_error = reply.failure.is_some() || reply.damaged.is_some();
-        let has_facts =
-            self.strategies[reply.unit] == Strategy::OutlineOnly || self.jobs.has_requested_facts(reply.unit, reply);
-        is_well_formed && (is_error || (reply.outline.is_some() && has_facts))
-    }
-
-    /// Stops the helper, and fails the unit at fault: `culprit`, or else the only unit that was running. The other
-    /// running units are queued again, to run one at a time if the unit at fault is not known.
-    fn handle_helper_failure(&mut self, cause: String, culprit: Option<usize>) {
-        self.helper_failures += 1;
-        self.helper = if self.helper_failures < MAX_HELPER_FAILURES { Ok(None) } else { Err(cause.clone()) };
-        let running = std::mem::take(&mut self.running);
-        for &RunningJob { unit, .. } in &running {
-            match culprit {
-                Some(culprit) if culprit != unit => self.enqueue(unit, self.strategies[unit]),
-                None if running.len() > 1 => self.enqueue(unit, Strategy::Alone),
-                _ => self.fail(unit, cause.clone()),
-            }
-        }
-    }
-
-    /// Finishes a unit and caches its result, unless the reply shows that the unit failed or needs cgo.
-    fn handle_reply(&mut self, mut reply: Reply) -> Result<(), PassError> {
-        let (index, cache) = (reply.unit, self.jobs.oracle.cache);
-        let unit = &self.jobs.plan.units[index];
-        if reply.damaged.is_some() && !self.verify_exports {
-            return Err(PassError::DamagedExport);
-        }
-        if let Some(cause) = reply.failure.take() {
-            self.fail(index, cause);
-            return Ok(());
-        }
-        if reply.damaged.is_some() {
-            self.fail(index, "the cache loses what is written to it".to_owned());
-            return Ok(());
-        }
-        let has_invalid_api = reply.api.as_ref().is_some_and(|api| api.tainted);
-        // The paths of the standard library have no dot.
-        let is_third_party_cgo = !unit.cgo_files.is_empty() && unit.id.contains('.');
-        if has_invalid_api && is_third_party_cgo && self.strategies[index] == Strategy::Normal {
-            self.enqueue(index, Strategy::WithCgo);
-            return Ok(());
-        }
-        if unit.checks_bodies() {
-            self.run.checked_folders.insert(unit.folder.clone());
-        }
-        let previous_export = self.reuse.export_to_compare(unit, &self.run.results[index]);
-        if let (Some(before), Some(after), Some(names)) = (previous_export, reply.export, &reply.changed_names)
-            && unit.imported
-        {
-            self.reuse.record_change(unit, before, after, names);
-        }
-        let mut checked = self.jobs.pack_reply(unit, reply).map_err(PassError::Interrupted)?;
-        match checked.export {
-            Some(export) => cache.count_export(export),
-            // The helper writes no export data if the outline is the same as the predecessor's.
-            None => checked.export = self.predecessor(index).and_then(|previous| previous.export),
-        }
-        // A dependency's bodies are cached as a shard, which has more than the helper gives.
-        if !self.run.results[index].transient && unit.kind != UnitKind::DependencyBodies {
-            cache.put(self.run.results[index].key, &checked);
-        }
-        self.finish(index, checked);
-        Ok(())
     }
 }
