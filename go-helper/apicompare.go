@@ -71,6 +71,13 @@ func (runner *jobRunner) compareAPI(j *job) (*reply, error) {
 			r.Changes = append(r.Changes, apiChange{Subject: before.exposedBy[exposed], Message: message, Breaking: change.Breaking})
 		}
 	}
+	// apidiff reports a change to a generic type once for each of its instances.
+	isReported := map[apiChange]bool{}
+	r.Changes = slices.DeleteFunc(r.Changes, func(change apiChange) bool {
+		isRepeat := isReported[change]
+		isReported[change] = true
+		return isRepeat
+	})
 	return r, nil
 }
 

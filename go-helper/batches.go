@@ -14,7 +14,6 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
-	"runtime"
 	"slices"
 	"sort"
 	"sync"
@@ -59,7 +58,7 @@ func (runner *jobRunner) checkInBatches(j *job, sources []*sourceFile, batches [
 	var (
 		group     sync.WaitGroup
 		hasFailed atomic.Bool
-		running   = make(chan struct{}, runtime.GOMAXPROCS(0))
+		running   = make(chan struct{}, runner.cores)
 	)
 	for i, batch := range batches {
 		running <- struct{}{}

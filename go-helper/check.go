@@ -13,6 +13,7 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,12 +32,19 @@ type jobRunner struct {
 	store         *exportdata.Store
 	importer      *exportdata.Importer // for the jobs that are not isolated
 	minBatchBytes int
+	cores         int               // how many batches may run at once
 	send          func(message any) // writes a line to gosight
 }
 
 func newJobRunner(store *exportdata.Store) *jobRunner {
 	fset := token.NewFileSet()
-	return &jobRunner{fset: fset, store: store, importer: store.NewSharedImporter(fset), minBatchBytes: minBatchBytes}
+	return &jobRunner{
+		fset:          fset,
+		store:         store,
+		importer:      store.NewSharedImporter(fset),
+		minBatchBytes: minBatchBytes,
+		cores:         runtime.GOMAXPROCS(0),
+	}
 }
 
 // A checkedUnit holds a unit's files and the results of type-checking them.

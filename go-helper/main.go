@@ -119,6 +119,8 @@ func main() {
 // waiting for running jobs.
 func serve(in io.Reader, out io.Writer, store *exportdata.Store) error {
 	runner := newJobRunner(store)
+	// Jobs read many small files, and Go is slow to hand over the processor of a goroutine that waits for one.
+	runtime.GOMAXPROCS(runner.cores + 2)
 	var writeMu sync.Mutex
 	send := func(message any) {
 		line, err := json.Marshal(message)

@@ -31,6 +31,7 @@ const (
 // A scalePoint is the size of one generated repository, with its median costs.
 type scalePoint struct {
 	packages, lines int
+	root            string
 	build, edit     process.Cost
 }
 
@@ -39,7 +40,7 @@ type scalePoint struct {
 func Run(ctx context.Context, flags *cmdline.Flags) error {
 	size := flags.Count("packages", 200, 1, "`number` of packages in the smaller repository")
 	runs := flags.Count("runs", 3, 1, "`number` of builds of each repository")
-	edits := flags.Count("edits", 40, 0, "`number` of packages to edit in each, 0 for all")
+	edits := flags.Count("edits", 40, 0, "`number` of packages to edit in each, 0 for as many as the smaller has")
 	seed := flags.Uint64("seed", 1, "seed of the generator")
 	if err := flags.ParseOperands(0); err != nil {
 		return err
@@ -53,13 +54,18 @@ func Run(ctx context.Context, flags *cmdline.Flags) error {
 	small, large := &scalePoint{packages: *size}, &scalePoint{packages: *size * scaleFactor}
 	for _, point := range []*scalePoint{small, large} {
 		report.Progress("generating %d packages", point.packages)
-		root := filepath.Join(dir, fmt.Sprint(point.packages))
-		if point.lines, err = generateRepository(root, point.packages, *seed); err != nil {
+		point.root = filepath.Join(dir, fmt.Sprint(point.packages))
+		if point.lines, err = generateRepository(point.root, point.packages, *seed); err != nil {
 			return err
 		}
-		if point.build, point.edit, err = measureGenerated(ctx, flags.Gosight, root, *runs, *edits); err != nil {
-			return err
-		}
+	}
+	err = gosight.WithRunner(flags.Gosight, small.root, func(inSmall *gosight.Runner) error {
+		return gosight.WithRunner(flags.Gosight, large.root, func(inLarge *gosight.Runner) error {
+			return measureInTurns(ctx, []*scalePoint{small, large}, []*gosight.Runner{inSmall, inLarge}, *runs, *edits)
+		})
+	})
+	if err != nil {
+		return err
 	}
 
 	t := report.NewTable("measure", small, large, "ratio", "target", "result")
@@ -86,32 +92,45 @@ func (p *scalePoint) String() string {
 	return fmt.Sprintf("%d packages, %d lines", p.packages, p.lines)
 }
 
-// measureGenerated returns the median cost of a cold build of the repository at root, and of a
-// callers query after an edit.
-func measureGenerated(ctx context.Context, binary, root string, runs, edits int) (build, edit process.Cost, err error) {
-	repo, err := corpus.Open(ctx, root)
-	if err != nil {
-		return build, edit, err
-	}
-	functions, err := corpus.SampleFunctions(ctx, repo, edits)
-	if err != nil {
-		return build, edit, err
-	}
-	err = gosight.WithRunner(binary, repo.Root, func(g *gosight.Runner) error {
+// measureInTurns sets each point's median cost of a cold build, and of a callers query after an
+// edit. The points take turns, so that a change in the machine's speed affects them alike.
+func measureInTurns(ctx context.Context, points []*scalePoint, runners []*gosight.Runner, runs, edits int) error {
+	var builds []*timing.Measure
+	var functions [][]corpus.Function
+	for _, g := range runners {
+		repo, err := corpus.Open(ctx, g.Root)
+		if err != nil {
+			return err
+		}
+		sample, err := corpus.SampleFunctions(ctx, repo, edits)
+		if err != nil {
+			return err
+		}
 		report.Progress("compiling the helper")
 		if _, err := g.Build(ctx); err != nil {
 			return err
 		}
-		cold := &timing.Measure{Name: "precise build, empty cache", RunOnce: func(ctx context.Context) (process.Cost, error) {
+		functions = append(functions, sample)
+		builds = append(builds, &timing.Measure{Name: "precise build, empty cache", RunOnce: func(ctx context.Context) (process.Cost, error) {
 			a, err := g.ColdBuild(ctx)
 			return a.Cost, err
-		}}
-		if err := timing.Interleave(ctx, []*timing.Measure{cold}, runs); err != nil {
-			return err
-		}
-		edited, err := timing.CallersAfterEdits(ctx, g, functions)
-		build, edit = cold.Runs.Median(), edited.Median()
+		}})
+	}
+	if err := timing.Interleave(ctx, builds, runs); err != nil {
 		return err
-	})
-	return build, edit, err
+	}
+	edited := make([]timing.Costs, len(points))
+	for turn := range len(functions[0]) {
+		for i, g := range runners {
+			spent, err := timing.CallersAfterEdits(ctx, g, functions[i][turn:turn+1])
+			if err != nil {
+				return err
+			}
+			edited[i] = append(edited[i], spent...)
+		}
+	}
+	for i, point := range points {
+		point.build, point.edit = builds[i].Runs.Median(), edited[i].Median()
+	}
+	return nil
 }

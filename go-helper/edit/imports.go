@@ -233,7 +233,7 @@ func (n *importNamer) aliasOfOldName(oldName string) string {
 // whose name no selector in the new text has.
 func (n *importNamer) hasBecomeUnused(importPath, name string, parsed parsedText) bool {
 	f := n.file
-	if f.isCreated || name == "_" || importPath == "C" {
+	if f.isCreated || n.session.KeepsImports || name == "_" || importPath == "C" {
 		return false
 	}
 	if name != "." {

@@ -32,6 +32,9 @@ type Session struct {
 	// Files holds the repository's Go files of all platforms, sorted by path.
 	Files []*File
 
+	// KeepsImports says that the edits leave every import in use, whatever names they write.
+	KeepsImports bool
+
 	host    Host
 	encoder *json.Encoder
 	decoder *json.Decoder

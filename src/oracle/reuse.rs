@@ -1,7 +1,7 @@
 //! Decides whether a unit (a package, or its tests) can keep its result from the previous graph.
 //!
 //! It can if its inputs are the same, or if its imports have changed only in names that its folder does not use. A name
-//! stands for all the types that can be reached from it (go-helper/exportdiff.go).
+//! stands for all the types that can be reached from it (go-helper/exportdata).
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

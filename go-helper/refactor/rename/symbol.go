@@ -6,6 +6,8 @@ import "gosight/helper/edit"
 // Symbol applies the replacements that gosight's plan has found. What it adds is
 // formatting, since a new name changes the alignment of fields and comments.
 func Symbol(s *edit.Session) error {
+	// A dot import would look unused, since its package does not have the new name yet.
+	s.KeepsImports = true
 	for _, r := range s.Replacements {
 		f := s.File(r.File)
 		if f == nil {

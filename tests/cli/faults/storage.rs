@@ -77,6 +77,43 @@ fn damage_to_the_cache_its_token_and_the_stamps() {
 }
 
 #[test]
+fn edits_leave_the_database_alone_and_survive_the_loss_of_what_is_beside_it() {
+    let repo = Repo::new(FILES);
+    repo.json(&["build"]);
+    let database = fs::read(repo.path(".gosight/graph.db")).unwrap();
+    let answers = || {
+        ["callers", "impact", "plan", "changes"].map(|command| {
+            let mut answer = repo.json(&[command, "Ping"][..if command == "changes" { 1 } else { 2 }]);
+            answer["graph_state"] = answer["graph_state"]["graph_fingerprint"].take();
+            answer
+        })
+    };
+    let beside = ["amendment", "calls", "reach", "tested"].map(|name| repo.path(&format!(".gosight/{name}")));
+    let read_all = || beside.each_ref().map(|path| fs::read(path).unwrap());
+    repo.edit("good/good.go", "bad.Ping()", "bad.Ping(); _ = 1");
+    answers();
+    let outdated = read_all();
+    repo.edit("good/good.go", "bad.Ping()", "bad.Ping(); bad.Ping()");
+    let expected = answers();
+    assert_eq!(expected[0]["total"], 3);
+    assert_eq!(answers(), expected, "from the saved graphs");
+
+    let mut random = fastrand::Rng::with_seed(1);
+    for (path, outdated) in beside.iter().zip(outdated) {
+        let mut damaged = fs::read(path).unwrap();
+        damage(&mut damaged, &mut random);
+        for bytes in [outdated, damaged] {
+            fs::write(path, bytes).unwrap();
+            assert_eq!(answers(), expected, "{path:?}");
+        }
+    }
+    assert!(fs::read(repo.path(".gosight/graph.db")).unwrap() == database);
+    fs::remove_dir_all(repo.path(".gosight")).unwrap();
+    repo.json(&["build"]);
+    assert_eq!(answers()[..3], expected[..3]);
+}
+
+#[test]
 fn a_full_disk() {
     let repo = Repo::new(FILES).with_own_cache();
     save_all(&repo);
@@ -95,9 +132,11 @@ fn a_full_disk() {
         match line {
             "build" => assert_eq!(answer["error"]["code"], "graph_unwritable", "{blocks}: {answer}"),
             "callers Ping" => {
+                // The amendment for one edit fits in 40 blocks.
+                let outcome = if blocks < 40 { "failed" } else { "succeeded" };
                 assert_eq!(
                     (&answer["total"], &answer["graph_state"]["persistence"]["outcome"]),
-                    (&2.into(), &"failed".into())
+                    (&2.into(), &outcome.into())
                 )
             }
             "session end" => assert_eq!(answer["error"]["code"], "session_invalid", "{answer}"),
