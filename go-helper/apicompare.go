@@ -74,6 +74,7 @@ func (runner *jobRunner) compareAPI(j *job) (*reply, error) {
 	// apidiff reports a change to a generic type once for each of its instances.
 	isReported := map[apiChange]bool{}
 	r.Changes = slices.DeleteFunc(r.Changes, func(change apiChange) bool {
+		change.Subject = plainSubject(change.Subject)
 		isRepeat := isReported[change]
 		isReported[change] = true
 		return isRepeat

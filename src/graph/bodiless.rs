@@ -47,7 +47,7 @@ pub fn add_edges(refs: &mut RefGraph) -> Result<()> {
     add_linkname_edges(refs)
 }
 
-fn reference_edge<'g>(from: NodeId, to: NodeId) -> Edge {
+fn reference_edge(from: NodeId, to: NodeId) -> Edge {
     Edge::new(from, to, EdgeKind::Reference, ResolutionRule::Reference)
 }
 

@@ -26,7 +26,7 @@ impl<'a> Index<'a> {
     /// been built from this tree. `commit` is the commit that the tree was taken from, or `None` for the working tree.
     pub fn save_view(&self, name: &str, graph: &Graph, commit: Option<String>) -> Result<ViewHeader, Error> {
         let (view, mut scan) = (self.folder.view(name)?, self.files().clone());
-        scan.watch(&self.root, &PackageStructure::read_head(&graph)?.plan.watched);
+        scan.watch(&self.root, &PackageStructure::read_head(graph)?.plan.watched);
         let in_checkout =
             scan.all_entries().filter(|(folder, entry)| entry.digest().is_some() && self.root.confines(folder));
         let paths: Vec<_> = in_checkout.map(|(folder, entry)| join_path(folder, &entry.name)).collect();
