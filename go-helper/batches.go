@@ -29,6 +29,10 @@ const (
 	batchToOutlines = 2
 )
 
+// slotsPerBatch is how many ordinary checks a batch takes the place of. It needs more
+// memory than they do, and a unit that large would otherwise be the last to finish.
+const slotsPerBatch = 2
+
 // splitIntoBatches returns the indexes of the files of each batch. Only files with roleFacts are in one.
 func splitIntoBatches(sources []*sourceFile, minBytes int) [][]int {
 	outlineBytes := 0
@@ -58,23 +62,30 @@ func (runner *jobRunner) checkInBatches(j *job, sources []*sourceFile, batches [
 	var (
 		group     sync.WaitGroup
 		hasFailed atomic.Bool
-		running   = make(chan struct{}, runner.cores)
 	)
-	for i, batch := range batches {
-		running <- struct{}{}
-		if hasFailed.Load() {
-			break
-		}
+	checkBatch := func(i int) {
+		defer func() {
+			// The check of the whole unit reports an error or a panic.
+			if recover() != nil || results[i] == nil || len(results[i].problems) > 0 {
+				hasFailed.Store(true)
+			}
+		}()
+		options := checkOptions{needsExport: needsExport && i == 0, isBatch: true}
+		results[i], _ = runner.check(j, withBodiesOf(sources, batches[i]), options)
+	}
+	pending := make(chan int, len(batches))
+	for i := range batches {
+		pending <- i
+	}
+	close(pending)
+	for range min(runner.cores, len(batches)) {
 		group.Go(func() {
-			defer func() {
-				// The check of the whole unit reports an error or a panic.
-				if recover() != nil || results[i] == nil || len(results[i].problems) > 0 {
-					hasFailed.Store(true)
+			defer runner.takeSlots(slotsPerBatch)()
+			for i := range pending {
+				if !hasFailed.Load() {
+					checkBatch(i)
 				}
-				<-running
-			}()
-			options := checkOptions{needsExport: needsExport && i == 0, isBatch: true}
-			results[i], _ = runner.check(j, withBodiesOf(sources, batch), options)
+			}
 		})
 	}
 	group.Wait()

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -18,6 +19,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"gosight/helper/edit"
 	"gosight/helper/exportdata"
 )
@@ -26,25 +29,37 @@ import (
 // kept, so that gosight can see that the list was truncated.
 const maxProblems = 10_000
 
+// spareJobs is how many more jobs than cores gosight keeps in flight.
+const spareJobs = 2
+
 // A jobRunner holds what the jobs of one process share.
 type jobRunner struct {
 	fset          *token.FileSet
 	store         *exportdata.Store
 	importer      *exportdata.Importer // for the jobs that are not isolated
 	minBatchBytes int
-	cores         int               // how many batches may run at once
-	send          func(message any) // writes a line to gosight
+	cores         int                 // how many batches may run at once
+	slots         *semaphore.Weighted // bounds the checks and batches that run at once
+	send          func(message any)   // writes a line to gosight
 }
 
 func newJobRunner(store *exportdata.Store) *jobRunner {
-	fset := token.NewFileSet()
+	fset, cores := token.NewFileSet(), runtime.GOMAXPROCS(0)
 	return &jobRunner{
 		fset:          fset,
 		store:         store,
 		importer:      store.NewSharedImporter(fset),
 		minBatchBytes: minBatchBytes,
-		cores:         runtime.GOMAXPROCS(0),
+		cores:         cores,
+		slots:         semaphore.NewWeighted(int64(cores + spareJobs)),
 	}
+}
+
+// takeSlots waits until count slots are free, and returns a function that frees them again.
+func (runner *jobRunner) takeSlots(count int64) (free func()) {
+	// Acquire fails only if its context is cancelled.
+	_ = runner.slots.Acquire(context.Background(), count)
+	return func() { runner.slots.Release(count) }
 }
 
 // A checkedUnit holds a unit's files and the results of type-checking them.
@@ -100,6 +115,7 @@ func (runner *jobRunner) checkUnit(j *job) (*reply, error) {
 		result = runner.checkInBatches(j, sources, batches, needsExport)
 	}
 	if result == nil {
+		defer runner.takeSlots(1)()
 		if result, err = runner.check(j, sources, checkOptions{needsExport: needsExport}); err != nil {
 			return nil, err
 		}

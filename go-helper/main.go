@@ -120,7 +120,7 @@ func main() {
 func serve(in io.Reader, out io.Writer, store *exportdata.Store) error {
 	runner := newJobRunner(store)
 	// Jobs read many small files, and Go is slow to hand over the processor of a goroutine that waits for one.
-	runtime.GOMAXPROCS(runner.cores + 2)
+	runtime.GOMAXPROCS(runner.cores + spareJobs)
 	var writeMu sync.Mutex
 	send := func(message any) {
 		line, err := json.Marshal(message)
