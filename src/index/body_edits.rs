@@ -6,6 +6,7 @@
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
@@ -16,11 +17,11 @@ use super::parts::{self, PreparedOutline};
 use super::refresh::{Refresh, Refreshed};
 use super::{Error, RefreshStats, drop_in_background};
 use crate::model::{
-    Catalog, Digest, File, FileFlow, FileId, FileRole, FileTypes, FileUses, Outline, PackageIndex, Precision,
+    Catalog, Digest, File, FileFlow, FileId, FileRole, FileTypes, FileUses, Outline, PackageIndex, Precision, Progress,
     base_name, beside,
 };
-use crate::oracle::{self, CheckPlan, CheckRun, CheckedUnit, PreviousResults, Toolchain, UnitResult};
-use crate::repo::Scan;
+use crate::oracle::{self, CheckPlan, CheckRun, CheckedUnit, Oracle, PreviousResults, UnitResult};
+use crate::repo::{PausedUpdate, Scan};
 use crate::store::{self, Graph, GraphWriter, Part, Publish, StoredList};
 
 /// After edits to more files than this, the full refresh is about as fast.
@@ -51,9 +52,47 @@ struct Changes<'g> {
     files: BTreeMap<FileId, File>,
 }
 
-impl Refresh<'_> {
-    /// Returns the new graph, or `None` if the full refresh is needed.
-    pub(super) fn after_body_edits(&self, scan: &Scan) -> Result<Option<Refreshed>, Error> {
+/// Edits that changed no declaration and caused no error, with their facts.
+pub(super) struct CheckedEdits<'g> {
+    changes: Changes<'g>,
+    /// The base's provenance, and a copy of its catalog.
+    provenance: &'g Provenance,
+    catalog: Catalog,
+    edited: BTreeMap<FileId, EditedFile>,
+    /// The source files of the edited folders.
+    files: Vec<FileId>,
+    local: LocalPlan,
+    run: CheckRun,
+}
+
+/// Passes on the progress of a check, and cancels the check once it is known to be of only some of the edits.
+struct EarlyCheck<'a> {
+    progress: &'a dyn Progress,
+    has_missed_edits: AtomicBool,
+}
+
+impl Progress for EarlyCheck<'_> {
+    fn stage(&self, name: &'static str, steps: usize) {
+        self.progress.stage(name, steps);
+    }
+
+    fn step(&self) {
+        self.progress.step();
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.has_missed_edits.load(Ordering::Relaxed) || self.progress.is_cancelled()
+    }
+}
+
+impl<'g> Refresh<'g> {
+    /// Type-checks the edited folders. Returns `None` if the full refresh is needed. With `paused`, it takes the edits
+    /// that have been found so far, and looks for others meanwhile.
+    pub(super) fn check_body_edits(
+        &self,
+        scan: &Scan,
+        paused: Option<&mut PausedUpdate>,
+    ) -> Result<Option<CheckedEdits<'g>>, Error> {
         let Some((base, provenance)) = self.base else { return Ok(None) };
         if !self.can_amend(base, provenance, scan) {
             return Ok(None);
@@ -66,25 +105,36 @@ impl Refresh<'_> {
         let (records, results) = (BuildState::FILES.open(&base.rows)?, BuildState::UNITS.open(&base.rows)?);
         let writer = GraphWriter::new(&self.index.folder, self.lock, Some(base));
         let mut changes = Changes { base, records, results, writer, files: BTreeMap::new() };
-        let Some(edited) = self.edited_files(&mut changes, scan)? else { return Ok(None) };
+        let candidates = match &paused {
+            Some(paused) => files_in(base, &paused.edited_folders),
+            None => base.files().map(|(id, _)| id).collect(),
+        };
+        let Some(edited) = self.edited_files(&mut changes, scan, &candidates)? else { return Ok(None) };
         let folders: FxHashSet<_> = edited.keys().map(|&file| base.file(file).folder()).collect();
         let is_in_folders = |file: &File| file.role == FileRole::Source && folders.contains(file.folder());
-        let files: Vec<_> = base.files().filter(|(_, file)| is_in_folders(file)).map(|(id, _)| id).collect();
+        let files: Vec<_> = candidates.into_iter().filter(|&id| is_in_folders(base.file(id))).collect();
         let local = changes.local_plan(structure.plan, &files)?;
 
-        let (mut catalog, run) = beside(
-            || {
-                if let Some(lock) = self.lock {
-                    self.index.folder.save_stamps(lock, scan);
-                }
-                Catalog { source_fingerprint: scan.source_fingerprint(), ..base.catalog.clone() }
-            },
-            || self.check(toolchain, base, &local, scan, &folders),
-        );
-        let Some(run) = run? else { return Ok(None) };
+        let early = EarlyCheck { progress: self.index.progress, has_missed_edits: AtomicBool::new(false) };
+        let oracle = Oracle { progress: &early, ..self.index.oracle(toolchain, &base.catalog.target) };
+        let meanwhile = || {
+            if let Some(paused) = paused {
+                early.has_missed_edits.store(paused.look_ahead(scan, &self.index.root), Ordering::Relaxed);
+            }
+            base.catalog.clone()
+        };
+        let (catalog, run) = beside(meanwhile, || local.check(&oracle, scan, &folders));
+        Ok(run?.map(|run| CheckedEdits { changes, provenance, catalog, edited, files, local, run }))
+    }
+
+    /// Returns the new graph, or `None` if the full refresh is needed.
+    pub(super) fn amend(&self, edits: CheckedEdits, scan: &Scan) -> Result<Option<Refreshed>, Error> {
+        let CheckedEdits { mut changes, provenance, mut catalog, edited, files, local, run } = edits;
+        let base = changes.base;
         if !changes.take_facts(&local, &run, &files, edited)? {
             return Ok(None);
         }
+        catalog.source_fingerprint = scan.source_fingerprint();
         let stats = RefreshStats {
             reused_files: base.source_files().len() - changes.files.len(),
             rebuilt_packages: changes.files.values().map(File::folder).collect::<BTreeSet<_>>().len(),
@@ -117,13 +167,18 @@ impl Refresh<'_> {
             && provenance.watched_fingerprint == scan.watched_fingerprint()
     }
 
-    /// Returns the files whose contents differ from the base's, or `None` unless they differ in function bodies alone.
-    fn edited_files(&self, changes: &mut Changes, scan: &Scan) -> Result<Option<BTreeMap<FileId, EditedFile>>, Error> {
+    /// Returns the `candidates` whose contents differ from the base's, or `None` unless they differ in function bodies
+    /// alone.
+    fn edited_files(
+        &self,
+        changes: &mut Changes,
+        scan: &Scan,
+        candidates: &[FileId],
+    ) -> Result<Option<BTreeMap<FileId, EditedFile>>, Error> {
         let base = changes.base;
         let digest_now = |file: &File| scan.entry(&file.path)?.digest();
         let is_edited = |file: &File| file.role != FileRole::Api && digest_now(file) != Some(file.content_digest);
-        let files = base.catalog.files.par_iter().with_min_len(1024).positions(is_edited);
-        let files: Vec<_> = files.map(|index| FileId(index as u32)).collect();
+        let files: Vec<_> = candidates.par_iter().with_min_len(1024).filter(|&&id| is_edited(base.file(id))).collect();
         if files.is_empty()
             || files.len() > MAX_EDITED_FILES
             || base.catalog.gaps != self.gaps(scan)
@@ -132,7 +187,7 @@ impl Refresh<'_> {
             return Ok(None);
         }
         let mut edited = BTreeMap::new();
-        for id in files {
+        for &id in files {
             let file = base.file(id);
             let (FileRole::Source, Some(digest)) = (file.role, digest_now(file)) else { return Ok(None) };
             let outline = parts::prepare_outline(&self.index.root, &file.path, digest)?;
@@ -144,19 +199,20 @@ impl Refresh<'_> {
         }
         Ok(Some(edited))
     }
+}
 
+/// Returns the files of a graph that are in one of a few folders.
+fn files_in(graph: &Graph, folders: &[String]) -> Vec<FileId> {
+    let is_in = |file: &File, folder: &str| file.path.starts_with(folder) && file.folder() == folder;
+    graph.files().filter(|(_, file)| folders.iter().any(|folder| is_in(file, folder))).map(|(id, _)| id).collect()
+}
+
+impl LocalPlan {
     /// Type-checks the edited folders. Returns `None` if a unit has a new error or new export data.
-    fn check(
-        &self,
-        toolchain: &Toolchain,
-        base: &Graph,
-        local: &LocalPlan,
-        scan: &Scan,
-        folders: &FxHashSet<&str>,
-    ) -> Result<Option<CheckRun>, Error> {
-        let previous = PreviousResults { results: &local.previous, touched: Some(folders), folders_using: None };
-        let run = oracle::check(&self.index.oracle(toolchain, &base.catalog.target), &local.plan, scan, previous)?;
-        for ((unit, before), after) in local.plan.units.iter().zip(&local.previous).zip(&run.results) {
+    fn check(&self, oracle: &Oracle, scan: &Scan, folders: &FxHashSet<&str>) -> Result<Option<CheckRun>, Error> {
+        let previous = PreviousResults { results: &self.previous, touched: Some(folders), folders_using: None };
+        let run = oracle::check(oracle, &self.plan, scan, previous)?;
+        for ((unit, before), after) in self.plan.units.iter().zip(&self.previous).zip(&run.results) {
             let is_as_before = after.export == before.export && after.problem == before.problem && !after.transient;
             if !is_as_before || after.key != before.key && !folders.contains(&*unit.folder) {
                 return Ok(None);

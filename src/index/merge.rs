@@ -84,7 +84,7 @@ impl Merge<'_> {
     pub fn run(&self, outlines: &FxHashMap<String, PreparedOutline>) -> Result<Merged, Error> {
         let _span = tracing::debug_span!("merge").entered();
         let mut outlined = vec![OutlinedFile::default(); self.layout.files.len()];
-        let slots = outlined.par_iter_mut().zip(&self.layout.files).with_min_len(256);
+        let slots = outlined.par_iter_mut().zip(&self.layout.files).with_min_len(16);
         slots.try_for_each(|(slot, placed)| self.outline_file(placed, outlines).map(|outlined| *slot = outlined))?;
         let mut packages = self.layout.packages.clone();
         for (OutlinedFile { file, record, .. }, problem) in outlined.iter().zip(&self.degradation.file_causes) {
@@ -189,7 +189,6 @@ impl Merge<'_> {
         let parsed_now;
         let outline = match outlines.get(&file.path) {
             Some(outline) => outline,
-            // The file's content is unchanged, but the previous graph did not compile it.
             None => {
                 parsed_now = parts::prepare_outline(self.root, &file.path, file.content_digest)?;
                 &parsed_now

@@ -315,7 +315,17 @@ impl<'a> Index<'a> {
 
     /// Returns the repository's graph, after refreshing it if `request` calls for that.
     pub fn snapshot(&self, request: &GraphRequest) -> Result<Snapshot, Error> {
-        let (stored, mut scan) = rayon::join(|| self.stored(), || self.scan());
+        let (stored, mut scan) = rayon::join(|| self.stored(), || self.folder.stamps::<Scan>().unwrap_or_default());
+        let was_current = matches!(&stored, Ok(Some((_, provenance))) if provenance.has_sources_of(&scan));
+        let scan_span = tracing::debug_span!("scan");
+        if matches!(request, GraphRequest::Current) && was_current {
+            if let Some(paused) = scan_span.in_scope(|| scan.update_until_edit(&self.root)) {
+                return self.refresh(request, stored, scan, Some(paused));
+            }
+        } else {
+            scan_span.in_scope(|| scan.update(&self.root, Trust::Stamps));
+        }
+        drop(scan_span);
         match (request, stored) {
             (GraphRequest::Stored, stored) => match stored? {
                 Some((graph, provenance)) if self.is_current(&provenance, &scan) => {
@@ -335,9 +345,9 @@ impl<'a> Index<'a> {
             }
             (GraphRequest::Recheck, stored) => {
                 scan.update(&self.root, Trust::Nothing);
-                self.refresh(&GraphRequest::Current, stored, scan)
+                self.refresh(&GraphRequest::Current, stored, scan, None)
             }
-            (_, stored) => self.refresh(request, stored, scan),
+            (_, stored) => self.refresh(request, stored, scan, None),
         }
     }
 

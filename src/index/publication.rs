@@ -7,7 +7,7 @@ use super::driver::{self, RefreshJob};
 use super::refresh::{Refresh, Refreshed};
 use super::{Error, GraphRequest, Index, Snapshot, StoredGraph, drop_in_background, new_snapshot};
 use crate::model::{Attempt, AttemptOutcome, BuildSettings, Freshness};
-use crate::repo::{Scan, Trust};
+use crate::repo::{PausedUpdate, Scan, Trust};
 use crate::store::{self, Lock};
 
 /// A refresh that replaces the stored graph.
@@ -22,6 +22,8 @@ struct Publication<'a> {
     base: Option<&'a StoredGraph>,
     /// The repository's files, with their digests.
     scan: Scan,
+    /// The rest of the update of `scan`, which the first pass completes.
+    paused: Option<PausedUpdate>,
     /// Why the stored graph could not be reused, if there was a stored graph.
     rebuilt_because: Option<String>,
 }
@@ -39,7 +41,10 @@ impl RefreshJob for Publication<'_> {
             base: self.base.map(|(graph, provenance)| (graph, provenance)),
             variant: None,
         };
-        refresh.run(&mut self.scan)
+        match self.paused.take() {
+            Some(paused) => refresh.run_during_scan(&mut self.scan, paused),
+            None => refresh.run(&mut self.scan),
+        }
     }
 
     fn rescan(&mut self, _: &str, pass: usize) -> bool {
@@ -69,12 +74,13 @@ impl RefreshJob for Publication<'_> {
 
 impl Index<'_> {
     /// Refreshes and publishes the graph. `stored` and `scan` are the graph and the files as the caller read them
-    /// before taking the lock.
+    /// before taking the lock, and `paused` is the rest of the update of `scan`.
     pub(super) fn refresh(
         &self,
         request: &GraphRequest,
         mut stored: Result<Option<StoredGraph>, store::Error>,
         mut scan: Scan,
+        mut paused: Option<PausedUpdate>,
     ) -> Result<Snapshot, Error> {
         let is_explicit = matches!(request, GraphRequest::Build(_));
         if stored.as_ref().is_ok_and(Option::is_none) && !scan.has_go_files() {
@@ -91,7 +97,7 @@ impl Index<'_> {
             _ => None,
         };
         if has_waited || self.folder.has_published_since(opened_graph) {
-            (stored, scan) = (self.stored(), self.scan());
+            (stored, scan, paused) = (self.stored(), self.scan(), None);
             if let (GraphRequest::Current, Ok(stored)) = (request, &mut stored)
                 && let Some((graph, _)) =
                     stored.take_if(|(_, provenance)| self.is_current(provenance, &scan) && !provenance.is_retry_due())
@@ -115,7 +121,8 @@ impl Index<'_> {
         if is_explicit && let Err(unwritable) = lock {
             return Err(unwritable.into());
         }
-        let mut job = Publication { index: self, settings: &settings, is_explicit, lock, base, scan, rebuilt_because };
+        let mut job =
+            Publication { index: self, settings: &settings, is_explicit, lock, base, scan, paused, rebuilt_because };
         let outcome = driver::drive(&mut job);
         let Publication { lock, scan, rebuilt_because, .. } = job;
         if is_explicit

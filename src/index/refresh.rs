@@ -10,10 +10,11 @@
 //! If only function bodies have changed, `body_edits.rs` takes a shorter way to the same graph.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::body_edits::CheckedEdits;
 use super::build_state::{self, BuildState, ContextHashes, PackageStructure, Provenance};
 use super::degradation::Degradation;
 use super::edited_folders::edited_folders;
@@ -21,13 +22,13 @@ use super::layout::{LayoutBuilder, package_ids};
 use super::merge::{Merge, Merged, PreviousFiles};
 use super::parts::{self, PreparedOutline};
 use super::variant::GraphVariant;
-use super::{Error, Index, RefreshStats, drop_in_background};
+use super::{Error, Index, RefreshStats, STACK_BYTES, drop_in_background};
 use crate::model::{
     AnalysisMode, BuildSettings, BuildTarget, Catalog, Completeness, Digest, FileRole, Gap, PackageId, Posting,
-    Precision, SymbolId, folder_of, join_path,
+    Precision, SymbolId, beside, folder_of, join_path,
 };
 use crate::oracle::{self, CheckPlan, CheckRun, Oracle, PortablePlan, Toolchain};
-use crate::repo::{EntryKind, Modules, Scan};
+use crate::repo::{EntryKind, Modules, PausedUpdate, Scan};
 use crate::store::{Graph, GraphWriter, Lock, Publish};
 
 /// How long after a failure that the environment caused, such as a failed download, a query tries again.
@@ -66,7 +67,7 @@ struct TierResults {
     is_new_structure: bool,
     /// The oracle's results.
     run: CheckRun,
-    /// The syntax tier's outlines of the changed files, by path.
+    /// The syntax tier's outlines of some or all of the changed files, by path.
     outlines: FxHashMap<String, PreparedOutline>,
     degradation: Degradation,
     /// Whether the environment, not the code, made some file fail the type checker, so that a retry may do better.
@@ -76,19 +77,53 @@ struct TierResults {
 impl Refresh<'_> {
     /// Runs the pass. It also sets `scan` to watch the dependencies of the new graph.
     pub fn run(&self, scan: &mut Scan) -> Result<Refreshed, Error> {
-        let _span = tracing::info_span!(
+        let _span = self.span().entered();
+        match self.check_body_edits(scan, None)? {
+            Some(edits) => self.amend_or_run_in_full(edits, scan),
+            None => self.run_in_full(scan),
+        }
+    }
+
+    /// Runs the pass, and completes the update of `scan` meanwhile.
+    pub fn run_during_scan(&self, scan: &mut Scan, mut paused: PausedUpdate) -> Result<Refreshed, Error> {
+        let span = self.span().entered();
+        let edits = self.check_body_edits(scan, Some(&mut paused));
+        if paused.finish(scan, &self.index.root) {
+            drop(span);
+            return self.run(scan);
+        }
+        match edits? {
+            Some(edits) => self.amend_or_run_in_full(edits, scan),
+            None => self.run_in_full(scan),
+        }
+    }
+
+    fn span(&self) -> tracing::Span {
+        tracing::info_span!(
             "refresh",
             explicit = self.is_explicit,
             incremental = self.base.is_some(),
             target = self.variant.map(|variant| variant.target.to_string())
         )
-        .entered();
+    }
+
+    fn amend_or_run_in_full(&self, edits: CheckedEdits, scan: &mut Scan) -> Result<Refreshed, Error> {
+        match beside(|| self.save_stamps(scan), || self.amend(edits, scan)).1? {
+            Some(refreshed) => Ok(refreshed),
+            None => self.run_in_full(scan),
+        }
+    }
+
+    fn save_stamps(&self, scan: &Scan) {
+        if let Some(lock) = self.lock {
+            self.index.folder.save_stamps(lock, scan);
+        }
+    }
+
+    fn run_in_full(&self, scan: &mut Scan) -> Result<Refreshed, Error> {
         let index = self.index;
         if self.variant.is_none() && !scan.has_go_files() {
             return Err(Error::NoGoFiles(index.root.path().to_owned()));
-        }
-        if let Some(refreshed) = self.after_body_edits(scan)? {
-            return Ok(refreshed);
         }
         let (structure, build_state) = self.load_base_state(scan)?;
         let has_same_sources = self.base.is_some_and(|(_, provenance)| provenance.has_sources_of(scan));
@@ -165,20 +200,21 @@ impl Refresh<'_> {
         let touched: FxHashSet<&str> = changed_files.iter().map(|(path, _)| folder_of(path)).collect();
         let has_same_dependencies =
             self.base.is_some_and(|(_, provenance)| provenance.watched_fingerprint == scan.watched_fingerprint());
-        let outline = |(path, digest): &(String, _)| {
-            parts::prepare_outline(&index.root, path, *digest).map(|outline| (path.clone(), outline))
-        };
 
-        let mut outlines = Ok(FxHashMap::default());
+        // One thread fills the time that `go` and the oracle leave idle. The merge outlines the files that it leaves.
+        let (mut outlines, is_checked) = (FxHashMap::default(), AtomicBool::new(false));
+        let make_outlines = || {
+            for (path, digest) in changed_files.iter().take_while(|_| !is_checked.load(Ordering::Relaxed)) {
+                if let Ok(outline) = parts::prepare_outline(&index.root, path, *digest) {
+                    outlines.insert(path.clone(), outline);
+                }
+            }
+        };
         let (structure, is_new_structure, run) = std::thread::scope(|threads| {
-            threads.spawn(|| outlines = changed_files.par_iter().map(outline).collect());
+            let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(threads, make_outlines);
             let (structure, is_new_structure) = self.reuse_or_make_structure(scan, target, stored);
             let scan: &Scan = scan;
-            threads.spawn(|| {
-                if let Some(lock) = self.lock {
-                    index.folder.save_stamps(lock, scan);
-                }
-            });
+            threads.spawn(|| self.save_stamps(scan));
             // The oracle may skip untouched folders only if the plan and the dependencies are as they were.
             let touched = if !is_new_structure && has_same_dependencies { Some(&touched) } else { None };
             let folders_using = |symbols: &[SymbolId]| {
@@ -192,6 +228,7 @@ impl Refresh<'_> {
                 Ok(toolchain) => oracle::check(&index.oracle(toolchain, target), &structure.plan, scan, previous),
                 Err(_) => Ok(CheckRun::default()),
             };
+            is_checked.store(true, Ordering::Relaxed);
             (structure, is_new_structure, run)
         });
         let run = run?;
@@ -200,7 +237,7 @@ impl Refresh<'_> {
             && (structure.toolchain.is_err()
                 || structure.plan.transient
                 || run.results.iter().any(|result| result.transient));
-        Ok(TierResults { structure, is_new_structure, run, outlines: outlines?, degradation, is_transient })
+        Ok(TierResults { structure, is_new_structure, run, outlines, degradation, is_transient })
     }
 
     /// Reports whether the base is a fully type-checked graph for `target`.

@@ -20,6 +20,7 @@ mod modfile; // parses go.mod and go.work
 mod modules; // the repository's modules and Go workspaces
 mod overlay; // contents in memory that replace files on disk
 pub mod patch; // applies and writes unified diffs
+mod paused_update; // an update of the scan that pauses at the first edit
 mod platforms; // chooses the platforms and tags that compile the excluded files
 mod root; // finds the root folder, converts paths and reads files
 mod scan; // the recorded state of each source file
@@ -42,6 +43,7 @@ pub use listing::{Listing, is_hidden};
 pub use modfile::{ModFile, version_numbers};
 pub use modules::{GoModule, GoWork, Modules};
 pub use overlay::Overlay;
+pub use paused_update::PausedUpdate;
 pub use platforms::{Obstacle, Platforms};
 pub use root::Root;
 pub use scan::Scan;

@@ -37,9 +37,9 @@ impl StampedPath<'_> {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Scan {
     /// The repository's own folders, sorted by path. `watched` is sorted too, as are the entries of each folder.
-    folders: Vec<ScannedFolder>,
+    pub(super) folders: Vec<ScannedFolder>,
     /// The folders of dependencies that can be edited: vendored and replaced ones.
-    watched: Vec<ScannedFolder>,
+    pub(super) watched: Vec<ScannedFolder>,
     /// Single extra inputs, such as the `go.mod` of a replaced module or a C header.
     watched_files: Vec<WatchedFile>,
     /// Other paths that affected which folders were found, such as git's index. A change to one forces a new walk.
@@ -47,7 +47,7 @@ pub struct Scan {
     /// The Go code of the checkout that the walk could not see.
     gaps: Vec<Gap>,
     /// A digest of the files of `folders`, and of `gaps`.
-    source_fingerprint: Digest,
+    pub(super) source_fingerprint: Digest,
     /// A digest of `watched` and `watched_files`, or all zeros if both are empty.
     watched_fingerprint: Digest,
     /// See [`Self::listing_hash`].
@@ -80,29 +80,44 @@ impl Scan {
         if trust == Trust::Nothing {
             self.folders.clear();
         }
-        let update = |folders: &mut Vec<ScannedFolder>| {
-            folders
-                .par_iter_mut()
-                .with_min_len(16)
-                .map(|folder| folder.update(root, trust))
-                .max()
-                .unwrap_or(ChangeLevel::Nothing)
+        let is_updated = vec![false; self.folders.len() + self.watched.len()];
+        self.update_rest(root, trust, &is_updated, ChangeLevel::Nothing);
+    }
+
+    /// Completes an update that has found `change_so_far`. `is_updated` is parallel to `folders` followed by `watched`.
+    /// Reports whether anything else than stamps has changed in the rest.
+    pub(super) fn update_rest(
+        &mut self,
+        root: &Root,
+        trust: Trust,
+        is_updated: &[bool],
+        change_so_far: ChangeLevel,
+    ) -> bool {
+        let update = |folders: &mut Vec<ScannedFolder>, is_updated: &[bool]| {
+            let rest: Vec<_> = folders.iter_mut().zip(is_updated).filter(|(_, is_updated)| !**is_updated).collect();
+            let changes = rest.into_par_iter().with_min_len(16).map(|(folder, _)| folder.update(root, trust));
+            changes.max().unwrap_or(ChangeLevel::Nothing)
         };
-        let (mut source_change, watched_change) =
-            rayon::join(|| update(&mut self.folders), || update(&mut self.watched));
+        let (own, watched) = is_updated.split_at(self.folders.len());
+        let (mut own_change, mut watched_change) = (update(&mut self.folders, own), update(&mut self.watched, watched));
         if self.folders.is_empty() || self.guards.iter().any(|(path, stamp)| Stamp::of_path(path) != *stamp) {
-            source_change = ChangeLevel::Structure;
+            own_change = ChangeLevel::Structure;
         }
+        if !self.watched_files.iter().all(|file| file.is_unchanged(root)) {
+            watched_change = ChangeLevel::Content;
+        }
+        let source_change = own_change.max(change_so_far);
         if source_change == ChangeLevel::Structure {
             self.walk(root);
         }
         if source_change >= ChangeLevel::Content {
             self.source_fingerprint = self.compute_source_fingerprint();
         }
-        if watched_change >= ChangeLevel::Content || !self.watched_files.iter().all(|file| file.is_unchanged(root)) {
+        if watched_change >= ChangeLevel::Content {
             self.list_watched(root, &self.watched_paths());
         }
         self.changed |= source_change.max(watched_change) > ChangeLevel::Nothing;
+        own_change.max(watched_change) >= ChangeLevel::Content
     }
 
     /// Finds the repository's folders from scratch, and reads their new and changed files.
@@ -118,7 +133,7 @@ impl Scan {
         self.listing_hash = self.hash_listing(self.all_entries());
     }
 
-    fn compute_source_fingerprint(&self) -> Digest {
+    pub(super) fn compute_source_fingerprint(&self) -> Digest {
         let files = fingerprint(&self.folders);
         if self.gaps.is_empty() { files } else { Digest::of(&(files, &self.gaps)) }
     }

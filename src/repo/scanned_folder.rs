@@ -201,7 +201,7 @@ impl ScannedFolder {
     /// Updates the folder's files. If its listing has changed, it returns at once, and the caller must list it again.
     pub fn update(&mut self, root: &Root, trust: Trust) -> ChangeLevel {
         let is_overlaid = root.overlay().touches(&self.path);
-        if trust == Trust::Stamps && !root.replaces_any_in(&self.path) && self.is_unchanged_without_links(root) {
+        if trust == Trust::Stamps && self.is_unchanged(root) {
             return ChangeLevel::Nothing;
         }
         let metadata = if is_overlaid { None } else { root.path().join(&self.path).metadata().ok() };
@@ -224,9 +224,12 @@ impl ScannedFolder {
         self.stamp.matches_folder(&root.path().join(&self.path), files)
     }
 
-    /// A symlink's stamp does not change with its target, so a folder that may have one is never known to be unchanged.
-    fn is_unchanged_without_links(&self, root: &Root) -> bool {
-        self.entries.iter().all(|entry| !entry.is_link && entry.digest().is_some()) && self.has_its_stamps(root)
+    /// Reports whether the stamps show the folder to be unchanged. A symlink's stamp does not change with its target,
+    /// so they never do for a folder that may have one.
+    pub fn is_unchanged(&self, root: &Root) -> bool {
+        !root.replaces_any_in(&self.path)
+            && self.entries.iter().all(|entry| !entry.is_link && entry.digest().is_some())
+            && self.has_its_stamps(root)
     }
 
     fn update_entries(&mut self, root: &Root, trust: Trust) -> ChangeLevel {

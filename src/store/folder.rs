@@ -70,9 +70,9 @@ pub(super) fn recreate_file(path: &Path) -> io::Result<File> {
 }
 
 /// Replaces a file atomically, by letting `write` fill a temporary file and then renaming that. The folder's lock must
-/// be held, since the temporary file always has the same name.
+/// be held, since a file's temporary name is always the same.
 pub(super) fn write_atomically(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    let temporary = path.with_file_name(".new");
+    let temporary = path.with_extension("new");
     let outcome =
         recreate_file(&temporary).and_then(|mut file| write(&mut file)).and_then(|()| fs::rename(&temporary, path));
     if outcome.is_err() {

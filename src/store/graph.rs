@@ -28,7 +28,7 @@ pub struct Graph {
     /// Indexed by [`File::row`], the number under which a file's parts are stored. `None` for an unused row.
     by_row: Vec<Option<FileId>>,
     /// Parallel to [`Catalog::files`].
-    decoded: Vec<DecodedParts>,
+    decoded: Vec<OnceLock<Box<DecodedParts>>>,
     shards: JoinedShards,
 }
 
@@ -54,7 +54,7 @@ impl Graph {
         for (file, id) in catalog.files.iter().zip((0..).map(FileId)).filter(|&(_, id)| shards.file(id).is_none()) {
             by_row[file.row as usize] = Some(id);
         }
-        let decoded = catalog.files.iter().map(|_| DecodedParts::default()).collect();
+        let decoded = catalog.files.iter().map(|_| OnceLock::new()).collect();
         Self { rows, path, edition: None, catalog, by_row, decoded, shards }
     }
 
@@ -157,6 +157,10 @@ impl Graph {
         self.rows.verify()
     }
 
+    fn decoded(&self, file: FileId) -> &DecodedParts {
+        self.decoded[file.0 as usize].get_or_init(Box::default)
+    }
+
     /// Returns a part of a file from `cell`. On first use it decodes the part, and applies `finish` to it. A part that
     /// is not stored is empty.
     fn part<'a, P: Part>(
@@ -180,13 +184,13 @@ impl Graph {
     /// Returns a file's declarations and imports. A method's receiver that is an alias is resolved to the aliased type.
     pub fn outline(&self, file: FileId) -> Result<&Outline> {
         let aliases = self.package_of(file).map_or(&[][..], |package| &package.aliases);
-        self.part(file, &self.decoded[file.0 as usize].outline, |outline| outline.resolve_receivers(aliases))
+        self.part(file, &self.decoded(file).outline, |outline| outline.resolve_receivers(aliases))
     }
 
     /// Returns the file's first declaration called `name`, such as `Open` or `(*Store).Get`.
     pub fn declaration(&self, file: FileId, name: &str) -> Result<Option<&Decl>> {
         let decls = &self.outline(file)?.decls;
-        let order = self.decoded[file.0 as usize].by_name.get_or_init(|| {
+        let order = self.decoded(file).by_name.get_or_init(|| {
             let mut order: Box<[_]> = (0..decls.len()).collect();
             order.sort_by_key(|&index| &decls[index].name);
             order
@@ -197,22 +201,22 @@ impl Graph {
 
     /// Returns a file's references and calls.
     pub fn uses(&self, file: FileId) -> Result<&FileUses> {
-        self.part(file, &self.decoded[file.0 as usize].uses, |_| {})
+        self.part(file, &self.decoded(file).uses, |_| {})
     }
 
     /// Returns the method sets and the aliases of the types that a file declares.
     pub fn types(&self, file: FileId) -> Result<&FileTypes> {
-        self.part(file, &self.decoded[file.0 as usize].types, |_| {})
+        self.part(file, &self.decoded(file).types, |_| {})
     }
 
     /// Returns the identifiers in the text of a file that was not type-checked.
     pub fn mentions(&self, file: FileId) -> Result<&Mentions> {
-        self.part(file, &self.decoded[file.0 as usize].mentions, |_| {})
+        self.part(file, &self.decoded(file).mentions, |_| {})
     }
 
     /// Returns a file's flow graph, which is empty unless the file passed the type checker.
     pub fn flow(&self, file: FileId) -> Result<&FileFlow> {
-        self.part(file, &self.decoded[file.0 as usize].flow, |_| {})
+        self.part(file, &self.decoded(file).flow, |_| {})
     }
 
     /// Reads one part of each of `files`, in parallel. `read` is a method such as [`Self::uses`].
