@@ -42,6 +42,7 @@ import (
 	"gosight/benches/replay"
 	"gosight/benches/rules"
 	"gosight/benches/scale"
+	"gosight/benches/search"
 	"gosight/benches/selection"
 	"gosight/benches/servicespeed"
 	"gosight/benches/speed"
@@ -69,6 +70,7 @@ var tools = []tool{
 	{"edits", "REPO", edits.Run, "whether the edits of refactor compile and keep the tests' results, its refusals and its time"},
 	{"selection", "REPO", selection.Run, "the tests that affected selects, against those that execute the edited function"},
 	{"history", "REPO", selection.RunHistory, "the share of tests that real commits select, and whether bumps of dependencies miss one"},
+	{"search", "REPO", search.Run, "how often explore finds the functions that a commit changed, from its subject, beside BM25 over files"},
 	{"flows", "REPO", flows.Run, "the targets that flow to dynamic calls, against the calls that tests make and x/tools' VTA"},
 	{"flow-speed", "REPO", flowspeed.Run, "time and memory of type flow, first and after an edit, beside x/tools' VTA"},
 	{"change-speed", "REPO", changespeed.Run, "time of plan --change and rehearse beside the stock pipeline"},
