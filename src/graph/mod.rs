@@ -22,11 +22,10 @@ pub mod metrics; // package coupling and type sizes
 pub mod orphans; // dead code
 pub mod paths; // the best chains of calls between symbols
 pub mod programs; // the tests that start other programs
-pub mod question; // ranks declarations for a question in plain English
 pub mod reach; // which tests reach a symbol, and what a test reaches
 pub mod ref_graph; // declarations and their uses as nodes and edges, in memory
 mod resolver; // narrows the matches of `lookup` to one, or fails
-pub mod search; // keyword search over names and doc comments
+pub mod search; // ranks symbols, files and packages by words
 pub mod sources; // the declarations and imports of the files of every platform
 pub mod symbol; // a Go declaration as queries see it
 pub mod symbol_choice; // picks the symbol that a name or a question is about

@@ -156,8 +156,16 @@ impl<'a> Project<'a> {
 
     /// Returns a file's bytes, or `None` if the file is unreadable or has changed since the graph was built.
     pub fn read_source(&self, file: FileId) -> Option<Vec<u8>> {
-        let file = self.graph().file(file);
-        self.index.root.read(&file.path).ok().filter(|bytes| Digest::of_bytes(bytes) == file.content_digest)
+        self.source_reader()(file)
+    }
+
+    /// Returns [`Self::read_source`] as a function that threads can share.
+    pub fn source_reader(&self) -> impl Fn(FileId) -> Option<Vec<u8>> + Sync {
+        let (graph, root) = (self.graph(), &self.index.root);
+        move |file| {
+            let file = graph.file(file);
+            root.read(&file.path).ok().filter(|bytes| Digest::of_bytes(bytes) == file.content_digest)
+        }
     }
 
     pub fn config(&self) -> Result<Config<'_>> {

@@ -8,15 +8,14 @@ use serde::Serialize;
 use crate::commands::shared::{Answer, ContextDetail, QueryContext, SymbolContext};
 use crate::commands::{Failure, Query};
 use crate::graph::Symbol;
-use crate::graph::question::WordLocation;
-use crate::graph::symbol_choice::{self, ChoiceBasis, SymbolChoice};
-use crate::model::{BlindSpot, Budget, count_with_noun};
+use crate::graph::symbol_choice::{self, ChoiceBasis, SymbolChoice, WordLocation};
+use crate::model::{BlindSpot, Budget};
 use crate::render::{ExtraFields, Row, RowLimit, TextWriter, TruncatedRows};
 
 /// Start here: best matches for a name or question, with source, callers, callees and tests
 ///
-/// A word that is written as code and names a symbol decides. Otherwise the words are compared with names, paths and
-/// doc comments. The answer says which it was.
+/// A word that is marked as code, such as `store.New`, decides. Otherwise the words are compared with names, paths,
+/// comments, strings and code. The answer says which it was, and whether other matches are about as good.
 #[derive(Args)]
 pub struct Explore {
     /// A name, or a plain question
@@ -38,7 +37,7 @@ enum BasisCode {
     Name,
     /// A word of the query names several symbols.
     Namesakes,
-    /// No word names a symbol, so the words were compared with names, paths and doc comments.
+    /// No word names a symbol, so the words were compared with the code.
     Words,
 }
 
@@ -71,7 +70,7 @@ struct Exploration {
 }
 
 fn describe_choice(choice: &SymbolChoice) -> ChoiceReason {
-    let (basis, reason) = match (&choice.basis, choice.candidates.len()) {
+    let (basis, reason) = match (&choice.basis, choice.rivals + 1) {
         (ChoiceBasis::Name(name), 1) => (BasisCode::Name, format!("`{name}` names it alone")),
         (ChoiceBasis::Name(name), count) => {
             (BasisCode::Namesakes, format!("`{name}` names {count} symbols, and the most files refer to this one"))
@@ -89,6 +88,7 @@ fn describe_keywords(keywords: &[(String, WordLocation)]) -> String {
         (WordLocation::Name, "its name has"),
         (WordLocation::InContext, "its type or path has"),
         (WordLocation::Doc, "its doc has"),
+        (WordLocation::Code, "its code has"),
         (WordLocation::Nowhere, "it lacks"),
     ];
     let mut clauses = Vec::new();
@@ -113,7 +113,9 @@ fn write(exploration: &Exploration, text: &mut TextWriter) {
 impl Query for Explore {
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let (graph, query) = (ctx.graph, self.term.join(" "));
-        let Some(choice) = symbol_choice::choose(graph, &ctx.resolver.working_folder, &query)? else {
+        let Some(choice) =
+            symbol_choice::choose(graph, &ctx.resolver.working_folder, &query, &ctx.project.source_reader())?
+        else {
             return Ok(ctx.resolver.symbol_not_found(&query)?);
         };
         let (limit, detail) = match (self.compact, self.deep) {
@@ -142,12 +144,13 @@ impl Query for Explore {
         if matches!(choice.basis, ChoiceBasis::Words { .. }) {
             spots.extend(symbol_choice::unchecked_mentions(graph, &query)?);
         }
-        let headline = if total == 1 {
-            symbol.headline()
-        } else {
-            format!("{}; 1 of {}", symbol.headline(), count_with_noun(total, "candidate"))
+        let (name, facts) = (ctx.names(best), symbol.headline());
+        let headline = match (&choice.basis, choice.rivals) {
+            (ChoiceBasis::Name(_), 0) => format!("{name} has {facts}"),
+            (ChoiceBasis::Words { .. }, 0) => format!("the best match is {name}, which has {facts}"),
+            (_, rivals) => format!("unsure: {} symbols match about equally; the first is {name}", rivals + 1),
         };
         let answer = Answer::new(Exploration { choice: describe_choice(&choice), matches, symbol }, write);
-        Ok(answer.headline(headline).with_subject(&query, ctx.names(best)).with_blind_spots(spots))
+        Ok(answer.headline(headline).with_subject(&query, String::new()).with_blind_spots(spots))
     }
 }

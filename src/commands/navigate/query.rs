@@ -8,10 +8,10 @@ use crate::graph::blind;
 use crate::render::RowLayout;
 use crate::render::rows::search::search_rows;
 
-/// Search symbols, files and packages by name and doc comment
+/// Search symbols, files and packages by name, doc comment and string literal
 #[derive(Args)]
 pub struct Search {
-    /// Words that must all be found; camelCase is split
+    /// Words that must all be found, or a name such as pkg.Name
     #[arg(required = true)]
     term: Vec<String>,
     #[command(flatten)]
@@ -22,17 +22,20 @@ impl Query for Search {
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let graph = ctx.graph;
         let (query, mut spots) = (self.term.join(" "), Vec::new());
-        let list = RowList::new(ctx, &self.list, search_rows(graph, &self.term)?)?;
+        let list = RowList::new(ctx, &self.list, search_rows(ctx.project, &self.term)?)?;
         // If nothing matches, a file that was not type-checked may still have the name.
         if list.rows.is_empty() {
             for term in &self.term {
                 spots.extend(blind::of_name(graph, term)?);
             }
         }
+        let may_match_partly = list.rows.is_empty() && query.trim().contains(' ');
+        let hint = "no result has all the words; `explore` ranks what has some of them";
         Ok(list
             .with_count_headline("result")
             .answer(RowLayout::Ranked)?
             .with_subject(&query, query.clone())
+            .with_note(if may_match_partly { Some(hint.to_owned()) } else { None })
             .with_blind_spots(spots))
     }
 }

@@ -39,7 +39,7 @@ impl WorkspaceQuery for Search {
         let packages = ctx.selected_packages(filter)?;
         let mut rows = Vec::new();
         for member in members.clone() {
-            for row in search_rows(member.graph(), &terms)? {
+            for row in search_rows(&member.project, &terms)? {
                 if filter.keeps(&row) && packages.contains(member.manifest_index, row.package) {
                     rows.push((member, row));
                 }

@@ -4,8 +4,9 @@ use serde::Serialize;
 
 use crate::graph::search::{SearchHit, search};
 use crate::model::{Pos, json_name};
+use crate::project::Project;
 use crate::render::{ExtraFields, Row};
-use crate::store::{self, Graph};
+use crate::store;
 
 /// The extra fields of a search result's row.
 #[derive(Serialize)]
@@ -23,7 +24,8 @@ impl ExtraFields for SearchFields {
 }
 
 /// Searches the graph for `terms`, and returns the rows with the best match first.
-pub fn search_rows(graph: &Graph, terms: &[String]) -> store::Result<Vec<Row<SearchFields>>> {
+pub fn search_rows(project: &Project, terms: &[String]) -> store::Result<Vec<Row<SearchFields>>> {
+    let graph = project.graph();
     let row = |(score, hit)| {
         let (row, signature) = match hit {
             SearchHit::Symbol(symbol) => {
@@ -35,5 +37,5 @@ pub fn search_rows(graph: &Graph, terms: &[String]) -> store::Result<Vec<Row<Sea
         let signature = signature.unwrap_or_else(|| json_name(&row.kind));
         row.with_extra(SearchFields { score, signature })
     };
-    Ok(search(graph, terms)?.into_iter().map(row).collect())
+    Ok(search(graph, &terms.join(" "), &project.source_reader())?.into_iter().map(row).collect())
 }
