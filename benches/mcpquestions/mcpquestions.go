@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"gosight/benches/internal/cmdline"
@@ -131,7 +133,7 @@ func Run(ctx context.Context, flags *cmdline.Flags) error {
 		for i, q := range questions {
 			kind := questionKinds[q.kind]
 			report.Progress("%s", q.expand(kind.title))
-			pages, err := server.Pages(ctx, kind.command, q.gosightArguments())
+			gosightEffort, err := askGosight(ctx, server, q)
 			if err != nil {
 				return err
 			}
@@ -143,12 +145,33 @@ func Run(ctx context.Context, flags *cmdline.Flags) error {
 			if err != nil {
 				return err
 			}
-			efforts[i] = [3]effort{q.effortOf(pages, ""), q.effortOf(found, kind.grepShortfall), goplsEffort}
+			efforts[i] = [3]effort{gosightEffort, q.effortOf(found, kind.grepShortfall), goplsEffort}
 		}
 		printEfforts(questions, efforts, [3]string{"gosight", "rg and reads", peer.Name})
 		printRecipes(questions)
 		return server.Close()
 	})
+}
+
+// maxWholeRows is the most rows of an answer that must be read whole. A longer one may be a summary.
+const maxWholeRows = 30
+
+var shownOfTotal = regexp.MustCompile(`(?m)^more: (\d+) of (\d+) shown`)
+
+// askGosight answers a question with gosight's first page if that summarizes more than maxWholeRows
+// rows, and otherwise with all its pages.
+func askGosight(ctx context.Context, server mcpclient.Gosight, q *agentQuestion) (effort, error) {
+	pages, err := server.Pages(ctx, questionKinds[q.kind].command, q.gosightArguments())
+	if err != nil {
+		return effort{}, err
+	}
+	if match := shownOfTotal.FindStringSubmatch(pages[0]); match != nil {
+		if total, _ := strconv.Atoi(match[2]); total > maxWholeRows {
+			all := q.effortOf(pages, "")
+			return q.effortOf(pages[:1], fmt.Sprintf("%s of %d rows, and the rest counted; all take %v", match[1], total, all)), nil
+		}
+	}
+	return q.effortOf(pages, ""), nil
 }
 
 func (q *agentQuestion) gosightArguments() mcpclient.Arguments {
@@ -245,7 +268,7 @@ func printRecipes(questions []*agentQuestion) {
 		t.Add(q.kind, strings.TrimSpace("`"+kind.command+"` "+kind.arguments["change"]), strings.Join(steps, "; "), goplsSteps)
 	}
 	fmt.Println(t)
-	fmt.Println("gosight's cursors are followed to the end. gopls's paths are counted as if relative to the root.")
+	fmt.Println("gosight's cursors are followed to the end, unless the answer has more than", maxWholeRows, "rows. gopls's paths are counted as if relative to the root.")
 	fmt.Println("rg searches Go files outside vendor and testdata (for tests, only test files), with `--line-number --heading`; its patterns were chosen knowing the answers.")
 	fmt.Printf("A read is one call and has no line numbers. It takes exactly a declaration, or a hit and up to %d lines of its function before it; reads that overlap are one.\n", unclearWindow)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgAction};
 
-use super::{CommandEntry, Query, WORKSPACE_GROUP};
+use super::{CommandEntry, Query, WORKSPACE_GROUP, help};
 
 /// The clap ids of the flags that many commands take. The command reference and the MCP server's instructions explain
 /// them once, and not under each command.
@@ -43,6 +43,10 @@ pub fn cli_parser<'a>(entries: impl IntoIterator<Item = &'a CommandEntry>) -> cl
     clap::Command::new("gosight")
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
+        .help_template(format!(
+            "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{}\n\nOptions:\n{{options}}",
+            help::command_lists()
+        ))
         .subcommand_required(true)
         .arg_required_else_help(true)
         .arg(

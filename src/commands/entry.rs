@@ -97,7 +97,8 @@ impl CommandEntry {
 
     /// Returns the clap definition of the command, which is named by the last word of `name`.
     pub fn command(&self) -> clap::Command {
-        (self.define)(clap::Command::new(self.name.rsplit(' ').next().unwrap_or(self.name)))
+        let command = (self.define)(clap::Command::new(self.name.rsplit(' ').next().unwrap_or(self.name)));
+        command.after_help(format!("Example: gosight {}", self.example()))
     }
 
     /// Returns the entry that a parsed command line selects, and the arguments of that subcommand.
@@ -184,6 +185,7 @@ fn run_query<Q: Query>(command: &'static str, matches: &ArgMatches, context: &Ca
         let ctx =
             QueryContext::new(&project, context, QueryKey { command, arguments_hash: shared::hash_arguments(matches) });
         let outcome = query.run(&ctx).map(|answer| ctx.add_global_blind_spots(answer));
+        let outcome = outcome.map_err(|failure| ctx.add_leftover_uses(failure));
         subjects = ctx.into_subjects();
         project.close();
         outcome

@@ -4,7 +4,7 @@
 //! lower module, and return an [`Answer`] that can be rendered as text or as JSON.
 //!
 //! - `table` lists the commands, and `entry` runs one.
-//! - `command_line` builds the clap parser from the table.
+//! - `command_line` builds the clap parser from the table, and `help` has its lists and examples.
 //! - `context` holds what the caller supplies for one call.
 //! - `shared` holds the arguments, answers and failures that commands have in common.
 //! - Each other folder is a group of commands. No group imports another.
@@ -14,6 +14,7 @@ mod command_line;
 mod context;
 mod entry;
 mod govern; // enforce rules in CI
+mod help;
 mod indexing; // build and inspect the graph, and describe gosight
 mod navigate; // find symbols, calls, references and imports
 mod quality; // tests, dead code and complexity

@@ -1,6 +1,6 @@
 //! The list of all commands, from which the command line, the MCP tools and the reference manual are made.
 //!
-//! To add a command, add one line to [`TABLE`].
+//! To add a command, add one line to [`TABLE`], and one to `examples.txt`.
 
 use super::entry::{CommandAccess, CommandEntry, action, query, server_entry, workspace_query};
 use super::{Serve, ServeWorkspace};

@@ -32,6 +32,15 @@ pub struct CalleeFanIn<'g> {
 
 /// Returns the functions and methods outside test files that non-test code calls, the most called first.
 pub fn fan_in(graph: &Graph) -> Result<Vec<CalleeFanIn<'_>>> {
+    count_calls(graph, false)
+}
+
+/// Like [`fan_in`], but every count includes the calls in test files.
+pub fn fan_in_with_tests(graph: &Graph) -> Result<Vec<CalleeFanIn<'_>>> {
+    count_calls(graph, true)
+}
+
+fn count_calls(graph: &Graph, includes_tests: bool) -> Result<Vec<CalleeFanIn<'_>>> {
     let callables = Symbol::all(graph)?.filter(|symbol| symbol.kind.is_callable() && !symbol.is_test_code(graph));
     let mut callees: Vec<_> = callables
         .map(|symbol| CalleeFanIn { symbol, fan_in: FanIn::default(), rule: ResolutionRule::Static })
@@ -52,10 +61,10 @@ pub fn fan_in(graph: &Graph) -> Result<Vec<CalleeFanIn<'_>>> {
                 continue;
             }
             let is_new_caller = counted_callers.insert((callee_index, caller));
-            if file.test {
-                if is_new_caller {
-                    fan_in.test_callers += 1;
-                }
+            if file.test && is_new_caller {
+                fan_in.test_callers += 1;
+            }
+            if file.test && !includes_tests {
                 continue;
             }
             if is_new_caller {

@@ -16,6 +16,8 @@ pub mod fan_in; // how many declarations and packages call each function
 pub mod impact; // what transitively calls or refers to a changed symbol
 pub mod implements; // which types satisfy which interfaces
 pub mod imports; // the imports and importers of a package
+pub mod leftovers; // the uses of a name that nothing declares any more
+pub mod linkage; // the packages that are linked into programs and tests
 mod located; // the name and position that every result has
 pub mod lookup; // all the symbols, files or packages that a typed name matches
 pub mod metrics; // package coupling and type sizes

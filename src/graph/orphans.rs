@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::blind::{self, SymbolMention};
+use super::linkage::Linkage;
 use super::ref_graph::{NodeId, RefGraph};
 use super::{Located, Result, Symbol, reach};
 use crate::model::{CancelToken, DeclKind, FileId, FileRole, PackageIndex, Pos, SymbolId};
@@ -90,15 +91,17 @@ impl PlatformDecl {
     }
 }
 
-/// Reports whether code outside the index may name a top-level symbol. `imported_by_unindexed` holds the packages that
-/// the repository's own unindexed packages import.
-fn is_api(graph: &Graph, symbol: &Symbol, imported_by_unindexed: &FxHashSet<&PackageIndex>) -> bool {
-    if symbol.kind.is_member() {
-        return false;
-    }
+/// Reports whether one of the repository's own unindexed packages may name a top-level symbol. `imported` holds the
+/// packages that they import.
+fn is_seen_by_unindexed(graph: &Graph, symbol: &Symbol, imported: &FxHashSet<&PackageIndex>) -> bool {
     let package = symbol.file.and_then(|file| graph.file(file).package);
-    let is_imported = package.is_some_and(|package| imported_by_unindexed.contains(&package));
-    symbol.is_public_api(graph) || is_imported && !symbol.is_test_code(graph) && symbol.id.has_exported_name()
+    let is_imported = package.is_some_and(|package| imported.contains(&package));
+    is_imported && !symbol.kind.is_member() && !symbol.is_test_code(graph) && symbol.id.has_exported_name()
+}
+
+/// Reports whether another module may name a top-level symbol.
+fn is_api(graph: &Graph, symbol: &Symbol) -> bool {
+    !symbol.kind.is_member() && symbol.is_public_api(graph)
 }
 
 /// Reports whether a declaration is live without any reference to it, as `main`, `init` and tests are. Variables and
@@ -135,17 +138,20 @@ struct LivenessNode {
 struct LivenessGraph {
     nodes: Vec<LivenessNode>,
     roots: Vec<NodeId>,
+    /// The further roots if other modules may import the repository.
+    api_roots: Vec<NodeId>,
 }
 
 impl LivenessGraph {
-    /// `is_exposed` selects the symbols, besides the API, that code outside `graph` may use.
+    /// `is_exposed` selects the symbols that code outside `graph` may use, besides those that unindexed packages see.
     fn new(graph: &Graph, is_exposed: impl Fn(&Symbol) -> bool, cancel: CancelToken) -> Result<Self> {
         let imported_by_unindexed: FxHashSet<_> =
             graph.catalog.unindexed_packages().flat_map(|(package, _)| &package.imports).collect();
-        let is_api = |symbol: &Symbol| is_api(graph, symbol, &imported_by_unindexed);
-        let refs: RefGraph = reach::reach_graph(graph, |symbol| is_api(symbol) || is_exposed(symbol), cancel)?;
+        let is_seen = |symbol: &Symbol| is_seen_by_unindexed(graph, symbol, &imported_by_unindexed);
+        let refs: RefGraph = reach::reach_graph(graph, |symbol| is_seen(symbol) || is_exposed(symbol), cancel)?;
         let named_by_directives = blind::directive_symbols(graph)?.into_iter().filter_map(|(id, _)| refs.find(&id));
-        let entry_points = refs.symbols().filter(|(_, symbol)| is_api(symbol) || is_entry_point(graph, symbol));
+        let entry_points = refs.symbols().filter(|(_, symbol)| is_seen(symbol) || is_entry_point(graph, symbol));
+        let api_roots = refs.symbols().filter(|(_, symbol)| is_api(graph, symbol)).map(|(node, _)| node).collect();
         let reduce = |node: NodeId| LivenessNode {
             id: refs.symbol(node).map(|symbol| symbol.id.clone()),
             is_test_code: refs.enclosing_symbol(node).is_some_and(|symbol| symbol.is_test_code(graph)),
@@ -158,7 +164,7 @@ impl LivenessGraph {
         for (from, to) in [required_method_edges(&refs)?, example_edges(&refs)].concat() {
             nodes[from].successors.push(to as u32);
         }
-        Ok(Self { nodes, roots: named_by_directives.chain(entry_points.map(|(node, _)| node)).collect() })
+        Ok(Self { nodes, api_roots, roots: named_by_directives.chain(entry_points.map(|(node, _)| node)).collect() })
     }
 }
 
@@ -262,10 +268,12 @@ struct AllPlatforms<'g> {
     first_node: FxHashMap<&'g SymbolId, PlatformNode>,
     /// The next node in the list, indexed by platform and then by node. A node that is alone points to itself.
     next_node: Vec<Vec<PlatformNode>>,
+    /// Set if no other module imports the repository.
+    linkage: Option<&'g Linkage>,
 }
 
 impl<'g> AllPlatforms<'g> {
-    fn new(graphs: Vec<&'g LivenessGraph>) -> Self {
+    fn new(graphs: Vec<&'g LivenessGraph>, linkage: Option<&'g Linkage>) -> Self {
         let mut first_node = FxHashMap::default();
         let mut next_node: Vec<Vec<PlatformNode>> = Vec::new();
         for (platform, graph) in graphs.iter().enumerate() {
@@ -278,7 +286,14 @@ impl<'g> AllPlatforms<'g> {
                 next_node[platform][node] = std::mem::replace(&mut next_node[head.platform][head.node], current);
             }
         }
-        Self { graphs, first_node, next_node }
+        Self { graphs, first_node, next_node, linkage }
+    }
+
+    fn roots_of(&self, graph: &LivenessGraph, test_code: TestCode) -> Vec<NodeId> {
+        let Some(linkage) = self.linkage else { return [&graph.roots[..], &graph.api_roots].concat() };
+        let linked = if test_code == TestCode::Included { &linkage.in_programs_or_tests } else { &linkage.in_programs };
+        let is_linked = |&node: &NodeId| graph.nodes[node].id.as_ref().is_none_or(|id| linked.contains(id.package()));
+        graph.roots.iter().copied().filter(is_linked).collect()
     }
 
     /// Marks everything that the roots and `extra_roots` reach. Returns a function that reports whether a symbol is
@@ -293,7 +308,12 @@ impl<'g> AllPlatforms<'g> {
         };
         let mut worklist = Vec::new();
         for (platform, graph) in self.graphs.iter().enumerate() {
-            worklist.extend(graph.roots.iter().map(|&node| PlatformNode { platform, node }).filter(is_allowed));
+            worklist.extend(
+                self.roots_of(graph, test_code)
+                    .into_iter()
+                    .map(|node| PlatformNode { platform, node })
+                    .filter(is_allowed),
+            );
         }
         for &head in extra_roots.filter_map(|id| self.first_node.get(id)) {
             worklist.extend(self.nodes_of_same_symbol(head).filter(is_allowed));
@@ -326,8 +346,14 @@ impl<'g> AllPlatforms<'g> {
     }
 }
 
-/// Returns the dead code of `graph` and of the files that only the `other_platforms` compile.
-pub fn orphans(graph: &Graph, other_platforms: &[PlatformSummary], cancel: CancelToken) -> Result<Orphans> {
+/// Returns the dead code of `graph` and of the files that only the `other_platforms` compile. With a `linkage`, the
+/// public API is no root, and the other roots count only in the packages that are linked.
+pub fn orphans(
+    graph: &Graph,
+    other_platforms: &[PlatformSummary],
+    linkage: Option<&Linkage>,
+    cancel: CancelToken,
+) -> Result<Orphans> {
     let mut checked_elsewhere = FxHashSet::default();
     let mut declared_elsewhere: Vec<&PlatformDecl> = Vec::new();
     for (path, declarations) in other_platforms.iter().flat_map(|platform| &platform.files) {
@@ -345,9 +371,10 @@ pub fn orphans(graph: &Graph, other_platforms: &[PlatformSummary], cancel: Cance
     mentions.retain(|&SymbolMention { file, .. }| {
         graph.file(file).role != FileRole::Source && !checked_elsewhere.contains(&graph.file(file).path)
     });
-    let main_platform = LivenessGraph::new(graph, |symbol| mentioned.contains(&symbol.id), cancel)?;
+    let is_exposed = |symbol: &Symbol| mentioned.contains(&symbol.id) || linkage.is_none() && is_api(graph, symbol);
+    let main_platform = LivenessGraph::new(graph, is_exposed, cancel)?;
     let other_graphs = other_platforms.iter().map(|platform| &platform.liveness);
-    let platforms = AllPlatforms::new([&main_platform].into_iter().chain(other_graphs).collect());
+    let platforms = AllPlatforms::new([&main_platform].into_iter().chain(other_graphs).collect(), linkage);
 
     let is_live_without_mentions = platforms.mark(std::iter::empty(), TestCode::Included);
     let kept_alive = mentions.iter().filter(|mention| !is_live_without_mentions(&mention.symbol.id));

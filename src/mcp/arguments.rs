@@ -12,6 +12,7 @@ use crate::commands::{COMMON_FLAGS, CommandEntry, Failure, FailureCode, ROOT_PAT
 
 const FORMAT: &str = "format";
 pub const CURSOR: &str = "cursor";
+pub const ROOT: &str = "root";
 pub const LIMIT: &str = "limit";
 /// The names that language models tend to give to a tool's first argument, whatever its real name. They are accepted as
 /// aliases.
@@ -108,7 +109,7 @@ impl Parameter {
             } else {
                 json!({"type": "string", "enum": choices})
             };
-        let is_common = COMMON_FLAGS.contains(&self.arg.get_id().as_str());
+        let is_common = self.name == LIMIT || COMMON_FLAGS.contains(&self.arg.get_id().as_str());
         if !is_common && let Some(help) = self.arg.get_help() {
             schema["description"] = help.to_string().into();
         }
@@ -129,7 +130,7 @@ impl ToolParameters {
     pub fn of(entry: &'static CommandEntry) -> Self {
         let mut command = entry.command();
         command.build();
-        // A server is bound to one repository, so a call cannot name another.
+        // A call names another repository only by `root`, which the server checks.
         let args = command.get_arguments().filter(|arg| arg.get_id() != "help" && arg.get_id() != ROOT_PATH);
         let (positionals, flags): (Vec<_>, Vec<_>) = args.partition(|arg| arg.is_positional());
         // A flag goes by its long name, unless a positional argument has that name. Then it goes by its clap id, so
@@ -144,6 +145,10 @@ impl ToolParameters {
 
     fn get(&self, name: &str) -> Option<&Parameter> {
         self.parameters.iter().find(|parameter| parameter.name == name)
+    }
+
+    pub fn has_limit(&self) -> bool {
+        self.get(LIMIT).is_some()
     }
 
     /// Returns the default number of rows in a page, or `None` if the command has no `limit` with a default.
@@ -162,8 +167,8 @@ impl ToolParameters {
     /// Returns the tool's input schema. Every tool takes `format` and `cursor`, even if its command has no such flags.
     pub fn schema(&self) -> Value {
         let mut properties = Map::new();
-        for parameter in self.parameters.iter().filter(|parameter| !UNLISTED.contains(&parameter.arg.get_id().as_str()))
-        {
+        let is_listed = |arg: &Arg| !arg.is_hide_set() && !UNLISTED.contains(&arg.get_id().as_str());
+        for parameter in self.parameters.iter().filter(|parameter| is_listed(&parameter.arg)) {
             properties.insert(parameter.name.clone(), parameter.schema());
         }
         properties.entry(FORMAT).or_insert_with(|| json!({"type": "string"}))["enum"] = self.formats().into();

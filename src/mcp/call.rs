@@ -1,7 +1,6 @@
 //! Runs one MCP tool call as a command, and shortens a result that exceeds [`MAX_PAGE_BYTES`], the size of a page. JSON
 //! is shortened only by asking for fewer rows, so it can still exceed a page.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,12 +10,11 @@ use serde_json::Value;
 use super::arguments::{CURSOR, LIMIT, ToolParameters};
 use super::progress::CallProgress;
 use super::reply::{MAX_PAGE_BYTES, Reply, TEXT_CURSOR_SEPARATOR};
-use super::tools::{self, ToolTarget};
+use super::tools::{self, ToolSet, ToolTarget};
+use super::trees::Place;
 use crate::audit::Transport;
 use crate::commands::{CallContext, CallLogger, CommandEntry, Failure, FailureCode, REASON, Response, ServerState};
-use crate::index::RefreshQueue;
 use crate::model::GraphState;
-use crate::project::DerivedCache;
 
 /// How long to wait for a refresh in order to report the graph's state in a result's `_meta`, if the command's own
 /// response has no state.
@@ -24,12 +22,8 @@ const STATE_TIMEOUT: Duration = Duration::from_millis(300);
 
 /// The context in which one tool call runs.
 pub struct ToolCall {
-    /// Keeps the repository's graph current. `None` for a workspace, whose repositories are read on each call.
-    pub refresh_queue: Option<Arc<RefreshQueue>>,
-    /// What has been computed from the graph, such as the call graph. Calls share it.
-    pub derived: Arc<DerivedCache>,
-    /// The working folder of the command.
-    pub folder: Arc<Path>,
+    pub place: Place,
+    pub tool_set: Arc<ToolSet>,
     /// How long the call waits for the type checker before it is answered from syntax alone.
     pub type_check_timeout: Duration,
     /// Whether the client accepts structured content.
@@ -73,8 +67,10 @@ impl ToolCall {
         // Both `intention` and its alias `reason` are removed, since the command itself takes neither.
         let reason = arguments.remove(REASON).or(arguments.remove("reason"));
         let reason = reason.as_ref().and_then(Value::as_str);
-        let call_logger =
-            entry.as_ref().ok().and_then(|entry| CallLogger::start(entry, &self.folder, Transport::Mcp, reason));
+        let call_logger = entry
+            .as_ref()
+            .ok()
+            .and_then(|entry| CallLogger::start(entry, &self.place.working_folder, Transport::Mcp, reason));
         let mut reply = entry
             .and_then(|entry| self.run_paged(entry, arguments, reason))
             .unwrap_or_else(|failure| Reply::new(Response::new(command, Err(failure)), json));
@@ -87,11 +83,12 @@ impl ToolCall {
     /// Returns the state of the served graph, or `None` for a workspace or if the refresh fails.
     fn graph_state(&self) -> Option<GraphState> {
         let timeout = STATE_TIMEOUT.min(self.type_check_timeout);
-        let (_, snapshot) = self.refresh_queue.as_ref()?.current(timeout, &*self.progress).ok()?;
+        let (_, snapshot) = self.place.tree.as_ref()?.refresh_queue.current(timeout, &*self.progress).ok()?;
         Some(snapshot.state)
     }
 
-    /// Runs the command, and reruns it with a lower `limit` while its reply is larger than a page. A reply that fewer
+    /// Runs the command. Text without a `limit` is made brief. For any other reply, the command is run again with a
+    /// lower `limit` while the reply is larger than a page. A reply that fewer
     /// rows cannot shrink has its text cut instead, unless it is JSON.
     fn run_paged(
         &self,
@@ -99,6 +96,8 @@ impl ToolCall {
         mut arguments: JsonObject,
         reason: Option<&str>,
     ) -> Result<Reply, Failure> {
+        let refused = |message| Failure::other(FailureCode::Usage, message, "run it on the command line");
+        self.tool_set.permit(entry).map_err(refused)?;
         let parameters = ToolParameters::of(entry);
         let json = parameters.take_json_format(&mut arguments)?;
         // The command gets only the row cursor. The text cursor, a position in the text of that page of rows, is
@@ -109,21 +108,25 @@ impl ToolCall {
             arguments.insert(CURSOR.to_owned(), if row_cursor.is_empty() { Value::Null } else { row_cursor.into() });
         }
         let context = CallContext {
-            working_folder: self.folder.to_path_buf(),
+            working_folder: self.place.working_folder.clone(),
             wants_json: json,
             reason,
             progress: &*self.progress,
             emit: &|_| false,
             open_output: None,
-            server: self.refresh_queue.as_ref().map(|refresh_queue| ServerState {
-                refresh_queue,
-                derived: &self.derived,
+            server: self.place.tree.as_ref().map(|tree| ServerState {
+                refresh_queue: &tree.refresh_queue,
+                derived: &tree.derived,
                 type_check_timeout: self.type_check_timeout,
             }),
         };
         loop {
             let matches = parameters.parse(&arguments)?;
-            let reply = Reply::new(entry.run(&matches, &context), json);
+            let mut reply = Reply::new(entry.run(&matches, &context), json);
+            if reply.is_prose() && arguments.get(LIMIT).is_none_or(Value::is_null) {
+                reply.make_brief(parameters.has_limit());
+                return reply.into_text_page(row_cursor, text_cursor);
+            }
             let requested_limit = arguments.get(LIMIT).and_then(Value::as_u64).filter(|&limit| limit > 0);
             let rows = reply.row_count().unwrap_or(0).min(requested_limit.unwrap_or(u64::MAX));
             let can_lower_limit = rows > 1 && parameters.default_limit().is_some();

@@ -12,6 +12,8 @@ use crate::model::{GraphState, codec};
 
 /// The size that a result should not exceed.
 pub const MAX_PAGE_BYTES: usize = 24 << 10;
+/// The size of a text answer for which the client has set no `limit`.
+const BRIEF_BYTES: usize = 4000;
 /// Separates the two parts of a cursor, `ROWS@TEXT`. The row cursor is the command's own and selects a page of rows.
 /// The text cursor is a position in the text of that page.
 pub const TEXT_CURSOR_SEPARATOR: char = '@';
@@ -27,6 +29,8 @@ pub struct Reply {
     text: String,
     /// The messages that must stay apart from the answer. The command line would print them on standard error.
     messages: String,
+    /// The size of a page of the text.
+    page_bytes: usize,
 }
 
 impl Reply {
@@ -35,7 +39,22 @@ impl Reply {
         let needs_text = json.is_none() || response.outcome.is_err();
         let PrintedText { stdout: text, stderr: messages } =
             if needs_text { response.text(false) } else { Default::default() };
-        Self { response, json, text, messages }
+        Self { response, json, text, messages, page_bytes: MAX_PAGE_BYTES }
+    }
+
+    /// Reports whether the reply is text for a model to read, and not JSON, code, a diagram or a program's format.
+    pub fn is_prose(&self) -> bool {
+        let outcome = self.response.outcome.as_ref();
+        self.json.is_none() && !outcome.is_ok_and(|answer| answer.is_verbatim || answer.mermaid.is_some())
+    }
+
+    /// Keeps the text to [`BRIEF_BYTES`]. If the command has a `limit` by which the client can get what is left out, the
+    /// text is shortened. Whatever is still too long is split into pages.
+    pub fn make_brief(&mut self, has_limit: bool) {
+        if has_limit || self.response.outcome.is_err() {
+            PrintedText { stdout: self.text, stderr: self.messages } = self.response.brief_text(BRIEF_BYTES);
+        }
+        self.page_bytes = BRIEF_BYTES;
     }
 
     /// Returns the size of the output in bytes.
@@ -53,7 +72,7 @@ impl Reply {
     /// Returns the number of rows, or `None` if the command failed or its answer is not a page of rows.
     pub fn row_count(&self) -> Option<u64> {
         match &self.response.outcome {
-            Ok(answer) if answer.is_paged => Some(answer.page.count as u64),
+            Ok(answer) if answer.list.is_some() => Some(answer.page.count as u64),
             _ => None,
         }
     }
@@ -61,7 +80,8 @@ impl Reply {
     /// Cuts the text down to the page that starts at `text_cursor`, or to the first page if that is empty. If more text
     /// follows, adds a message with the next cursor. JSON is never cut.
     pub fn into_text_page(mut self, row_cursor: &str, text_cursor: &str) -> Result<Self, Failure> {
-        let fits_first_page = self.size() <= MAX_PAGE_BYTES && text_cursor.is_empty();
+        let page_bytes = self.page_bytes;
+        let fits_first_page = self.size() <= page_bytes && text_cursor.is_empty();
         if self.json.is_some() || fits_first_page {
             return Ok(self);
         }
@@ -73,8 +93,12 @@ impl Reply {
                 "start again without it",
             ));
         };
-        messages.truncate(floor_char_boundary(messages, MAX_PAGE_BYTES / 2));
-        let mut end = floor_char_boundary(text, start + MAX_PAGE_BYTES - FOOTER_BYTES - messages.len());
+        if messages.len() > page_bytes / 2 {
+            let whole_lines = messages[..floor_char_boundary(messages, page_bytes / 2)].rfind('\n');
+            messages.truncate(whole_lines.map_or(floor_char_boundary(messages, page_bytes / 2), |newline| newline + 1));
+            messages.push_str("… cut short; format \"json\" has the rest\n");
+        }
+        let mut end = floor_char_boundary(text, start + page_bytes - FOOTER_BYTES - messages.len());
         if end < text.len() {
             if let Some(last_newline) = text[start..end].rfind('\n') {
                 end = start + last_newline + 1;
@@ -94,10 +118,12 @@ impl Reply {
         supports_structured: bool,
         fallback_state: impl FnOnce() -> Option<GraphState>,
     ) -> CallToolResult {
-        let Self { response, json, text, messages } = self;
+        let Self { response, json, text, messages, .. } = self;
         let content = match &json {
-            Some(json) if !supports_structured => vec![json.clone()],
-            _ => [text.clone(), messages.clone()].into_iter().filter(|block| !block.is_empty()).collect(),
+            Some(json) if !supports_structured || response.outcome.is_ok() => vec![json.clone()],
+            // A client may show the model only the text of an error.
+            Some(json) => vec![json.clone(), messages.clone()],
+            None => [text.clone(), messages.clone()].into_iter().filter(|block| !block.is_empty()).collect(),
         };
         let content = content.into_iter().map(ContentBlock::text).collect();
         let mut result =

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
-use super::arguments::ToolParameters;
-use crate::commands::{CommandAccess, CommandEntry, Failure, TABLE, WORKSPACE_GROUP};
+use super::arguments::{ROOT, ToolParameters};
+use crate::commands::{CommandAccess, CommandEntry, Failure, Serve, TABLE, WORKSPACE_GROUP};
 
 const PREFIX: &str = "gosight_";
 const RUN: &str = "run";
@@ -30,6 +30,10 @@ pub struct ToolSet {
     listed: Vec<ToolTarget>,
     /// Whether the server stores each refreshed graph, in which case no tool is read-only.
     persists_refresh: bool,
+    /// Whether the commands that may write are refused.
+    is_read_only: bool,
+    /// Whether a call may name the tree that it is about.
+    takes_root: bool,
 }
 
 /// Returns the commands that can be called as tools.
@@ -66,7 +70,7 @@ fn into_schema(value: Value) -> Arc<JsonObject> {
 }
 
 impl ToolTarget {
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         if let Self::Command(entry) = self { entry.name } else { RUN }
     }
 }
@@ -74,8 +78,9 @@ impl ToolTarget {
 impl ToolSet {
     /// Lists the tools that `--tools` names, in order and without duplicates. Each of `names` is a command, `run`,
     /// `core` (for [`CORE_TOOLS`]) or `all` (for every command that can be a tool, without `run`).
-    pub fn new(names: &[String], persists_refresh: bool) -> Result<Self, Failure> {
-        let mut listed: Vec<ToolTarget> = Vec::new();
+    pub fn new(options: &Serve) -> Result<Self, Failure> {
+        let (names, persists_refresh, is_read_only) = (&options.tools, options.persist_refresh, options.read_only);
+        let mut set = Self { listed: Vec::new(), persists_refresh, is_read_only, takes_root: true };
         for name in names.iter().flat_map(|name| if name == "core" { CORE_TOOLS } else { name }.split(' ')) {
             let targets = if name == "all" {
                 tool_commands().map(ToolTarget::Command).collect()
@@ -83,12 +88,24 @@ impl ToolSet {
                 vec![find_target(name).map_err(Failure::Usage)?]
             };
             for target in targets {
-                if listed.iter().all(|other| other.name() != target.name()) {
-                    listed.push(target);
+                let permission = if let ToolTarget::Command(entry) = target { set.permit(entry) } else { Ok(()) };
+                if names.iter().any(|named| named == name) && name != "all" {
+                    permission.clone().map_err(Failure::Usage)?;
+                }
+                if permission.is_ok() && !set.is_listed(target.name()) {
+                    set.listed.push(target);
                 }
             }
         }
-        Ok(Self { listed, persists_refresh })
+        Ok(set)
+    }
+
+    /// Fails, with a message for the client, if the server may not run a command.
+    pub fn permit(&self, entry: &CommandEntry) -> Result<(), String> {
+        if self.is_read_only && entry.access != CommandAccess::Read {
+            return Err(format!("`{}` can write, and this server is read-only", entry.name));
+        }
+        Ok(())
     }
 
     /// Lists the tools of `gosight workspace mcp`.
@@ -96,6 +113,8 @@ impl ToolSet {
         Self {
             listed: tool_commands().filter(|entry| entry.group == WORKSPACE_GROUP).map(ToolTarget::Command).collect(),
             persists_refresh: false,
+            is_read_only: false,
+            takes_root: false,
         }
     }
 
@@ -127,21 +146,27 @@ impl ToolSet {
     }
 
     fn describe(&self, target: ToolTarget) -> Tool {
-        let (about, input_schema, access) = match target {
+        let (about, mut input_schema, access) = match target {
             ToolTarget::Command(entry) => (entry.description(), ToolParameters::of(entry).schema(), entry.access),
             ToolTarget::Run => {
-                let unlisted: Vec<_> =
-                    tool_commands().map(|entry| entry.name).filter(|name| !self.is_listed(name)).collect();
-                let properties =
-                    json!({"command": {"type": "string", "enum": unlisted}, "arguments": {"type": "object"}});
+                let permitted = tool_commands().filter(|entry| self.permit(entry).is_ok()).map(|entry| entry.name);
+                let mut names: Vec<_> = permitted.collect();
+                // JSON Schema allows no empty `enum`.
+                if names.iter().any(|name| !self.is_listed(name)) {
+                    names.retain(|name| !self.is_listed(name));
+                }
+                let properties = json!({"command": {"type": "string", "enum": names}, "arguments": {"type": "object"}});
                 let about = "Run any other command; gosight_capabilities has its arguments".to_owned();
                 (
                     about,
                     json!({"type": "object", "properties": properties, "required": ["command"]}),
-                    CommandAccess::Write,
+                    if self.is_read_only { CommandAccess::Read } else { CommandAccess::Write },
                 )
             }
         };
+        if self.takes_root && target.name() != "capabilities" {
+            input_schema["properties"][ROOT] = json!({"type": "string"});
+        }
         let is_read_only = access == CommandAccess::Read && !self.persists_refresh;
         let mut hints = ToolAnnotations::new().open_world(false).read_only(is_read_only);
         if !is_read_only {

@@ -193,6 +193,8 @@ pub enum BlindSpotKind {
     /// `go` would build with an input that gosight did not apply or cannot check, such as a changed C header or `#cgo`
     /// line.
     BuildInput,
+    /// A line uses the name that was asked for, although nothing declares it.
+    LeftoverUse,
 }
 
 impl BlindSpotKind {
@@ -215,6 +217,7 @@ impl BlindSpotKind {
             Self::DataFile => "data_file",
             Self::MissingFile => "missing_file",
             Self::BuildInput => "build_input",
+            Self::LeftoverUse => "leftover_use",
         }
     }
 }

@@ -1,16 +1,20 @@
 //! Writes a directed graph as a Mermaid flowchart in a Markdown code fence.
 
+use rustc_hash::FxHashMap;
+
+/// The most edges that older releases of Mermaid accept by default, and the most characters that any does.
+const MAX_EDGES: usize = 500;
+const MAX_LENGTH: usize = 50_000;
+
 /// A flowchart under construction. Nodes and edges are written in the order in which they were added.
 #[derive(Default)]
 pub struct Diagram {
-    nodes: Vec<DiagramNode>,
+    /// The label of each node.
+    nodes: Vec<String>,
     edges: Vec<DiagramEdge>,
-}
-
-struct DiagramNode {
-    /// The key that identifies the node. It is not written.
-    id: String,
-    label: String,
+    /// The index of each node by its id, and of each edge by its ends.
+    node_indexes: FxHashMap<String, usize>,
+    edge_indexes: FxHashMap<(usize, usize), usize>,
 }
 
 /// An edge between two indexes into [`Diagram::nodes`].
@@ -26,17 +30,17 @@ struct DiagramEdge {
 impl Diagram {
     /// Returns the index of the node with `id`. If there is no such node, first adds one with `label`.
     pub fn node(&mut self, (id, label): (&str, String)) -> usize {
-        if let Some(index) = self.nodes.iter().position(|node| node.id == id) {
-            return index;
-        }
-        self.nodes.push(DiagramNode { id: id.to_owned(), label });
-        self.nodes.len() - 1
+        *self.node_indexes.entry(id.to_owned()).or_insert_with(|| {
+            self.nodes.push(label);
+            self.nodes.len() - 1
+        })
     }
 
     /// Adds an edge between two indexes that [`Self::node`] returned. Duplicates merge into one edge, which is exact if
     /// any of them is.
     pub fn edge(&mut self, from: usize, to: usize, is_exact: bool) {
-        match self.edges.iter_mut().find(|edge| edge.from == from && edge.to == to) {
+        let index = *self.edge_indexes.entry((from, to)).or_insert(self.edges.len());
+        match self.edges.get_mut(index) {
             Some(edge) => edge.is_exact |= is_exact,
             None => self.edges.push(DiagramEdge { from, to, is_exact, weight: 1 }),
         }
@@ -48,13 +52,36 @@ impl Diagram {
         self.edges.push(DiagramEdge { from, to, is_exact: true, weight });
     }
 
+    /// Reports whether Mermaid draws the flowchart with its default settings.
+    pub fn fits_mermaid(&self) -> bool {
+        self.edges.len() <= MAX_EDGES && self.text().len() <= MAX_LENGTH
+    }
+
+    /// Drops the last edges, with the nodes that only they have, until [Mermaid draws](Self::fits_mermaid) the rest.
+    /// Returns a note that says so, if it has dropped any.
+    pub fn cut_to_fit(&mut self) -> Option<String> {
+        let total = self.edges.len();
+        while !self.fits_mermaid() {
+            let kept = if self.edges.len() > MAX_EDGES { MAX_EDGES } else { self.edges.len() * 19 / 20 };
+            self.edges.truncate(kept);
+            self.nodes.truncate(self.edges.iter().map(|edge| edge.from.max(edge.to) + 1).max().unwrap_or(0));
+        }
+        let drawn = self.edges.len();
+        if drawn == total {
+            return None;
+        }
+        Some(format!(
+            "only the first {drawn} of {total} edges are drawn, since Mermaid takes no more; narrow the question"
+        ))
+    }
+
     /// Returns the flowchart in a code fence, with no final newline.
-    pub fn finish(self) -> String {
+    pub fn text(&self) -> String {
         let mut chart = "```mermaid\nflowchart LR\n".to_owned();
         for (index, node) in self.nodes.iter().enumerate() {
-            chart += &format!("  n{index}[\"{}\"]\n", escape_label(&node.label));
+            chart += &format!("  n{index}[\"{}\"]\n", escape_label(node));
         }
-        for DiagramEdge { from, to, is_exact, weight } in self.edges {
+        for &DiagramEdge { from, to, is_exact, weight } in &self.edges {
             let arrow = if is_exact { "-->" } else { "-.->" };
             let label = if weight > 1 { format!("|{weight}|") } else { String::new() };
             chart += &format!("  n{from} {arrow}{label} n{to}\n");

@@ -5,6 +5,7 @@
 //! strings and values, and prints nothing.
 
 pub mod ci; // SARIF logs and GitHub Actions annotations
+mod headline; // the first line of an answer
 mod mermaid; // Mermaid flowcharts
 pub mod overview; // a repository's totals and ranked lists
 mod row; // `Row`, and the trait for its extra fields
@@ -13,7 +14,8 @@ mod section; // lists that `--limit` truncates
 mod text; // lines, headings and tables for a terminal
 
 pub use ci::{Annotation, CiReport, LocatedMessage};
+pub use headline::{Headline, amount, join_with_and};
 pub use mermaid::Diagram;
 pub use row::{ExtraFields, Row};
 pub use section::{RowLimit, TruncatedRows};
-pub use text::{RowLayout, TextWriter, list_sentence, state_line};
+pub use text::{Brevity, RowLayout, TextWriter, list_sentence, state_line};

@@ -31,16 +31,19 @@ impl RowLimit {
 }
 
 impl<X: ExtraFields> TruncatedRows<X> {
-    /// Writes a heading such as `callers: 40, the first 20 shown`.
-    pub fn write_title(&self, title: &str, text: &mut TextWriter) {
-        let shown =
-            if self.rows.len() < self.total { format!(", the first {} shown", self.rows.len()) } else { String::new() };
+    /// Writes a heading such as `callers: 40, the first 20 shown`, and returns the rows to write below it.
+    #[must_use]
+    pub fn write_title(&self, title: &str, text: &mut TextWriter) -> &[Row<X>] {
+        let rows = text.first_rows(&self.rows);
+        text.is_shortened |= rows.len() < self.rows.len();
+        let shown = if rows.len() < self.total { format!(", the first {} shown", rows.len()) } else { String::new() };
         text.heading(&format!("{title}: {}{shown}", self.total));
+        rows
     }
 
     /// Writes the heading, and then the rows in their order.
     pub fn write(&self, title: &str, text: &mut TextWriter) {
-        self.write_title(title, text);
-        text.rows(&self.rows, RowLayout::Ranked);
+        let rows = self.write_title(title, text);
+        text.rows(rows, RowLayout::Ranked);
     }
 }

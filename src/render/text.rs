@@ -19,6 +19,25 @@ pub struct TextWriter {
     out: String,
     /// The output is styled with ANSI escape sequences.
     colour: bool,
+    brevity: Brevity,
+    /// Set once `brevity` has left out something that the text has no other way to get.
+    pub is_shortened: bool,
+}
+
+/// How much a text leaves out, to be short.
+#[derive(Clone, Copy)]
+pub struct Brevity {
+    /// The most rows of each list.
+    pub max_rows: usize,
+    /// The most characters of a row's source line or signature.
+    pub max_detail: usize,
+    pub shows_source: bool,
+    /// Whether the cells of a table are padded to form columns.
+    pub is_aligned: bool,
+}
+
+impl Brevity {
+    pub const FULL: Self = Self { max_rows: usize::MAX, max_detail: usize::MAX, shows_source: true, is_aligned: true };
 }
 
 /// How [`TextWriter::rows`] arranges a list of rows.
@@ -49,7 +68,32 @@ pub fn list_sentence(lead: &str, items: impl IntoIterator<Item = String>) -> Opt
 
 impl TextWriter {
     pub fn new(colour: bool) -> Self {
-        Self { out: String::new(), colour }
+        Self::with_brevity(colour, Brevity::FULL)
+    }
+
+    pub fn with_brevity(colour: bool, brevity: Brevity) -> Self {
+        Self { out: String::new(), colour, brevity, is_shortened: false }
+    }
+
+    /// Returns as many of the first rows of a list as are to be written. The caller must say that there are more.
+    pub fn first_rows<'r, T>(&self, rows: &'r [T]) -> &'r [T] {
+        &rows[..self.shown_count(rows.len())]
+    }
+
+    /// Returns the length of [`Self::first_rows`] for a list of `count` rows.
+    pub fn shown_count(&self, count: usize) -> usize {
+        count.min(self.brevity.max_rows)
+    }
+
+    /// Writes the start of a declaration's source, and counts the other lines with the `omitted` ones that follow it.
+    pub fn excerpt(&mut self, source: &str, omitted: usize) {
+        const LINES_PER_ROW: usize = 8;
+        let mut lines = source.lines();
+        lines.by_ref().take(self.brevity.max_rows.saturating_mul(LINES_PER_ROW)).for_each(|line| self.line(line));
+        let omitted = omitted + lines.count();
+        if omitted > 0 {
+            self.warning(&format!("… {}; `source` has all", count_with_noun(omitted, "more line")));
+        }
     }
 
     /// Returns everything that has been written.
@@ -109,7 +153,7 @@ impl TextWriter {
         let mut widths = vec![0; column_count];
         for row in &rows {
             for (cell, width) in row.iter().zip(&mut widths) {
-                *width = cell.chars().count().min(MAX_COLUMN).max(*width);
+                *width = cell.chars().count().min(if self.brevity.is_aligned { MAX_COLUMN } else { 1 }).max(*width);
             }
         }
         for row in &rows {
@@ -120,6 +164,9 @@ impl TextWriter {
 
     /// Writes a list of rows in the given layout.
     pub fn rows<X: ExtraFields>(&mut self, rows: &[Row<X>], layout: RowLayout) {
+        let brevity = self.brevity;
+        let remarks = |row: &Row<X>| remarks(row, brevity);
+        self.is_shortened |= !brevity.shows_source && rows.iter().any(|row| row.source.is_some());
         match layout {
             RowLayout::Ranked => {
                 self.table(rows.iter().map(|row| vec![row.label.clone(), row.file_and_line(), remarks(row)]))
@@ -160,13 +207,21 @@ impl TextWriter {
 }
 
 /// Returns the last cell of a row: its source line or else its detail, followed by its notes in brackets.
-fn remarks<X: ExtraFields>(row: &Row<X>) -> String {
+fn remarks<X: ExtraFields>(row: &Row<X>, brevity: Brevity) -> String {
     let mut notes = row.extra.notes();
     if !row.is_exact() {
         notes.push("possible".to_owned());
     }
     let notes = if notes.is_empty() { String::new() } else { format!("[{}]", notes.join(", ")) };
-    format!("{}  {notes}", row.source.as_deref().unwrap_or(row.extra.detail())).trim().to_owned()
+    let detail = match &row.source {
+        Some(source) if brevity.shows_source => source,
+        _ => row.extra.detail(),
+    };
+    let shown = match detail.char_indices().nth(brevity.max_detail) {
+        Some((end, _)) => &format!("{}…", &detail[..end]),
+        None => detail,
+    };
+    format!("{shown}  {notes}").trim().to_owned()
 }
 
 /// Returns one bracketed list of the graph's precision, whether it is incomplete, how many packages are degraded (not

@@ -32,7 +32,7 @@ pub use names::{
     non_key_occurrences, opening_line, path_literals, shadowing_local, unqualified_occurrences,
 };
 pub use outline::{ParsedOutline, outline};
-pub use parameters::count_parameters;
+pub use parameters::{count_parameters, lacks_results};
 pub use resolve::{PackageInput, Resolved, Universe, resolve};
 pub use source::{LineStarts, display_line, display_line_with};
 pub use summary::summary;

@@ -36,6 +36,25 @@ pub fn count_parameters(signature: &[u8]) -> ParameterCount {
     parameters
 }
 
+/// Reports whether a declaration's signature certainly has no results: it ends with the parameters after `name`, or with
+/// those of a function type. It is false for a signature that is cut short, and for a variable with a value.
+pub fn lacks_results(signature: &str, name: &str) -> bool {
+    let text = signature.as_bytes();
+    let (mut depth, mut outermost) = (0_u32, Vec::new());
+    for token in tokens(text).filter(|token| token.kind != TokenKind::Comment) {
+        match token.kind {
+            TokenKind::Open => depth += 1,
+            TokenKind::Close => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth == 0 {
+            outermost.push(token.text(text));
+        }
+    }
+    let after_name = outermost.iter().position(|word| *word == name.as_bytes()).map_or(0, |index| index + 1);
+    depth == 0 && matches!(outermost[after_name..], [b")"] | [b"]" | b"func", b")"])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

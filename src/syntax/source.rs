@@ -23,6 +23,12 @@ impl LineStarts {
         text.len().min(start + pos.column.saturating_sub(1) as usize)
     }
 
+    /// Returns the position of a byte offset.
+    pub fn pos(&self, offset: usize) -> Pos {
+        let line = self.0.partition_point(|&start| start as usize <= offset);
+        Pos { line: line as u32, column: offset as u32 - self.0[line - 1] + 1 }
+    }
+
     /// Returns a line of the text as [`display_line_with`] does, without searching for it.
     pub fn display_line(&self, text: &[u8], line: u32, edit: fn(&str) -> String) -> String {
         display_line_with(&text[self.offset(text, Pos { line, column: 1 })..], 1, edit)

@@ -81,7 +81,7 @@ pub struct Workspace {
     pub root: Root,
     pub manifest: Manifest,
     /// The manifest's file name.
-    pub manifest_name: &'static str,
+    pub manifest_name: String,
     /// The `.gosight` folder beside the manifest, which holds the stored links.
     folder: StoreFolder,
 }

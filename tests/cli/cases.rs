@@ -132,8 +132,8 @@ macro_rules! folders {
     )*};
 }
 folders!(
-    change, edits, flows, govern, inputs, language, layout, navigate, refactor, services, session, state, survey,
-    tiers, traps, unknowns, workspace
+    answers, change, edits, flows, govern, inputs, language, layout, navigate, refactor, services, session, state,
+    survey, tiers, traps, unknowns, workspace
 );
 
 #[test]

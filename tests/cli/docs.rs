@@ -127,5 +127,5 @@ fn the_first_command_of_the_readme_answers_precisely_about_the_example() {
     let clone = Repo::new(&[]);
     clone.shell(&format!("cp -R '{}' . && rm -rf example/.gosight", project().join("example").display()));
     let answer = clone.text(question);
-    assert!(answer.contains("2 exact") && answer.contains("[precise, current"), "{answer}");
+    assert!(answer.contains("2 calls of") && answer.contains("[precise, current"), "{answer}");
 }

@@ -115,7 +115,9 @@ fn a_wide_site_is_one_line_of_text_and_is_crossed_last() {
     let repo = Repo::new(&[("go.mod", GO_MOD), ("m.go", &source)]);
     let text = repo.text("callees Any");
     assert!(
-        text.contains("1 exact, 12 possible") && text.contains("12 targets") && text.lines().count() == 4,
+        text.contains("1 call made by m.Any, and possibly 12 more")
+            && text.contains("12 targets")
+            && text.lines().count() == 4,
         "{text}"
     );
     assert_eq!(rows(&repo.json(&["callees", "Any"])).len(), 13);

@@ -6,16 +6,20 @@ use clap::{Args, ValueEnum};
 
 use super::incomplete_unless;
 use crate::change::affected;
+use crate::change::affected::SelectionReason;
 use crate::change::go_test::{GoTest, TestCommands};
 use crate::commands::shared::{Answer, ListArgs, QueryContext, RowList, Selection, SourceLines};
 use crate::commands::{Failure, Query};
 use crate::model::json_name;
-use crate::render::rows::change::{AffectedTestFields, affected_rows, test_names, test_totals};
-use crate::render::{Row, RowLayout, TextWriter, list_sentence};
+use crate::render::rows::change::{AffectedTestFields, affected_rows, test_names, test_ways};
+use crate::render::{Headline, Row, RowLayout, TextWriter, amount, list_sentence};
 
-/// List the tests, examples and fuzz targets a change can reach
+/// How many tests a brief text names, if none reaches the change directly. The others are counted by package.
+const NEAREST_TESTS: usize = 10;
+
+/// List the tests that can reach a change
 ///
-/// Nearest first, in tiers: `direct`, `transitive`, `setup` (through `init` or `TestMain`), `package` (other files,
+/// Examples and fuzz targets count as tests. Nearest first, in tiers: `direct`, `transitive`, `setup` (through `init` or `TestMain`), `package` (other files,
 /// imports) and `program` (it starts one). The default is the uncommitted changes. Exits 2 if the comparison is
 /// incomplete.
 #[derive(Args)]
@@ -59,14 +63,19 @@ impl Query for Affected {
             test_selection.drop_blind_spots_of_tagged_files(|_| true);
         }
         let mut list = RowList::new(ctx, &self.list, affected_rows(ctx.graph, &test_selection.tests))?;
-        list.headline = test_totals(&list.rows);
+        list.headline = Headline::sentence(amount(list.rows.len(), "test"), "can reach", test_ways(&list.rows));
+        let direct_count = list.rows.iter().filter(|row| row.extra.tier == SelectionReason::Direct).count();
         let tagged_runs = &test_selection.tagged.runs;
         let answer = match self.format {
             OutputFormat::Text => {
                 let runs = tagged_runs.iter().map(|run| format!("-tags {} ./{}", run.tags.join(","), run.folder));
                 let note =
                     list_sentence("tests behind build tags may be affected too, and --format go-test runs them", runs);
-                list.answer_with_writer(SourceLines::Hidden, write_by_tier)?.with_note(note)
+                let mut answer = list.answer_with_writer(SourceLines::Hidden, write_by_tier)?.with_note(note);
+                if let Some(list) = &mut answer.list {
+                    list.set_key_rows(if direct_count == 0 { NEAREST_TESTS } else { direct_count });
+                }
+                answer
             }
             OutputFormat::GoTest => {
                 let mut tags = ctx.graph.catalog.target.tags.clone();
@@ -85,12 +94,12 @@ impl Query for Affected {
                         text.line(&go_test.command);
                     }
                 };
-                Answer::unpaged(commands, write).with_note(note)
+                Answer::unpaged(commands, write).verbatim().with_note(note)
             }
         };
         let answer = answer
             .with_note(skipped_note)
-            .with_subject(&selected.query, selected.name)
+            .with_subject(&selected.query, selected.phrase())
             .with_blind_spots(test_selection.blind_spots);
         Ok(incomplete_unless(selected.change.diff.is_complete, answer))
     }

@@ -7,8 +7,8 @@ use crate::change::api;
 use crate::commands::shared::{Answer, ListArgs, QueryContext, RowList, Since};
 use crate::commands::{Failure, Query};
 use crate::model::count_with_noun;
-use crate::render::RowLayout;
 use crate::render::rows::change::api_rows;
+use crate::render::{Headline, RowLayout};
 
 /// List the changes to the exported API, and whether each breaks its clients
 ///
@@ -31,7 +31,14 @@ impl Query for Api {
         let api_diff = api::since(ctx.project, &baseline)?;
         let mut list = RowList::new(ctx, &self.list, api_rows(api_diff.differences))?;
         let breaking = list.rows.iter().filter(|row| row.extra.breaking).count();
-        list.headline = format!("{}, {breaking} breaking", count_with_noun(list.rows.len(), "change"));
+        list.headline = match list.rows.len() {
+            0 => Headline::sentence("the exported API is unchanged", "", ""),
+            count => Headline::sentence(
+                count_with_noun(count, "change"),
+                "to the exported API",
+                format!(", {breaking} of them breaking"),
+            ),
+        };
         let fails = self.fail_on_breaking && breaking > 0;
         let answer = list
             .answer(RowLayout::Declarations)?

@@ -13,8 +13,9 @@ use crate::change::diff::{ChangeKind, DeclChange, GraphDiff};
 use crate::commands::shared::{Answer, FailureCode, ListArgs, QueryContext, RowList, Since};
 use crate::commands::{Failure, Query};
 use crate::graph::Located;
+use crate::model::count_with_noun;
 use crate::model::json_name;
-use crate::render::{ExtraFields, Row, RowLayout};
+use crate::render::{ExtraFields, Headline, Row, RowLayout};
 use crate::store::Graph;
 
 /// List the declarations that are new, modified, deleted or excluded
@@ -95,8 +96,15 @@ fn change_row(ctx: &QueryContext, diff: &GraphDiff, change: &DeclChange) -> Opti
 pub fn tally_changes(kinds: impl Iterator<Item = ChangeKind>) -> String {
     let mut kinds: Vec<_> = kinds.collect();
     kinds.sort();
-    let counts: Vec<_> =
-        kinds.chunk_by(|a, b| a == b).map(|group| format!("{} {}", group.len(), json_name(&group[0]))).collect();
+    let mut counts = Vec::new();
+    for group in kinds.chunk_by(|a, b| a == b) {
+        let count =
+            if counts.is_empty() { count_with_noun(group.len(), "declaration") } else { group.len().to_string() };
+        counts.push(format!(
+            "{count} {}",
+            if group[0] == ChangeKind::New { "added".to_owned() } else { json_name(&group[0]) }
+        ));
+    }
     if counts.is_empty() { "no declaration has changed".to_owned() } else { counts.join(", ") }
 }
 
@@ -104,7 +112,7 @@ pub fn tally_changes(kinds: impl Iterator<Item = ChangeKind>) -> String {
 fn list_changes(ctx: &QueryContext, args: &ListArgs, diff: &GraphDiff) -> Result<Answer, Failure> {
     let rows = change_rows(ctx, diff);
     let mut list = RowList::new(ctx, args, rows)?;
-    list.headline = tally_changes(list.rows.iter().map(|row| row.extra.change));
+    list.headline = Headline::sentence(tally_changes(list.rows.iter().map(|row| row.extra.change)), "", "");
     Ok(incomplete_unless(
         diff.is_complete,
         list.answer(RowLayout::Declarations)?.with_blind_spots(diff.blind_spots.clone()),

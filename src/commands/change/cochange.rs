@@ -8,7 +8,7 @@ use crate::change::cochange::{CochangedFile, Cochanges};
 use crate::commands::shared::{Answer, Paging};
 use crate::commands::{Action, CallContext, Failure};
 use crate::model::{codec, count_with_noun};
-use crate::render::TextWriter;
+use crate::render::{Headline, TextWriter, amount};
 use crate::repo::git::Git;
 
 /// Rank the files that change in the same commits as a file
@@ -53,13 +53,10 @@ impl Action for Cochange {
         let commits = git.commits(Some(since), None)?;
         let cochanges = Cochanges::of(&root, git, &path, &commits)?;
         let rows: Vec<_> = cochanges.files.into_iter().map(CochangeRow::from).collect();
-        let headline = format!(
-            "{} in its {} of the last {}",
-            count_with_noun(rows.len(), "file"),
-            count_with_noun(cochanges.target_commits, "commit"),
-            count_with_noun(self.days as usize, "day")
-        );
-        let write = |rows: &Vec<CochangeRow>, text: &mut TextWriter| {
+        let own_commits = count_with_noun(cochanges.target_commits, "commit");
+        let period = format!(" in its {own_commits} of the last {}", count_with_noun(self.days as usize, "day"));
+        let headline = Headline::sentence(amount(rows.len(), "file"), "changed with", period);
+        let write = |rows: &[CochangeRow], text: &mut TextWriter| {
             text.table(rows.iter().map(|row| {
                 vec![
                     format!("{:.2}", row.jaccard),

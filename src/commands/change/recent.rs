@@ -100,7 +100,7 @@ impl Action for Recent {
             ),
             _ => "no commit".to_owned(),
         };
-        let write = |rows: &Vec<CommitRow>, text: &mut TextWriter| {
+        let write = |rows: &[CommitRow], text: &mut TextWriter| {
             let day = |row: &CommitRow| row.date.split('T').next().unwrap_or_default().to_owned();
             text.table(
                 rows.iter()

@@ -137,7 +137,7 @@ impl Refactor {
         let mut report = EditReport::new(&ctx.project.index.root, edit, is_search);
         if self.emit_patch {
             let notes = report.remarks();
-            let answer = Answer::new(report, |report, text| text.verbatim(&report.patch));
+            let answer = Answer::new(report, |report, text| text.verbatim(&report.patch)).verbatim();
             return Answer { exit_code, notes, blind_spots, ..answer };
         }
         let mut size = SummarySize::Full;

@@ -11,20 +11,20 @@ use crate::change::data_files::is_irrelevant;
 use crate::commands::shared::{Answer, FailureCode, ListArgs, QueryContext, RowList, Since, SourceLines, read_input};
 use crate::commands::{Failure, Query};
 use crate::model::count_with_noun;
-use crate::render::list_sentence;
 use crate::render::rows::compile_errors::{error_rows, write_errors};
 use crate::render::rows::plan::type_check_summary;
+use crate::render::{Headline, list_sentence};
 use crate::repo::patch::{self, MAX_PATCH_SIZE};
 use crate::verify::{CheckReport, rehearse_patch, rehearse_since};
 
-/// Type-check a diff in memory, and list its new errors
+/// List the new compile errors of your edits, or of a diff
 ///
 /// Dependents, tests, other platforms and tag sets are included, and no file is changed. Rows are at the patched lines,
 /// and an old error that moved is not new. Without a patch it checks the working tree against HEAD. Exits 0 for no new
 /// error, 1 for some, and 2 if it cannot tell.
 #[derive(Args)]
 pub struct Rehearse {
-    /// A unified diff: its text, its file, or `-` for stdin
+    /// A unified diff: text, file or `-`
     #[arg(long, value_name = "FILE", allow_hyphen_values = true, conflicts_with_all = ["uncommitted", "since"])]
     patch: Option<PathBuf>,
     #[command(flatten)]
@@ -80,11 +80,14 @@ impl Query for Rehearse {
         data_files.retain(|path| !is_irrelevant(path));
         let data_note = list_sentence("no compiler reads these, and `affected` says which tests may", data_files);
         let rows = error_rows(graph, errors);
+        let link = if self.patch.is_some() { "from" } else { "" };
         // The verdict counts every error, including those that the filters of the command line hide.
         let (exit_code, headline) = match (rows.len(), inconclusive_reason) {
-            (0, Some(reason)) => (2, format!("cannot tell: {reason}")),
-            (0, None) => (0, "no new error".to_owned()),
-            (count, _) => (1, count_with_noun(count, "new error")),
+            (0, Some(reason)) => {
+                (2, Headline::sentence("cannot tell whether there are new errors", link, format!(": {reason}")))
+            }
+            (0, None) => (0, Headline::sentence("no new compile errors", link, "")),
+            (count, _) => (1, Headline::sentence(count_with_noun(count, "new compile error"), link, "")),
         };
         let mut list = RowList::new(ctx, &self.list, rows)?;
         list.headline = headline;

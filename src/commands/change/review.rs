@@ -17,15 +17,15 @@ use crate::commands::shared::TargetArgs;
 use crate::commands::shared::{Answer, LimitArg, QueryContext, Selection};
 use crate::commands::{Failure, Query};
 use crate::graph::dispatch::TargetPolicy;
-use crate::model::{count_with_noun, json_name};
-use crate::render::rows::change::{AffectedTestFields, ApiChangeFields, affected_rows, api_rows, test_totals};
+use crate::model::json_name;
+use crate::render::rows::change::{AffectedTestFields, ApiChangeFields, affected_rows, api_rows};
 use crate::render::rows::dependencies::DependencyRows;
 use crate::render::rows::impact::{ImpactFields, impact_rows};
 use crate::render::rows::risk::RiskSummary;
 use crate::render::rows::services::TouchedRows;
-use crate::render::{ExtraFields, Row, TextWriter, TruncatedRows};
+use crate::render::{ExtraFields, Headline, Row, TextWriter, TruncatedRows, amount};
 
-/// After an edit: what changed and what it reaches, complexity, API and missing tests
+/// After an edit: what changed, what it reaches, API breaks and missing tests
 ///
 /// It takes the uncommitted changes by default.
 #[derive(Args)]
@@ -124,13 +124,13 @@ impl Query for Review {
         if !dependencies.is_empty() {
             changes = format!("{changes}; {}", dependencies.summary());
         }
-        let headline = format!(
-            "{changes}; {}, {}, risk {} ({})",
-            count_with_noun(assessment.breaking_count(), "API break"),
-            test_totals(&tests),
+        let headline = Headline::about_subject(format!(
+            "has {} risk ({} of 100): {changes}; {}; {} to run",
+            json_name(&risk.level),
             risk.score,
-            json_name(&risk.level)
-        );
+            amount(assessment.breaking_count(), "API break"),
+            amount(tests.len(), "test")
+        ));
         let mut dependents = impact_rows(ctx.graph, assessment.dependents);
         dependents.retain(|row| !row.test);
         let report = ReviewReport {
@@ -148,7 +148,7 @@ impl Query for Review {
         };
         Ok(Answer { notes: assessment.services.warnings, ..Answer::new(report, write) }
             .headline(headline)
-            .with_subject(&selected.query, selected.name)
+            .with_subject(&selected.query, selected.phrase())
             .with_blind_spots(assessment.blind_spots))
     }
 }

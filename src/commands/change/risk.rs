@@ -10,9 +10,9 @@ use crate::commands::shared::{Answer, LimitArg, QueryContext, Selection};
 use crate::commands::{Failure, Query};
 use crate::graph::dispatch::TargetPolicy;
 use crate::model::json_name;
-use crate::render::TextWriter;
 use crate::render::rows::risk::RiskSummary;
 use crate::render::rows::services::TouchedRows;
+use crate::render::{Headline, TextWriter};
 
 /// Score a change from 0 to 100, with each factor
 ///
@@ -46,7 +46,8 @@ impl Query for Risk {
         let selected = self.selection.select(ctx, baseline.as_ref())?;
         let assessment = Assessment::of(ctx.project, &selected.change)?;
         let score = RiskSummary::of(&RiskScore::of(ctx.project, &selected.change, &assessment));
-        let headline = format!("{} of 100, {}", score.score, json_name(&score.level));
+        let headline =
+            Headline::about_subject(format!("has {} risk ({} of 100)", json_name(&score.level), score.score));
         let write = |RiskReport { score, touched }: &RiskReport, text: &mut TextWriter| {
             text.table(score.factors.iter().map(|factor| {
                 vec![factor.name.to_owned(), format!("{:2} of {}", factor.points, factor.max), factor.detail.clone()]
@@ -58,7 +59,7 @@ impl Query for Risk {
             Answer { notes: assessment.services.warnings, ..Answer::new(RiskReport { score, touched }, write) };
         Ok(answer
             .headline(headline)
-            .with_subject(&selected.query, selected.name)
+            .with_subject(&selected.query, selected.phrase())
             .with_blind_spots(assessment.blind_spots))
     }
 }

@@ -12,11 +12,11 @@ use crate::commands::{Failure, Query};
 use crate::index::Snapshot;
 use crate::model::{Freshness, count_with_noun};
 use crate::project::Project;
-use crate::render::rows::change::{AffectedTestFields, affected_rows, test_totals};
+use crate::render::rows::change::{AffectedTestFields, affected_rows};
 use crate::render::rows::compile_errors::{CompileError, error_rows, write_errors};
 use crate::render::rows::dependencies::{DependencyRows, DeprecationRow};
 use crate::render::rows::plan::type_check_summary;
-use crate::render::{TextWriter, TruncatedRows, list_sentence};
+use crate::render::{TextWriter, TruncatedRows, amount, list_sentence};
 use crate::verify::rehearse_patch;
 
 /// Before a bump: what would stop compiling, change or be deprecated, and which tests to run
@@ -44,8 +44,8 @@ struct UpgradeReport {
 }
 
 fn write(report: &UpgradeReport, text: &mut TextWriter) {
-    report.errors.write_title("would stop compiling", text);
-    write_errors(&report.errors.rows, text);
+    let rows = report.errors.write_title("would stop compiling", text);
+    write_errors(rows, text);
     report.dependencies.write(text);
     text.heading(&format!("newly deprecated: {}", report.deprecated.len()));
     for DeprecationRow { stable_id, notice, users } in &report.deprecated {
@@ -110,7 +110,12 @@ impl Query for Upgrade {
         let headline = if dependencies.is_empty() && exit_code == 0 {
             "that is the version in use".to_owned()
         } else {
-            format!("{verdict}; {}, {} deprecated, {}", dependencies.summary(), deprecated.len(), test_totals(&tests))
+            format!(
+                "{verdict}; {}, {} deprecated, {} to run",
+                dependencies.summary(),
+                deprecated.len(),
+                amount(tests.len(), "test")
+            )
         };
         let mut notes = notes_of(&proposal);
         if !check.checked_targets.is_empty() {

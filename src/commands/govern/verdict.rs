@@ -84,12 +84,13 @@ impl VerdictArgs {
         }
         let outcome = checks.iter().map(|checked| checked.outcome).max().unwrap_or(Verdict::Pass);
         let errors = list.rows.iter().filter(|row| row.extra.level == FindingLevel::Error).count();
-        list.headline = format!(
+        let summary = format!(
             "{}, with {} and {}",
             json_name(&outcome).replace('_', " "),
             count_with_noun(errors, "error"),
             count_with_noun(list.rows.len() - errors, "warning")
         );
+        list.headline = summary.clone().into();
 
         let ci_report = CiReport {
             annotations: list.rows.iter().map(annotation).collect(),
@@ -101,7 +102,7 @@ impl VerdictArgs {
             blind_spots: report.blind_spots.clone(),
             notes: notes.clone(),
             is_complete: report.blind_spots.is_empty(),
-            headline: list.headline.clone(),
+            headline: summary,
         };
         let answer = match self.format.answer(ctx, ci_report) {
             Some(answer) => answer,

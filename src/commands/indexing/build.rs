@@ -44,7 +44,7 @@ pub struct Build {
     memory: MemoryArgs,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct TagArgs {
     /// Build tags, in place of those in GOFLAGS
     #[arg(long, value_name = "A,B")]
@@ -58,7 +58,7 @@ impl TagArgs {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct MemoryArgs {
     /// With `low`, check one package at a time and collect garbage early
     #[arg(long, value_name = "MODE", default_value = "normal")]

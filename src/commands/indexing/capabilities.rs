@@ -17,9 +17,9 @@ A SYMBOL is Name, pkg.Name, Type.Method, file.go:LINE or a full id such as examp
 /// Print a short guide, with every command
 #[derive(Args)]
 pub struct Capabilities {
-    /// Describe this command's arguments
+    /// Describe this one
     command: Option<String>,
-    /// Print the full reference, in Markdown
+    /// The full reference
     #[arg(long)]
     reference: bool,
 }
@@ -42,6 +42,8 @@ struct CommandHelp {
     about: String,
     /// The long help, without the summary.
     details: String,
+    /// A command line, without `gosight`.
+    example: &'static str,
     arguments: Vec<ArgumentHelp>,
 }
 
@@ -90,7 +92,7 @@ fn describe_command(entry: &CommandEntry) -> CommandHelp {
         usage.push(' ');
         usage.push_str(&argument.name);
     }
-    CommandHelp { name: entry.name, group: entry.group, usage, about, details, arguments }
+    CommandHelp { name: entry.name, group: entry.group, usage, about, details, example: entry.example(), arguments }
 }
 
 /// Writes a table of arguments, or nothing if there are none.
@@ -116,6 +118,7 @@ fn write_reference(guide: &Guide, text: &mut TextWriter) {
         text.block(&format!("\n## {}", group[0].group));
         for command in group {
             text.block(&format!("\n### `{}`\n\n{}. {}", command.usage, command.about, command.details));
+            text.block(&format!("\nExample: `gosight {}`", command.example));
             write_markdown_table(command.arguments.iter().filter(|argument| !argument.is_common), text);
             let common = command.arguments.iter().filter(|argument| argument.is_common);
             let flags: Vec<_> =
@@ -140,6 +143,7 @@ fn write_command_help(guide: &Guide, text: &mut TextWriter) {
     for command in &guide.commands {
         text.block(&format!("{}: {}. {}", command.usage, command.about, command.details));
         text.table(command.arguments.iter().map(|argument| vec![argument.name.clone(), argument.help.clone()]));
+        text.line(&format!("example: gosight {}", command.example));
     }
 }
 

@@ -15,7 +15,7 @@ use crate::model::NoProgress;
 /// Serve the commands as MCP tools, on standard input and output
 ///
 /// The graph is refreshed in memory on each call, and a newer stored one is adopted. The server ends with its input.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Serve {
     /// A folder in the repository
     #[arg(id = ROOT_PATH, value_name = "PATH")]
@@ -23,6 +23,12 @@ pub struct Serve {
     /// Store each refresh that is not degraded
     #[arg(long)]
     pub persist_refresh: bool,
+    /// Offer no command that writes
+    #[arg(long, conflicts_with = "persist_refresh")]
+    pub read_only: bool,
+    /// Let a call's `root` be in this folder, besides the server's worktrees and the client's roots
+    #[arg(long = "allow-root", value_name = "DIR")]
+    pub allowed_roots: Vec<PathBuf>,
     /// The tools to list: `core`, `all`, or commands and `run`
     #[arg(long, value_name = "A,B", value_delimiter = ',', default_value = "core")]
     pub tools: Vec<String>,
@@ -36,15 +42,19 @@ pub struct Serve {
 }
 
 impl Serve {
-    /// Returns the working folder of the tool calls, and the queue that keeps its graph current.
-    pub fn open(&self, start_folder: &Path) -> Result<(PathBuf, Arc<RefreshQueue>), Failure> {
+    /// Returns the working folder of the tool calls that name no other.
+    pub fn folder(&self, start_folder: &Path) -> PathBuf {
         let start_folder = std::path::absolute(start_folder).unwrap_or_else(|_| start_folder.to_owned());
-        let folder = match &self.path {
+        match &self.path {
             Some(path) => resolve_path(&start_folder, path),
             None => start_folder,
-        };
-        let index = self.memory.open_index_at(&folder, &NoProgress)?;
-        Ok((folder, RefreshQueue::new(index, self.tags.parsed(), self.persist_refresh)))
+        }
+    }
+
+    /// Returns a queue that keeps the graph current, for the repository that contains `folder`.
+    pub fn open(&self, folder: &Path) -> Result<Arc<RefreshQueue>, Failure> {
+        let index = self.memory.open_index_at(folder, &NoProgress)?;
+        Ok(RefreshQueue::new(index, self.tags.parsed(), self.persist_refresh))
     }
 
     /// Returns how long a call waits for the type checker before it is answered from syntax alone.

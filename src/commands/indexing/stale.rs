@@ -7,8 +7,8 @@ use serde::Serialize;
 use crate::commands::shared::{Answer, Paging};
 use crate::commands::{Action, CallContext, Failure};
 use crate::index::{StaleInput, StaleInputKind};
-use crate::model::{codec, count_with_noun, json_name};
-use crate::render::TextWriter;
+use crate::model::{codec, json_name};
+use crate::render::{Headline, TextWriter, amount};
 
 /// List what has changed since the stored graph was built
 ///
@@ -39,10 +39,10 @@ impl Action for Stale {
         let count = rows.len();
         // A paging cursor is valid only while the graph and the list of changes stay the same.
         let query_hash = codec::quick_hash(&(snapshot.state.graph_fingerprint, &rows));
-        let write = |rows: &Vec<StaleRow>, text: &mut TextWriter| {
+        let write = |rows: &[StaleRow], text: &mut TextWriter| {
             text.table(rows.iter().map(|row| vec![json_name(&row.change), format!("{}{}", row.file, row.context)]))
         };
-        let headline = if count == 0 { "nothing has changed".to_owned() } else { count_with_noun(count, "change") };
+        let headline = Headline::sentence(amount(count, "change"), "", " since the stored graph was built");
         let answer = self.paging.paged_answer(query_hash, headline, rows, |row| &row.file, write)?;
         Ok(Answer { exit_code: if count == 0 { 0 } else { 2 }, ..answer }.state(snapshot.state))
     }

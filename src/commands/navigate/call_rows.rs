@@ -7,7 +7,7 @@ use clap::Args;
 use serde::Serialize;
 
 use crate::commands::Failure;
-use crate::commands::shared::{DiagramArgs, ListArgs, QueryContext, RowList, TargetArgs, certainty_totals};
+use crate::commands::shared::{DiagramArgs, ListArgs, QueryContext, RowList, TargetArgs};
 use crate::graph::call_search::CallStep;
 use crate::graph::calls::CallFinder;
 use crate::graph::dispatch::Evidence;
@@ -19,12 +19,15 @@ use crate::store::Graph;
 
 #[derive(Args)]
 pub struct CallArgs {
-    /// Calls to follow, 1 to 10
+    /// Levels, 1 to 10
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=10))]
     pub depth: u32,
-    /// Give each call's argument types
+    /// Add argument types
     #[arg(long)]
     arg_types: bool,
+    /// Accepted as in gograph; a name is always matched whole
+    #[arg(long = "exact", hide = true)]
+    _exact: bool,
     #[command(flatten)]
     pub diagram: DiagramArgs,
     #[command(flatten)]
@@ -101,20 +104,22 @@ impl CallArgs {
     }
 
     /// Returns the list of the rows that pass the filters. Text leaves out the calls that cannot happen, and the note
-    /// counts them as `noun`.
+    /// counts them as `noun`. `link` leads from the calls to the subject, in the headline.
     pub fn list_of<'a>(
         &'a self,
         ctx: &'a QueryContext<'a>,
         rows: Vec<Row<CallFields>>,
         noun: &str,
+        link: &'static str,
     ) -> Result<(RowList<'a, CallFields>, Option<String>), Failure> {
-        let mut list = RowList::new(ctx, &self.list, rows)?;
+        let counted = if self.depth > 1 { "direct or indirect call" } else { "call" };
+        let mut list = RowList::new(ctx, &self.list, rows)?.counted_as(counted, link);
         let count = list.rows.iter().filter(|row| !row.extra.is_followed).count();
         if ctx.wants_json || count == 0 {
             return Ok((list, None));
         }
         list.rows.retain(|row| row.extra.is_followed);
-        list.headline = certainty_totals(&list.rows);
+        let list = list.counted_as(counted, link);
         let ruled_out = count_with_noun(count, noun);
         Ok((
             list,

@@ -21,7 +21,7 @@ use crate::render::{Row, RowLayout};
 pub struct Callees {
     /// A function, method, variable, file or package
     symbol: String,
-    /// Leave out the targets of dynamic calls
+    /// No targets of dynamic calls
     #[arg(long)]
     no_dispatch: bool,
     /// Also list the function literals that flow to a call
@@ -153,7 +153,7 @@ impl Query for Callees {
             rows.retain(|row| !is_possible_test_callee(row));
         }
         sort_calls(&mut rows);
-        let (mut list, ruled_out_note) = args.list_of(ctx, rows, "target")?;
+        let (mut list, ruled_out_note) = args.list_of(ctx, rows, "target", "made by")?;
         if !ctx.wants_json && !self.unfold && !args.diagram.mermaid {
             fold_wide_sites(&mut list.rows);
         }
@@ -170,7 +170,7 @@ impl Query for Callees {
         }
         let degraded = blind::degraded_among(graph, files.into_iter().chain(steps.iter().map(|step| step.edge.file)));
         Ok(list
-            .answer(RowLayout::Sites)?
+            .answer(RowLayout::Declarations)?
             .with_subject(&self.symbol, name)
             .with_note(ruled_out_note)
             .with_note(note)

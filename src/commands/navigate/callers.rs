@@ -17,7 +17,7 @@ use crate::render::RowLayout;
 /// A call through an interface is an exact call of the interface's method, and a possible call of each implementer's.
 #[derive(Args)]
 pub struct Callers {
-    /// Functions, methods, or func variables and fields
+    /// Functions, methods or func values
     #[arg(required = true)]
     symbol: Vec<String>,
     #[command(flatten)]
@@ -75,10 +75,11 @@ impl Query for Callers {
             notes.extend(callback_note(ctx, &mut calls, symbol)?);
         }
         sort_calls(&mut rows);
-        let (list, ruled_out_note) = args.list_of(ctx, rows, "call")?;
+        let (list, ruled_out_note) = args.list_of(ctx, rows, "call", "of")?;
         notes.splice(0..0, ruled_out_note);
         let list = list.diagram(args.diagram.mermaid, |row| Some((row.extra.caller.clone(), row.extra.callee.clone())));
-        let answer = Answer { notes, ..list.answer(RowLayout::Sites)? };
+        let mut answer = list.answer(RowLayout::Sites)?;
+        answer.notes.extend(notes);
         Ok(answer
             .with_subject(&self.symbol.join(" "), ctx.names(&symbols))
             .with_blind_spots(ctx.project.possible_unchecked_users(&followed)?))

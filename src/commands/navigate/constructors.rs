@@ -32,6 +32,7 @@ impl Query for Constructors {
             note = Some(format!("--include-methods adds {}", count_with_noun(omitted_methods.len(), "method")));
         }
         let answer = RowList::sorted(ctx, &self.list, rows)?
+            .counted_as("constructor", "of")
             .answer_with_writer(SourceLines::Hidden, DeclFields::write)?
             .with_note(note);
         Ok(answer.with_subject(&self.symbol, ctx.name(&ty)).with_blind_spots(blind::of_users(graph, &[ty])?))

@@ -107,7 +107,7 @@ fn list_declarations<'a>(
         symbols.into_iter().filter(is_listed).map(|symbol| DeclFields::row(ctx.graph, &symbol, with_doc)).collect();
     rows.sort_by_key(|row| row.test);
     RowList::new(ctx, args, rows)?
-        .with_count_headline("declaration")
+        .totalled_as("declaration", "in", "")
         .answer_with_writer(SourceLines::Hidden, DeclFields::write)
 }
 

@@ -6,6 +6,7 @@ use clap::Args;
 use crate::commands::shared::{Answer, ContextDetail, LimitArg, QueryContext, Selection, SymbolContext};
 use crate::commands::{Failure, Query};
 use crate::model::count_with_noun;
+use crate::render::Headline;
 
 /// Show symbols with their source, callers, callees, tests and impact
 ///
@@ -39,10 +40,16 @@ impl Query for Context {
         }
         let name = baseline.as_ref().map_or_else(|| ctx.names(&existing), |baseline| baseline.name.clone());
         let spots = contexts.iter().flat_map(|context| context.blind_spots.clone()).collect();
+        let link = if self.selection.symbol.is_empty() { "of what has changed" } else { "of" };
         let answer =
             Answer::unpaged(contexts, |contexts, text| contexts.iter().for_each(|context| context.write(text)));
-        let answer =
-            answer.headline(count_with_noun(total, "symbol")).with_subject(&self.selection.symbol.join(" "), name);
+        let answer = answer
+            .headline(Headline::sentence(
+                "the source and uses",
+                link,
+                format!(" ({})", count_with_noun(total, "symbol")),
+            ))
+            .with_subject(&self.selection.symbol.join(" "), name);
         let note = if shown < total { Some(format!("the first {shown} are shown; --limit 0 shows all")) } else { None };
         Ok(answer
             .with_note(note)

@@ -97,8 +97,12 @@ impl ImportArgs {
                 ImportDirection::Importers => Some((far, near)),
             }
         };
+        let link = match direction {
+            ImportDirection::Imported => "imported by",
+            ImportDirection::Importers => "importing",
+        };
         let list = RowList::new(ctx, &self.list, rows)?
-            .with_count_headline("package")
+            .totalled_as("package", link, if self.transitive { ", directly or not" } else { "" })
             .diagram(self.diagram.mermaid, diagram_edge);
         Ok(list.answer(RowLayout::Ids)?.with_subject(&self.package, graph.package(package).id.to_string()))
     }

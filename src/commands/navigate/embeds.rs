@@ -28,6 +28,7 @@ impl Query for Embeds {
         embeddings.dedup_by(|a, b| a.owner.id == b.owner.id);
         let rows = embeddings.iter().map(|used| Row::declaration(graph, &used.owner).with_rule(used.rule)).collect();
         let list = RowList::sorted(ctx, &self.list, rows)?
+            .counted_as("type", "embedding")
             .diagram(self.diagram.mermaid, |row| Some((row.stable_id.as_str().into(), ty.id.clone())));
         Ok(list
             .answer(RowLayout::Declarations)?

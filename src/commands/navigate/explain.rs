@@ -11,7 +11,7 @@ use crate::commands::{Failure, Query};
 use crate::graph::metrics::MAX_SIMPLE_COMPLEXITY;
 use crate::graph::{Symbol, implements, qualified_name};
 use crate::model::{DeclKind, Precision, count_with_noun, folder_of, json_name};
-use crate::render::{Row, RowLimit, TextWriter, TruncatedRows};
+use crate::render::{Headline, Row, RowLimit, TextWriter, TruncatedRows};
 
 /// How many names a sentence lists before it only counts the rest.
 const LISTED_NAMES: usize = 3;
@@ -158,7 +158,7 @@ impl Query for Explain {
         let write = |explanation: &Explanation, text: &mut TextWriter| {
             explanation.sentences.iter().for_each(|sentence| text.line(sentence));
         };
-        let headline = context.headline();
+        let headline = Headline::about_subject(format!("has {}", context.totals()));
         let answer = Answer::new(Explanation { symbol: context.symbol, sentences }, write).headline(headline);
         Ok(answer.with_subject(&self.symbol, ctx.name(&symbol)).with_blind_spots(context.blind_spots))
     }

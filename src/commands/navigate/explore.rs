@@ -10,9 +10,9 @@ use crate::commands::{Failure, Query};
 use crate::graph::Symbol;
 use crate::graph::symbol_choice::{self, ChoiceBasis, SymbolChoice, WordLocation};
 use crate::model::{BlindSpot, Budget};
-use crate::render::{ExtraFields, Row, RowLimit, TextWriter, TruncatedRows};
+use crate::render::{ExtraFields, Headline, Row, RowLimit, TextWriter, TruncatedRows};
 
-/// Start here: best matches for a name or question, with source, callers, callees and tests
+/// Start here: the best matches for a name or question, with source and uses
 ///
 /// A word that is marked as code, such as `store.New`, decides. Otherwise the words are compared with names, paths,
 /// comments, strings and code. The answer says which it was, and whether other matches are about as good.
@@ -21,12 +21,15 @@ pub struct Explore {
     /// A name, or a plain question
     #[arg(required = true)]
     term: Vec<String>,
-    /// Totals and a few rows, no source
+    /// No source, fewer rows
     #[arg(long, conflicts_with = "deep")]
     compact: bool,
     /// More rows, and dependents
     #[arg(long)]
     deep: bool,
+    /// Rows of each list; 0 for all
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
 }
 
 /// How the best symbol was chosen, as JSON names it.
@@ -54,11 +57,7 @@ struct CandidateFields {
     signature: String,
 }
 
-impl ExtraFields for CandidateFields {
-    fn detail(&self) -> &str {
-        &self.signature
-    }
-}
+impl ExtraFields for CandidateFields {}
 
 #[derive(Serialize)]
 struct Exploration {
@@ -121,8 +120,9 @@ impl Query for Explore {
         let (limit, detail) = match (self.compact, self.deep) {
             (true, _) => (RowLimit(3), ContextDetail::Signature),
             (_, true) => (RowLimit(25), ContextDetail::Dependents),
-            _ => (RowLimit(8), ContextDetail::Source),
+            _ => (RowLimit(if ctx.wants_json { 8 } else { 5 }), ContextDetail::Source),
         };
+        let limit = self.limit.map_or(limit, RowLimit);
         let row = |symbol: &Symbol| {
             let signature = symbol.decl.map(|decl| decl.signature.clone()).unwrap_or_default();
             Row::qualified(graph, symbol).with_extra(CandidateFields { signature })
@@ -144,13 +144,16 @@ impl Query for Explore {
         if matches!(choice.basis, ChoiceBasis::Words { .. }) {
             spots.extend(symbol_choice::unchecked_mentions(graph, &query)?);
         }
-        let (name, facts) = (ctx.names(best), symbol.headline());
+        let (name, facts) = (ctx.names(best), symbol.totals());
         let headline = match (&choice.basis, choice.rivals) {
             (ChoiceBasis::Name(_), 0) => format!("{name} has {facts}"),
             (ChoiceBasis::Words { .. }, 0) => format!("the best match is {name}, which has {facts}"),
             (_, rivals) => format!("unsure: {} symbols match about equally; the first is {name}", rivals + 1),
         };
         let answer = Answer::new(Exploration { choice: describe_choice(&choice), matches, symbol }, write);
-        Ok(answer.headline(headline).with_subject(&query, String::new()).with_blind_spots(spots))
+        Ok(answer
+            .headline(Headline::sentence(headline, "", ""))
+            .with_subject(&query, String::new())
+            .with_blind_spots(spots))
     }
 }

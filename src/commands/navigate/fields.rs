@@ -76,7 +76,7 @@ impl Query for Fields {
             None => Some("a dependency shows its exported fields, without tags".to_owned()),
         };
         let answer =
-            RowList::new(ctx, &self.list, rows)?.with_count_headline("field").answer(RowLayout::Declarations)?;
+            RowList::new(ctx, &self.list, rows)?.totalled_as("field", "in", "").answer(RowLayout::Declarations)?;
         Ok(answer.with_subject(&self.symbol, ctx.name(&named)).with_note(note))
     }
 }

@@ -13,7 +13,7 @@ use crate::graph::{Symbol, blind, imports, reach};
 use crate::model::{DeclKind, count_with_noun};
 use crate::project::DeclRisk;
 use crate::render::rows::reach::{ReachFields, reach_rows};
-use crate::render::{ExtraFields, Row, TextWriter, TruncatedRows};
+use crate::render::{ExtraFields, Headline, Row, TextWriter, TruncatedRows, amount};
 
 /// Show a file's symbols, the files and packages that depend on it, its tests and its risks
 #[derive(Args)]
@@ -72,14 +72,14 @@ fn write(report: &FileReport, text: &mut TextWriter) {
     if !report.imports.is_empty() {
         text.line(&format!("imports {}", report.imports.join(" ")));
     }
-    report.symbols.write_title("symbols", text);
-    DeclFields::write_lines(report.symbols.rows.iter(), text);
-    report.users.write_title("files that use them", text);
-    text.table(report.users.rows.iter().map(|row| {
+    let rows = report.symbols.write_title("symbols", text);
+    DeclFields::write_lines(rows.iter(), text);
+    let rows = report.users.write_title("files that use them", text);
+    text.table(rows.iter().map(|row| {
         vec![row.file_and_line(), row.extra.notes().concat(), if row.is_exact() { "" } else { "[possible]" }.to_owned()]
     }));
-    report.importers.write_title("importers of the package", text);
-    text.table(report.importers.rows.iter().map(|row| vec![row.stable_id.clone()]));
+    let rows = report.importers.write_title("importers of the package", text);
+    text.table(rows.iter().map(|row| vec![row.stable_id.clone()]));
     report.tests.write("tests", text);
     report.risks.write("risks", text);
 }
@@ -135,13 +135,13 @@ impl Query for FileBrief {
             tests: limit.truncate(reach_rows(graph, tests)),
             risks: limit.truncate(risky),
         };
-        let totals = [
-            (report.symbols.total, "symbol"),
-            (report.users.total, "using file"),
-            (report.tests.total, "test"),
-            (report.risks.total, "risk"),
-        ];
-        let headline = totals.map(|(count, noun)| count_with_noun(count, noun)).join(", ");
+        let headline = Headline::about_subject(format!(
+            "declares {}, used in {} and reached by {}, with {}",
+            amount(report.symbols.total, "symbol"),
+            amount(report.users.total, "other file"),
+            amount(report.tests.total, "test"),
+            amount(report.risks.total, "risk")
+        ));
         Ok(Answer::new(report, write)
             .headline(headline)
             .with_subject(&self.path, record.path.clone())

@@ -7,8 +7,8 @@ use super::mutate::{WriteFields, WriteForm, rows_of_writes};
 use crate::commands::shared::{Answer, ListArgs, QueryContext, RowList, SourceLines};
 use crate::commands::{Failure, Query};
 use crate::graph::{Symbol, blind};
-use crate::model::{DeclKind, count_with_noun};
-use crate::render::{Row, RowLayout, TextWriter};
+use crate::model::DeclKind;
+use crate::render::{Headline, Row, RowLayout, TextWriter, amount};
 
 /// List a package's variables, each followed by the writes to it
 #[derive(Args)]
@@ -40,11 +40,9 @@ impl Query for Globals {
         groups.sort_by_key(|rows| rows.len() == 1);
         let mut list = RowList::new(ctx, &self.list, groups.into_iter().flatten().collect())?;
         let variable_count = list.rows.iter().filter(|row| row.extra.how == WriteForm::Declaration).count();
-        list.headline = format!(
-            "{}, {}",
-            count_with_noun(variable_count, "variable"),
-            count_with_noun(list.rows.len() - variable_count, "write")
-        );
+        let writes = amount(list.rows.len() - variable_count, "write");
+        list.headline =
+            Headline::sentence(amount(variable_count, "package-level variable"), "in", format!(", with {writes}"));
         let write = |rows: &[Row<WriteFields>], text: &mut TextWriter| {
             for group in rows.chunk_by(|a, b| a.extra.target == b.extra.target) {
                 // A page may start in the middle of a group, and a filter may drop the row of the declaration.

@@ -12,14 +12,12 @@ use crate::change::dependencies::DependencyChanges;
 use crate::change::diff::{ChangeKind, DeclChange, GraphDiff};
 use crate::change::impact::dependents_of_diff;
 use crate::commands::shared::TargetArgs;
-use crate::commands::shared::{
-    Answer, DiagramArgs, ListArgs, QueryContext, RowList, Selection, Since, SourceLines, certainty_totals,
-};
+use crate::commands::shared::{Answer, DiagramArgs, ListArgs, QueryContext, RowList, Selection, Since, SourceLines};
 use crate::commands::{Failure, Query};
 use crate::graph::dispatch::TargetPolicy;
 use crate::graph::{ResolveError, Symbol, blind, lookup};
 use crate::render::rows::impact::{ImpactFields, impact_rows, write_levels};
-use crate::render::{Row, TextWriter};
+use crate::render::{Headline, Row, TextWriter};
 
 /// List everything that transitively calls or refers to symbols, files or packages
 ///
@@ -99,14 +97,16 @@ impl Query for Impact {
         let reached: Vec<_> = diff.new_and_modified().into_iter().chain(removed).chain(likely).collect();
 
         let rows = impact_rows(graph, impacted);
-        let mut list = RowList::new(ctx, &self.list, rows)?;
+        let link = if baseline.is_some() { "depending on the change" } else { "depending on" };
+        let mut list = RowList::new(ctx, &self.list, rows)?.counted_as("declaration", link);
         let wide_count = list.rows.iter().filter(|row| row.extra.wide).count();
         let mut note = None;
         if wide_count > 0 {
             let likely_rows = &list.rows[..list.rows.len() - wide_count];
-            list.headline = format!("{}, then {wide_count} across wide sites", certainty_totals(likely_rows));
+            list.headline = Headline::counting(likely_rows, "declaration", link)
+                .followed_by(&format!("; {wide_count} more are long shots"));
             note = Some(
-                "a wide site has more than ten possible targets, so what lies across one is a long shot".to_owned(),
+                "a long shot lies across a wide site: a dynamic call with more than ten possible targets".to_owned(),
             );
         }
         let write =

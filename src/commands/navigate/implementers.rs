@@ -12,12 +12,15 @@ use crate::model::{DeclKind, FlowValue, MethodSet, SymbolId};
 use crate::render::rows::implementers::{ImplementerFields, implementer_rows};
 use crate::render::{Row, RowLayout};
 
-/// List the types here that satisfy an interface, or their methods
+/// List the types or methods that implement an interface
 #[derive(Args)]
 pub struct Implementers {
     /// Keep the types whose values can reach the interface
     #[arg(long)]
     used: bool,
+    /// Keep those that `mocks` lists
+    #[arg(long, hide = true, conflicts_with = "used")]
+    test_only: bool,
     /// With `main`, assume that no other module imports this one
     #[arg(id = "module_roots", long = "roots", value_name = "ROOTS", requires = "used")]
     roots: Option<Roots>,
@@ -104,6 +107,7 @@ impl InterfaceArgs {
         };
         let rows = implementer_rows(graph, method_set, method, keep)?;
         let list = RowList::sorted(ctx, &self.list, rows)?
+            .counted_as(if wanted == Wanted::Mocks { "mock" } else { "implementer" }, "of")
             .diagram(self.diagram.mermaid, |row| Some((row.stable_id.as_str().into(), symbol.id.clone())));
         let answer = list.answer(RowLayout::Declarations)?.with_subject(&self.symbol, ctx.name(&symbol));
         Ok(answer
@@ -119,7 +123,12 @@ impl Query for Implementers {
     }
 
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
-        self.args.run(ctx, if self.used { Wanted::Used } else { Wanted::All })
+        let wanted = match (self.used, self.test_only) {
+            (true, _) => Wanted::Used,
+            (_, true) => Wanted::Mocks,
+            _ => Wanted::All,
+        };
+        self.args.run(ctx, wanted)
     }
 }
 

@@ -53,7 +53,7 @@ impl Query for Imports {
             text.table(rows.iter().map(|row| vec![row.file_and_line(), row.extra.alias.clone()]))
         };
         let answer = RowList::sorted(ctx, &self.list, rows)?
-            .with_count_headline("import")
+            .counted_as("import", "of")
             .answer_with_writer(SourceLines::Hidden, write)?;
         Ok(answer
             .with_subject(&self.package, graph.package(package).id.to_string())

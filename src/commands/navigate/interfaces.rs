@@ -34,6 +34,7 @@ impl Query for Interfaces {
         }
         rows.sort_by(|a, b| (a.external, a.sort_key()).cmp(&(b.external, b.sort_key())));
         let list = RowList::new(ctx, &self.list, rows)?
+            .counted_as("interface", "satisfied by")
             .diagram(self.diagram.mermaid, |row| Some((ty.id.clone(), row.stable_id.as_str().into())));
         // A file that is built only on another platform may declare more methods of the type.
         let answer = list

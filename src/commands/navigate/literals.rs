@@ -24,7 +24,7 @@ impl Query for Literals {
             matches!(reference.role, RefRole::Literal | RefRole::ImpliedLiteral)
         })?;
         let rows = literals.iter().map(|literal| Row::of_use(graph, literal)).collect();
-        let answer = RowList::sorted(ctx, &self.list, rows)?.answer(RowLayout::Sites)?;
+        let answer = RowList::sorted(ctx, &self.list, rows)?.counted_as("literal", "of").answer(RowLayout::Sites)?;
         Ok(answer.with_subject(&self.symbol, ctx.name(&ty)).with_blind_spots(blind::of_users(graph, &[ty])?))
     }
 }

@@ -92,7 +92,8 @@ impl Query for Mutate {
             let count = count_with_noun(omitted_calls.len(), "use");
             note = Some(format!("--include-methods adds {count} of its pointer methods"));
         }
-        let answer = RowList::sorted(ctx, &self.list, rows)?.answer(RowLayout::Sites)?.with_note(note);
+        let answer =
+            RowList::sorted(ctx, &self.list, rows)?.counted_as("write", "to").answer(RowLayout::Sites)?.with_note(note);
         Ok(answer.with_subject(&self.symbol, ctx.name(&symbol)).with_blind_spots(blind::of_users(graph, &[symbol])?))
     }
 }

@@ -7,7 +7,7 @@ use crate::commands::shared::{Answer, QueryContext};
 use crate::commands::{Failure, Query};
 use crate::graph::blind;
 use crate::model::json_name;
-use crate::render::{Row, TextWriter};
+use crate::render::{Headline, Row, TextWriter};
 
 /// Show a symbol's kind, place, signature and doc comment
 #[derive(Args)]
@@ -45,7 +45,7 @@ impl Query for Node {
             text.block(&row.extra.signature);
         };
         let answer = Answer::new([Row::declaration(ctx.graph, &symbol).with_extra(fields)], write)
-            .headline(json_name(&symbol.kind).replace('_', " "));
+            .headline(Headline::sentence(format!("the {}", json_name(&symbol.kind).replace('_', " ")), "", ""));
         Ok(answer
             .with_subject(&self.symbol, ctx.name(&symbol))
             .with_blind_spots(blind::degraded_among(ctx.graph, symbol.file)))

@@ -100,7 +100,7 @@ impl Query for Path {
         let names: Vec<_> = query.stops.iter().map(|stop| stop.name.as_str()).collect();
         let answer = list
             .answer_with_writer(SourceLines::Hidden, write)?
-            .with_subject(&format!("{} {}", self.from, self.to), names.join(" → "))
+            .with_subject(&format!("{} {}", self.from, self.to), names.join(" to "))
             .with_note(note);
         Ok(answer.with_blind_spots(found.blind_spots))
     }

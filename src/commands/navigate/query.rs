@@ -8,10 +8,12 @@ use crate::graph::blind;
 use crate::render::RowLayout;
 use crate::render::rows::search::search_rows;
 
-/// Search symbols, files and packages by name, doc comment and string literal
+/// Search symbols, files and packages by their words
+///
+/// A word may be in a name, a doc comment or a string literal. Tests, mocks and generated code come last.
 #[derive(Args)]
 pub struct Search {
-    /// Words that must all be found, or a name such as pkg.Name
+    /// Words to find, or a name
     #[arg(required = true)]
     term: Vec<String>,
     #[command(flatten)]
@@ -32,7 +34,7 @@ impl Query for Search {
         let may_match_partly = list.rows.is_empty() && query.trim().contains(' ');
         let hint = "no result has all the words; `explore` ranks what has some of them";
         Ok(list
-            .with_count_headline("result")
+            .totalled_as("result", "for", "")
             .answer(RowLayout::Ranked)?
             .with_subject(&query, query.clone())
             .with_note(if may_match_partly { Some(hint.to_owned()) } else { None })

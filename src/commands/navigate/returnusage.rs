@@ -10,7 +10,8 @@ use crate::graph::calls::CallFinder;
 use crate::graph::{Symbol, blind};
 use crate::model::ResultUsage;
 use crate::render::rows::chains::resolution_remarks;
-use crate::render::{ExtraFields, Row, RowLayout};
+use crate::render::{ExtraFields, Headline, Row, RowLayout};
+use crate::syntax::lacks_results;
 
 /// Say what each call site does with a function's results
 #[derive(Args)]
@@ -41,6 +42,11 @@ impl Query for ReturnUsage {
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let (graph, symbol) = (ctx.graph, ctx.resolver.symbol(&self.symbol)?);
         ctx.require_kind(&symbol, "what can be called", can_be_called)?;
+        if symbol.decl.is_some_and(|decl| lacks_results(&decl.signature, decl.identifier())) {
+            let mut list = RowList::<ResultFields>::new(ctx, &self.list, Vec::new())?;
+            list.headline = Headline::about_subject("has no results, so no call can discard one");
+            return Ok(list.answer(RowLayout::Sites)?.with_subject(&self.symbol, ctx.name(&symbol)));
+        }
         let mut rows = Vec::new();
         for edge in CallFinder::with_flow(graph, Some(ctx.project)).calls_to(&symbol)? {
             let usage = match edge.call.usage {
@@ -59,7 +65,7 @@ impl Query for ReturnUsage {
                     .with_extra(ResultFields { usage, resolution_notes }),
             );
         }
-        let answer = RowList::sorted(ctx, &self.list, rows)?.answer(RowLayout::Sites)?;
+        let answer = RowList::sorted(ctx, &self.list, rows)?.counted_as("call", "of").answer(RowLayout::Sites)?;
         Ok(answer.with_subject(&self.symbol, ctx.name(&symbol)).with_blind_spots(blind::of_users(graph, &[symbol])?))
     }
 }

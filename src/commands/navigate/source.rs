@@ -7,7 +7,7 @@ use crate::commands::shared::{Answer, FailureCode, QueryContext};
 use crate::commands::{Failure, Query};
 use crate::graph::Symbol;
 use crate::model::count_with_noun;
-use crate::render::{Row, TextWriter};
+use crate::render::{Headline, Row, TextWriter};
 
 /// Print declarations' exact text
 #[derive(Args)]
@@ -15,7 +15,7 @@ pub struct Source {
     /// Symbols to print
     #[arg(required = true)]
     symbol: Vec<String>,
-    /// Most lines of each; 0 for all
+    /// Of each; 0 for all
     #[arg(long, value_name = "N", default_value_t = 0)]
     max_lines: usize,
 }
@@ -82,7 +82,11 @@ impl Query for Source {
                 }
             }
         };
-        let answer = Answer::unpaged(rows, write).headline(count_with_noun(lines, "line"));
+        let answer = Answer::unpaged(rows, write).verbatim().headline(Headline::sentence(
+            count_with_noun(lines, "line"),
+            "of",
+            "",
+        ));
         Ok(answer.with_subject(&self.symbol.join(" "), ctx.names(&symbols)))
     }
 }

@@ -57,10 +57,16 @@ struct UsageFields {
     /// The text output shows the target's name, because several symbols were queried.
     #[serde(skip)]
     names_target: bool,
+    /// The headline has the role, because every row has the same.
+    #[serde(skip)]
+    is_role_known: bool,
 }
 
 impl ExtraFields for UsageFields {
     fn notes(&self) -> Vec<String> {
+        if self.is_role_known {
+            return Vec::new();
+        }
         vec![if self.names_target {
             format!("{} {}", json_name(&self.role), self.target.short_name())
         } else {
@@ -77,7 +83,12 @@ impl Query for Usages {
             for used in uses::references_to(graph, symbol, |_| true)? {
                 let Some(role) = shown_role(used.reference.role) else { continue };
                 if self.role.is_empty() || self.role.contains(&role) {
-                    let fields = UsageFields { role, target: symbol.id.clone(), names_target: symbols.len() > 1 };
+                    let fields = UsageFields {
+                        role,
+                        target: symbol.id.clone(),
+                        names_target: symbols.len() > 1,
+                        is_role_known: false,
+                    };
                     rows.push(Row::of_use(graph, &used).with_extra(fields));
                 }
             }
@@ -86,7 +97,12 @@ impl Query for Usages {
         if rows.is_empty() && symbols.iter().any(|symbol| symbol.kind == DeclKind::Method) {
             note = Some("a call through an interface does not name the method; see `callers`".to_owned());
         }
-        let answer = RowList::sorted(ctx, &self.list, rows)?.answer(RowLayout::Sites)?.with_note(note);
+        let mut list = RowList::sorted(ctx, &self.list, rows)?.counted_as("use", "of");
+        if symbols.len() == 1 && list.rows.len() > 1 && list.rows.iter().all(|row| row.extra.role == ShownRole::Call) {
+            list.headline = list.headline.followed_by(", all of them calls");
+            list.rows.iter_mut().for_each(|row| row.extra.is_role_known = true);
+        }
+        let answer = list.answer(RowLayout::Sites)?.with_note(note);
         let spots = [ctx.project.possible_unchecked_users(&symbols)?, ctx.project.linker_flag_uses(&symbols)].concat();
         Ok(answer.with_subject(&self.symbol.join(" "), ctx.names(&symbols)).with_blind_spots(spots))
     }

@@ -118,10 +118,11 @@ impl Query for Why {
             }
         };
         let answer = RowList::sorted(ctx, &self.list, rows)?
+            .counted_as("direct link", "from")
             .answer_with_writer(SourceLines::Shown, write)?
             .with_note(note)
             .with_blind_spots(blind::degraded_among(graph, from.file));
         Ok(answer
-            .with_subject(&format!("{} {}", self.from, self.to), format!("{} → {}", ctx.name(&from), ctx.name(&to))))
+            .with_subject(&format!("{} {}", self.from, self.to), format!("{} to {}", ctx.name(&from), ctx.name(&to))))
     }
 }

@@ -61,7 +61,7 @@ impl Query for Complexity {
             )
         };
         let answer = RowList::new(ctx, &self.list, rows)?
-            .with_count_headline("function")
+            .totalled_as("function", "in", ", by complexity")
             .answer_with_writer(SourceLines::Hidden, write)?;
         let unparsed =
             symbols.iter().filter_map(|symbol| symbol.file).filter(|&file| graph.file(file).problem.is_some());

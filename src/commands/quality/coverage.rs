@@ -37,7 +37,9 @@ impl Query for Coverage {
         launches.retain(|launch| files.iter().any(|&file| graph.file(file).path == launch.blind_spot.file));
         launches.retain(|launch| !test.is_test(graph) || launch.tests.iter().any(|other| other.id == test.id));
         let launch_spots = launches.into_iter().map(|launch| launch.blind_spot).collect();
-        let answer = RowList::new(ctx, &self.list, reach_rows(graph, reached))?.answer(RowLayout::Declarations)?;
+        let answer = RowList::new(ctx, &self.list, reach_rows(graph, reached))?
+            .counted_as("function", "reached by")
+            .answer(RowLayout::Declarations)?;
         Ok(answer
             .with_subject(&self.symbol, ctx.name(&test))
             .with_blind_spots(blind::degraded_among(graph, files))

@@ -52,7 +52,8 @@ impl Query for Fixtures {
             spots.extend(blind::of_package(graph, package).into_iter().filter(|spot| spot.file.ends_with("_test.go")));
         }
         rows.sort_by(|a, b| (Reverse(a.extra.users), a.sort_key()).cmp(&(Reverse(b.extra.users), b.sort_key())));
-        let answer = RowList::new(ctx, &self.list, rows)?.with_count_headline("helper").answer(RowLayout::Ranked)?;
+        let answer =
+            RowList::new(ctx, &self.list, rows)?.totalled_as("test helper", "in", "").answer(RowLayout::Ranked)?;
         Ok(answer.with_subject(&self.package, self.package.clone()).with_blind_spots(spots))
     }
 }

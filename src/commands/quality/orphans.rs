@@ -3,9 +3,10 @@
 use clap::Args;
 use serde::Serialize;
 
-use crate::commands::shared::{Answer, ListArgs, QueryContext, RowList};
+use crate::commands::shared::{Answer, ListArgs, QueryContext, Roots, RowList};
 use crate::commands::{Failure, Query};
 use crate::graph::blind;
+use crate::graph::dispatch::TargetPolicy;
 use crate::graph::orphans::UnreachedDecl;
 use crate::model::{Completeness, DeclKind, Precision, ResolutionRule};
 use crate::render::{ExtraFields, Row, RowLayout};
@@ -21,6 +22,9 @@ pub struct Orphans {
     /// List generated code too
     #[arg(long)]
     include_generated: bool,
+    /// With `main`, assume that no other module imports this one, so that the exported API is no root
+    #[arg(id = "module_roots", long = "roots", value_name = "ROOTS")]
+    roots: Option<Roots>,
     #[command(flatten)]
     list: ListArgs,
 }
@@ -40,10 +44,15 @@ impl ExtraFields for OrphanFields {
 }
 
 impl Query for Orphans {
+    fn target_policy(&self) -> TargetPolicy {
+        TargetPolicy { is_closed: self.roots.is_some(), ..TargetPolicy::default() }
+    }
+
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let (graph, no_tests) = (ctx.graph, self.list.filter.no_tests);
         let is_function = |kind| matches!(kind, DeclKind::Function | DeclKind::Method);
-        let mut dead_code = ctx.project.dead_code()?;
+        let is_closed = ctx.project.target_policy().is_closed;
+        let mut dead_code = if is_closed { ctx.project.dead_code_of_programs()? } else { ctx.project.dead_code()? };
         dead_code.unreached.retain(|UnreachedDecl { declared, .. }| {
             let has_listed_kind = is_function(declared.kind) || self.all_kinds && declared.is_top_level;
             has_listed_kind && (self.include_generated || !declared.is_generated)
@@ -76,7 +85,13 @@ impl Query for Orphans {
                 description: format!("{} (so it is not listed)", kept.id.short_name()),
             }),
         );
-        let answer = RowList::sorted(ctx, &self.list, rows)?.answer(RowLayout::Declarations)?.with_note(note);
+        let answer = RowList::sorted(ctx, &self.list, rows)?
+            .counted_as("unused declaration", "")
+            .answer(RowLayout::Declarations)?
+            .with_note(note);
+        let has_program = graph.catalog.packages.iter().any(|package| package.name == "main");
+        let library_note = "the repository has no program, so with the roots `main` only its tests use anything";
+        let answer = answer.with_note(if is_closed && !has_program { Some(library_note.to_owned()) } else { None });
         Ok(answer.with_blind_spots(blind::all_degraded(graph)).with_blind_spots(mention_spots))
     }
 }

@@ -4,6 +4,7 @@
 use std::cmp::Reverse;
 
 use clap::Args;
+use globset::{GlobBuilder, GlobMatcher};
 use serde::Serialize;
 
 use crate::commands::shared::{Answer, ListArgs, QueryContext, RowList};
@@ -21,6 +22,12 @@ pub struct Untested {
     /// Rank generated code too
     #[arg(long)]
     include_generated: bool,
+    /// Leave out the files whose paths match this, such as `gen/**`
+    #[arg(long, value_name = "GLOB", value_parser = path_matcher)]
+    exclude: Vec<GlobMatcher>,
+    /// Print whole ids
+    #[arg(long)]
+    wide: bool,
     #[command(flatten)]
     list: ListArgs,
 }
@@ -37,6 +44,10 @@ impl ExtraFields for UntestedFields {
     }
 }
 
+fn path_matcher(pattern: &str) -> Result<GlobMatcher, globset::Error> {
+    Ok(GlobBuilder::new(pattern.trim_start_matches("./")).literal_separator(true).build()?.compile_matcher())
+}
+
 impl Query for Untested {
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let graph = ctx.graph;
@@ -47,8 +58,12 @@ impl Query for Untested {
         let rule = if is_proved { ResolutionRule::Static } else { ResolutionRule::Reference };
         let (mut rows, mut listed) = (Vec::new(), Vec::new());
         for UntestedFunction { symbol, user_count } in functions {
-            let row = Row::qualified(graph, &symbol);
-            if self.include_generated || !row.generated {
+            let mut row = Row::qualified(graph, &symbol);
+            if self.wide {
+                row.label.clone_from(&row.stable_id);
+            }
+            let is_excluded = self.exclude.iter().any(|glob| glob.is_match(&row.file));
+            if (self.include_generated || !row.generated) && !is_excluded {
                 rows.push(row.with_rule(rule).with_extra(UntestedFields { users: user_count }));
                 listed.push(symbol);
             }
@@ -56,7 +71,9 @@ impl Query for Untested {
         rows.sort_by(|a, b| (Reverse(a.extra.users), a.sort_key()).cmp(&(Reverse(b.extra.users), b.sort_key())));
         let mut unchecked_tests = blind::of_users(graph, &listed)?;
         unchecked_tests.retain(|spot| spot.file.ends_with("_test.go"));
-        let answer = RowList::new(ctx, &self.list, rows)?.with_count_headline("function").answer(RowLayout::Ranked)?;
+        let answer = RowList::new(ctx, &self.list, rows)?
+            .totalled_as("function", "", " in use without a test")
+            .answer(RowLayout::Ranked)?;
         Ok(answer
             .with_blind_spots(blind::all_degraded(graph))
             .with_blind_spots(unchecked_tests)

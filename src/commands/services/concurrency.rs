@@ -50,7 +50,10 @@ impl Query for Concurrency {
                 Row::from(service.locate(place)).with_extra(OperationFields { operation: kind.name(), callee })
             });
             let rows = rows.filter(|row| wanted_ids.as_ref().is_none_or(|ids| ids.contains(&row.stable_id))).collect();
-            let answer = RowList::sorted(ctx, &self.list, rows)?.masking_credentials().answer(RowLayout::Sites)?;
+            let answer = RowList::sorted(ctx, &self.list, rows)?
+                .counted_as("concurrency operation", "in")
+                .masking_credentials()
+                .answer(RowLayout::Sites)?;
             let answer = answer.with_subject(self.symbol.as_deref().unwrap_or_default(), name.unwrap_or_default());
             Ok(answer
                 .with_blind_spots(service.blind_spots(concurrency::synchronizes))

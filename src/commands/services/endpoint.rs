@@ -14,7 +14,7 @@ use crate::graph::blind;
 use crate::graph::dispatch::TargetPolicy;
 use crate::model::{SymbolId, count_with_noun};
 use crate::render::rows::services::{RouteFields, SettingFields, route_row, setting_row, write_routes};
-use crate::render::{ExtraFields, Row, RowLimit, TextWriter, TruncatedRows};
+use crate::render::{Diagram, ExtraFields, Headline, Row, RowLimit, TextWriter, TruncatedRows, amount, join_with_and};
 use crate::services::Service;
 use crate::services::endpoint::{EndpointEffects, ReachedEffect};
 use crate::services::reach::ReachableCode;
@@ -30,6 +30,12 @@ pub struct Endpoint {
     /// `METHOD /path` or `/path`, as it is registered or as a client asks for it, or a handler
     #[arg(required = true)]
     route: Vec<String>,
+    /// Print the call chain as a fenced Mermaid diagram
+    #[arg(long)]
+    mermaid: bool,
+    /// Accepted as in gograph; the routes of tests are always searched
+    #[arg(long = "include-tests", hide = true)]
+    _include_tests: bool,
     #[command(flatten)]
     limit: LimitArg,
     #[command(flatten)]
@@ -67,6 +73,19 @@ fn write(report: &EndpointReport, text: &mut TextWriter) {
     report.sql.write("SQL", text);
     report.settings.write("settings", text);
     report.httpcalls.write("outbound calls", text);
+}
+
+/// Returns the diagram of the first route and the functions that it reaches.
+fn chain_diagram(report: &EndpointReport) -> Diagram {
+    let mut diagram = Diagram::default();
+    let label = report.routes.rows.first().map(|route| format!("{} {}", route.extra.method, route.extra.path));
+    let route = diagram.node(("", label.unwrap_or_default()));
+    for row in &report.calls.rows {
+        let from = row.extra.through.as_ref().map_or(route, |id| diagram.node((id, id.short_name())));
+        let to = diagram.node((&row.stable_id, row.label.clone()));
+        diagram.edge(from, to, row.is_exact());
+    }
+    diagram
 }
 
 /// Returns the routes that match `query` best. Fails if none matches, or if `select::is_ambiguous` finds that a more
@@ -162,14 +181,23 @@ impl Query for Endpoint {
             };
             let counts = [
                 (report.calls.total, "function"),
-                (report.sql.total, "statement"),
+                (report.sql.total, "SQL statement"),
                 (report.settings.total, "setting"),
                 (report.httpcalls.total, "outbound call"),
             ];
-            let headline = counts.map(|(count, noun)| count_with_noun(count, noun)).join(", ");
-            let notes = incompleteness_notes(service, &matches, &code);
+            let reached = join_with_and(&counts.map(|(count, noun)| amount(count, noun)));
+            let headline = Headline::about_subject(format!("reaches {reached}"));
+            let diagram = if self.mermaid { Some(chain_diagram(&report)) } else { None };
+            let mut notes = incompleteness_notes(service, &matches, &code);
+            if self.mermaid && report.calls.rows.len() < report.calls.total {
+                notes.push(format!(
+                    "only the nearest {} functions are drawn; --limit 0 draws all",
+                    report.calls.rows.len()
+                ));
+            }
             let reached_files = code.declarations.iter().filter_map(|reached| reached.symbol.file);
             Ok(Answer { notes, ..Answer::new(report, write) }
+                .with_diagram(diagram)
                 .headline(headline)
                 .with_subject(&query, format!("{} {}", matches[0].method, matches[0].path))
                 .with_blind_spots(service.unknown_libraries(|_| true))

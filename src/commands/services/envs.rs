@@ -45,6 +45,7 @@ impl Query for Envs {
             rows.sort_by(|a, b| (a.test, &a.extra.key, a.sort_key()).cmp(&(b.test, &b.extra.key, b.sort_key())));
             let note = self.key.as_ref().and_then(|key| dynamic_keys_note(&all, key));
             let answer = RowList::new(ctx, &self.list, rows)?
+                .counted_as("setting read", "matching")
                 .masking_credentials()
                 .answer_with_writer(SourceLines::Hidden, write_settings)?;
             Ok(answer

@@ -11,7 +11,7 @@ use crate::commands::shared::{Answer, ListArgs, QueryContext, RowList, SourceLin
 use crate::commands::{Failure, Query};
 use crate::graph::{blind, lookup, qualified_name};
 use crate::model::{SymbolId, count_with_noun, json_name};
-use crate::render::{ExtraFields, Row, RowLayout, TextWriter};
+use crate::render::{ExtraFields, Headline, Row, RowLayout, TextWriter, amount};
 use crate::services::error_flow::{self, EntryPoint, Handling, HandlingSite};
 use crate::services::routes::{self, Route};
 use crate::services::{Service, errors, mask_credentials};
@@ -118,10 +118,11 @@ impl Query for ErrorFlow {
             let mut rows: Vec<_> = sites.into_iter().map(|site| handling_row(service, &routes, site)).collect();
             rows.sort_by_key(|row| row.test);
             let mut list = RowList::new(ctx, &self.list, rows)?.masking_credentials();
-            list.headline = format!(
-                "{}, {}",
-                count_with_noun(list.rows.len(), "place"),
-                count_with_noun(count_entry_points(&list.rows), "entry point")
+            let entry_points = amount(count_entry_points(&list.rows), "entry point");
+            list.headline = Headline::sentence(
+                amount(list.rows.len(), "place"),
+                "on the way of the error",
+                format!(", up to {entry_points}"),
             );
             let answer = list
                 .answer_with_writer(SourceLines::Shown, write)?

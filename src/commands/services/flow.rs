@@ -2,18 +2,22 @@
 //!
 //! `services::taint` does the taint analysis. This file reads the configured sanitizers and renders the flows.
 
+use std::path::Path;
+
 use clap::Args;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::holds_term;
 use crate::commands::shared::TargetArgs;
 use crate::commands::shared::{Answer, FormatArg, ListArgs, QueryContext, RowList, SourceLines};
 use crate::commands::{Failure, Query};
 use crate::graph::dispatch::TargetPolicy;
+use crate::graph::lookup::root_relative_path;
 use crate::graph::sources::imprecise_spots;
-use crate::model::{FindingLevel, SinkKind, count_with_noun, json_name};
+use crate::model::{FindingLevel, SinkKind, json_name};
 use crate::project::configured_function;
-use crate::render::{Annotation, CiReport, ExtraFields, LocatedMessage, Row, TextWriter};
+use crate::render::{Annotation, CiReport, ExtraFields, Headline, LocatedMessage, Row, TextWriter, amount};
 use crate::repo::config::Config;
 use crate::services::libraries::SourceKind;
 use crate::services::taint::{self, Sanitizers, Severity};
@@ -33,6 +37,11 @@ const SINKS: [(&str, &str); 4] = [
 /// It follows values across functions and packages, outside tests. Sanitizers are set in gosight.toml, or else in gograph's flow.json.
 #[derive(Args)]
 pub struct Flow {
+    /// Keep the flows with a step whose function, file or source line holds this
+    term: Option<String>,
+    /// Take the sanitizers from this file in the repository, which is like gograph's flow.json
+    #[arg(long, value_name = "FILE")]
+    config: Option<String>,
     /// Keep the flows from this kind of source
     #[arg(long, value_parser = ["http_request", "decoded_json", "environment"])]
     source: Vec<String>,
@@ -119,9 +128,17 @@ fn annotation(row: &Row<FlowFields>) -> Annotation {
 
 /// Returns the configured sanitizers: functions whose results are safe for some kinds of sink, or by default for all.
 /// Adds a warning to `notes` for each function that does not exist.
-fn sanitizers(ctx: &QueryContext, notes: &mut Vec<String>) -> Result<Sanitizers, Failure> {
+fn sanitizers(ctx: &QueryContext, own_file: Option<&str>, notes: &mut Vec<String>) -> Result<Sanitizers, Failure> {
     let mut trusted: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    if let Some((flow, file)) = Config::read(&ctx.project.index.root)?.flow()? {
+    let config = Config::read(&ctx.project.index.root)?;
+    let section = match own_file {
+        Some(path) if Path::new(path).is_absolute() => {
+            Some(config.flow_in(&ctx.project.index.root.relative(path.as_ref()))?)
+        }
+        Some(path) => Some(config.flow_in(&root_relative_path(&ctx.resolver.working_folder, path))?),
+        None => config.flow()?,
+    };
+    if let Some((flow, file)) = section {
         for sanitizer in flow.sanitizers {
             let kinds = if sanitizer.r#for.is_empty() { SinkKind::ALL.to_vec() } else { sanitizer.r#for };
             if let Some(function) = configured_function(ctx.graph, &file, &sanitizer.function, notes)? {
@@ -171,7 +188,7 @@ impl Query for Flow {
 
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let mut notes = Vec::new();
-        let sanitizers = sanitizers(ctx, &mut notes)?;
+        let sanitizers = sanitizers(ctx, self.config.as_deref(), &mut notes)?;
         ctx.query_service(|service| {
             let passes_filter = |wanted: &[String], name: String| wanted.is_empty() || wanted.contains(&name);
             let mut flows = taint::flows(service, &sanitizers, |kind| passes_filter(&self.source, json_name(&kind)));
@@ -181,9 +198,17 @@ impl Query for Flow {
                 .unwrap_or(Severity::Low);
             // `Severity` sorts the most severe first.
             flows.retain(|flow| passes_filter(&self.sink, json_name(&flow.sink)) && flow.severity <= min_severity);
-            let mut list = RowList::new(ctx, &self.list, flow_rows(ctx, service, flows))?.masking_credentials();
+            let (mut rows, term) = (flow_rows(ctx, service, flows), self.term.as_deref().unwrap_or_default());
+            let has_term = |step: &FlowStep| {
+                let function = step.stable_id.split_once("::").map_or("", |(_, name)| name);
+                [function, &step.file, &step.source].iter().any(|text| holds_term(text, term))
+            };
+            rows.retain(|row| term.is_empty() || row.extra.steps.iter().any(has_term));
+            let mut list = RowList::new(ctx, &self.list, rows)?.masking_credentials();
             let high = list.rows.iter().filter(|row| row.extra.severity == Severity::High).count();
-            list.headline = format!("{}, {high} of high severity", count_with_noun(list.rows.len(), "flow"));
+            let severity = if list.rows.is_empty() { String::new() } else { format!(", {high} of high severity") };
+            list.headline =
+                Headline::sentence(amount(list.rows.len(), "flow") + " of untrusted data", "matching", severity);
             let mut blind_spots = service.blind_spots(taint::is_source_or_sink);
             blind_spots.extend(service.unknown_libraries(routes::is_registration));
             blind_spots.retain(|spot| !spot.file.ends_with("_test.go"));
@@ -193,11 +218,12 @@ impl Query for Flow {
                 is_complete: service.budget_blind_spots().is_empty() && imprecise_spots(ctx.graph).is_empty(),
                 blind_spots: blind_spots.clone(),
                 notes: notes.clone(),
-                headline: list.headline.clone(),
+                headline: list.headline.text("flow", term),
             };
             match self.format.answer(ctx, report) {
                 Some(answer) => Ok(answer),
                 None => Ok(Answer { notes, ..list.answer_with_writer(SourceLines::Hidden, write)? }
+                    .with_subject(term, term.to_owned())
                     .with_blind_spots(blind_spots)),
             }
         })

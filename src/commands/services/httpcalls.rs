@@ -60,8 +60,10 @@ impl Query for HttpCalls {
                 .filter(|request| request.url.contains(term))
                 .map(|request| request_row(service, request))
                 .collect();
-            let answer =
-                RowList::sorted(ctx, &self.list, rows)?.masking_credentials().answer(RowLayout::Declarations)?;
+            let answer = RowList::sorted(ctx, &self.list, rows)?
+                .counted_as("outbound request", "matching")
+                .masking_credentials()
+                .answer(RowLayout::Declarations)?;
             Ok(answer
                 .with_subject(term, term.to_owned())
                 .with_blind_spots(service.blind_spots(requests::makes_request)))

@@ -22,3 +22,8 @@ pub use httpcalls::HttpCalls;
 pub use routes::Routes;
 pub use schema::Schema;
 pub use sql::Sql;
+
+/// Reports whether a text has the term that a command was given, in any case.
+fn holds_term(text: &str, term: &str) -> bool {
+    text.to_lowercase().contains(&term.to_lowercase())
+}

@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use crate::commands::shared::{Answer, ListArgs, QueryContext, RowList, SourceLines};
+use crate::commands::shared::{Answer, ListArgs, ModuleArg, QueryContext, RowList, SourceLines};
 use crate::commands::{Failure, Query};
 use crate::render::Row;
 use crate::render::rows::services::{route_row, sort_routes, write_routes};
@@ -20,6 +20,11 @@ pub struct Routes {
     #[arg(long)]
     method: Option<String>,
     #[command(flatten)]
+    module: ModuleArg,
+    /// Accepted as in gograph; the routes of tests are listed unless --no-tests is given
+    #[arg(long = "include-tests", hide = true, conflicts_with = "no_tests")]
+    _include_tests: bool,
+    #[command(flatten)]
     list: ListArgs,
 }
 
@@ -31,10 +36,12 @@ fn may_accept_method(registered: &str, wanted: &str) -> bool {
 
 impl Query for Routes {
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
+        let is_in_module = self.module.filter(ctx)?;
         ctx.query_service(|service| {
             let term = self.term.as_deref().unwrap_or_default();
             let mut rows: Vec<_> = routes::all(service)
                 .iter()
+                .filter(|route| is_in_module(route.place.file))
                 .map(|route| route_row(ctx.graph, service.locate(route.place), route))
                 .collect();
             rows.retain(|Row { extra: route, .. }| {
@@ -43,6 +50,7 @@ impl Query for Routes {
             });
             sort_routes(&mut rows);
             let answer = RowList::new(ctx, &self.list, rows)?
+                .counted_as("route", "matching")
                 .masking_credentials()
                 .answer_with_writer(SourceLines::Hidden, write_routes)?;
             Ok(answer

@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::sql::unknown_tables_note;
 use crate::commands::shared::{Answer, ListArgs, QueryContext, RowList, SourceLines};
 use crate::commands::{Failure, Query};
-use crate::model::{ResolutionRule, count_with_noun, json_name};
-use crate::render::{ExtraFields, Row, RowLayout, TextWriter};
+use crate::model::{ResolutionRule, json_name};
+use crate::render::{ExtraFields, Headline, Row, RowLayout, TextWriter, amount};
 use crate::services::sql::{self, Access, MappingEvidence, TableUsage};
 
 /// The `role` of a row for a struct.
@@ -78,11 +78,9 @@ impl Query for Schema {
             let suggestion = usage.suggested_table().map(|table| format!("the nearest table is {table}"));
             let mut list = RowList::new(ctx, &self.list, rows)?.masking_credentials();
             let structs = list.rows.iter().filter(|row| row.extra.role == STRUCT_ROLE).count();
-            list.headline = format!(
-                "{}, {}",
-                count_with_noun(structs, "struct"),
-                count_with_noun(list.rows.len() - structs, "statement")
-            );
+            let statements = amount(list.rows.len() - structs, "SQL statement");
+            list.headline =
+                Headline::sentence(format!("{} and {statements}", amount(structs, "struct")), "for the table", "");
             let answer =
                 list.answer_with_writer(SourceLines::Hidden, write)?.with_subject(&self.table, self.table.clone());
             Ok(answer

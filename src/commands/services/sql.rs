@@ -3,9 +3,9 @@
 use clap::Args;
 use serde::Serialize;
 
-use crate::commands::shared::{Answer, FailureCode, ListArgs, QueryContext, RowList};
+use super::holds_term;
+use crate::commands::shared::{Answer, ListArgs, ModuleArg, QueryContext, RowList};
 use crate::commands::{Failure, Query};
-use crate::graph::lookup::root_relative_path;
 use crate::model::{SymbolId, count_with_noun, json_name};
 use crate::render::{ExtraFields, Row, RowLayout};
 use crate::services::sql::{self, Access, SqlEffect, SqlStatement};
@@ -19,6 +19,8 @@ const MAX_DISPLAY_CHARS: usize = 140;
 /// For database/sql, pgx, sqlx and gorm. Constants are folded, and a part that is made at run time is `{?}`.
 #[derive(Args)]
 pub struct Sql {
+    /// Keep the statements whose text, tables or function hold this
+    term: Option<String>,
     /// Keep the statements on this table
     #[arg(long)]
     table: Vec<String>,
@@ -31,9 +33,8 @@ pub struct Sql {
     /// Keep the statements in this function
     #[arg(long, value_name = "SYMBOL")]
     function: Option<String>,
-    /// Keep the statements in the module of this path or folder
-    #[arg(long)]
-    module: Option<String>,
+    #[command(flatten)]
+    module: ModuleArg,
     #[command(flatten)]
     list: ListArgs,
 }
@@ -137,21 +138,6 @@ pub fn unknown_tables_note<'a>(statements: impl Iterator<Item = &'a SqlStatement
     Some(format!("the table of {count} is known only at run time; `gosight sql` lists them"))
 }
 
-/// Returns the index in the graph's catalog of the module whose path or folder is `name`.
-fn find_module(ctx: &QueryContext, name: &str) -> Result<u32, Failure> {
-    let modules = &ctx.graph.catalog.modules;
-    let folder = root_relative_path(&ctx.resolver.working_folder, name);
-    let index = modules.iter().position(|module| module.path == name || module.folder == folder).ok_or_else(|| {
-        let paths: Vec<_> = modules.iter().map(|module| module.path.as_str()).collect();
-        Failure::other(
-            FailureCode::UnknownModule,
-            format!("there is no module `{name}`"),
-            format!("the modules are {}", paths.join(", ")),
-        )
-    })?;
-    Ok(index as u32)
-}
-
 impl Sql {
     /// Reports whether a statement passes `--table`, `--verb` and `--access`. Any one value of a flag may match.
     fn passes_filters(&self, effect: &SqlEffect) -> bool {
@@ -166,7 +152,7 @@ impl Sql {
 impl Query for Sql {
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let function = self.function.as_ref().map(|name| ctx.resolver.symbol(name)).transpose()?;
-        let module = self.module.as_ref().map(|name| find_module(ctx, name)).transpose()?;
+        let (is_in_module, term) = (self.module.filter(ctx)?, self.term.as_deref().unwrap_or_default());
         ctx.query_service(|service| {
             let mut statements = sql::all(service);
             if let Some(function) = &function {
@@ -174,20 +160,29 @@ impl Query for Sql {
                     service.enclosing_declaration(place.file, place.pos).id == function.id
                 });
             }
-            if module.is_some() {
-                statements.retain(|SqlStatement { place, .. }| {
-                    ctx.graph.package_of(place.file).and_then(|package| package.module) == module
-                });
-            }
-            let (kept, dropped): (Vec<_>, Vec<_>) =
-                statements.iter().partition(|statement| self.passes_filters(&statement.effect));
+            statements.retain(|statement| is_in_module(statement.place.file));
+            let passes = |statement: &&SqlStatement| {
+                let function = service.enclosing_declaration(statement.place.file, statement.place.pos).id.short_name();
+                let tables = statement.effect.tables.iter().map(|(table, _)| table);
+                let text = mask_credentials(&statement.text);
+                let mut texts = [&text, &statement.effect.verb, &function].into_iter().chain(tables);
+                self.passes_filters(&statement.effect) && texts.any(|text| holds_term(text, term))
+            };
+            let (kept, dropped): (Vec<_>, Vec<_>) = statements.iter().partition(passes);
             // A dropped statement could still match at run time, if the filter is on tables or its verb is unknown too.
-            let may_match = |statement: &&SqlStatement| !self.table.is_empty() || statement.effect.verb.is_empty();
+            let may_match = |statement: &&SqlStatement| {
+                !self.table.is_empty() || !term.is_empty() || statement.effect.verb.is_empty()
+            };
             let note = unknown_tables_note(dropped.into_iter().filter(may_match));
             let rows = kept.into_iter().map(|statement| statement_row(service, statement)).collect();
-            let answer =
-                RowList::sorted(ctx, &self.list, rows)?.masking_credentials().answer(RowLayout::Declarations)?;
-            Ok(answer.with_note(note).with_blind_spots(service.blind_spots(sql::runs_sql)))
+            let answer = RowList::sorted(ctx, &self.list, rows)?
+                .counted_as("SQL statement", "matching")
+                .masking_credentials()
+                .answer(RowLayout::Declarations)?;
+            Ok(answer
+                .with_subject(term, term.to_owned())
+                .with_note(note)
+                .with_blind_spots(service.blind_spots(sql::runs_sql)))
         })
     }
 }

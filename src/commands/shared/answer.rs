@@ -3,8 +3,9 @@
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use super::paging::PagedList;
 use crate::model::{BlindSpot, GraphState, Verdict};
-use crate::render::TextWriter;
+use crate::render::{Diagram, Headline, TextWriter};
 use crate::rules::RuleId;
 
 /// The results of a command, which can be rendered in either output format.
@@ -34,13 +35,15 @@ pub struct Answer {
     pub query: String,
     /// The display name of what `query` resolved to, such as `store.DB.Get` for `Get`.
     pub subject: String,
-    /// A summary for the first line of the text, such as `3 exact, 1 possible`. If `None`, standard output gets only
-    /// the body, and the notes and warnings go to standard error.
-    pub headline: Option<String>,
+    /// The conclusion, for the first line of the text. If `None`, standard output gets only the body, and the notes and
+    /// warnings go to standard error.
+    pub headline: Option<Headline>,
     pub body: Box<dyn AnswerBody>,
     pub page: Page,
-    /// The answer is one page of a list, so `--limit` decides how many rows it has.
-    pub is_paged: bool,
+    /// Set if the answer is one page of a list, so that `--limit` decides how many rows it has.
+    pub list: Option<PagedList>,
+    /// The text is code, a patch, commands or a format for a program, and so is never shortened.
+    pub is_verbatim: bool,
     /// A fenced Mermaid diagram, which replaces the headline and the body in the text.
     pub mermaid: Option<String>,
     /// Sentences with information that the rows do not show.
@@ -100,7 +103,8 @@ impl Answer {
             headline: None,
             body: Box::new(ValueBody { value: results, write }),
             page: Page { count: 1, total: 1, ..Page::default() },
-            is_paged: false,
+            list: None,
+            is_verbatim: false,
             mermaid: None,
             notes: Vec::new(),
             blind_spots: Vec::new(),
@@ -121,9 +125,21 @@ impl Answer {
         Self { query: query.to_owned(), subject, ..self }
     }
 
-    /// Sets the summary for the first line of the text.
-    pub fn headline(self, headline: String) -> Self {
-        Self { headline: Some(headline), ..self }
+    /// Sets the conclusion, for the first line of the text.
+    pub fn headline(self, headline: impl Into<Headline>) -> Self {
+        Self { headline: Some(headline.into()), ..self }
+    }
+
+    /// Marks the text as one that is never shortened.
+    pub fn verbatim(self) -> Self {
+        Self { is_verbatim: true, ..self }
+    }
+
+    /// Replaces the text by as much of a diagram as Mermaid draws, unless `diagram` is `None`.
+    pub fn with_diagram(self, diagram: Option<Diagram>) -> Self {
+        let Some(mut diagram) = diagram else { return self };
+        let note = diagram.cut_to_fit();
+        Self { mermaid: Some(diagram.text()), ..self }.with_note(note)
     }
 
     /// Makes the JSON the body alone, without the envelope.

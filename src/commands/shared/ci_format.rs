@@ -30,11 +30,12 @@ impl FormatArg {
                 let answer = Answer::new(report.sarif(root), |log, text| {
                     text.verbatim(&(serde_json::to_string_pretty(log).unwrap_or_default() + "\n"))
                 });
-                Some(answer.without_envelope())
+                Some(answer.without_envelope().verbatim())
             }
-            Format::Github if !ctx.wants_json => Some(Answer::new(report.github_commands(root), |lines, text| {
-                lines.iter().for_each(|line| text.line(line))
-            })),
+            Format::Github if !ctx.wants_json => Some(
+                Answer::new(report.github_commands(root), |lines, text| lines.iter().for_each(|line| text.line(line)))
+                    .verbatim(),
+            ),
             Format::Github | Format::Text => None,
         }
     }

@@ -6,7 +6,7 @@ use miette::Diagnostic;
 
 use super::FailureCode;
 use crate::graph::{self, Located, ResolveError};
-use crate::model::BlindSpot;
+use crate::model::{BlindSpot, BlindSpotKind, count_with_noun};
 use crate::render::{Row, list_sentence};
 use crate::repo::{config, git, patch};
 use crate::store::transaction::TransactionError;
@@ -20,7 +20,7 @@ pub enum Failure {
     Ambiguous { query: String, candidates: Vec<Row> },
     /// The argument `query` matches no symbol. `suggestions` are similar names, and `blind_spots` are the places that
     /// could not be analysed and might declare the symbol.
-    #[error("nothing is called `{query}`")]
+    #[error("nothing is named `{query}`{}", leftover_clause(blind_spots))]
     NotFound { query: String, suggestions: Vec<Row>, blind_spots: Vec<BlindSpot> },
     /// The arguments are invalid.
     #[error("{0}")]
@@ -35,6 +35,14 @@ pub enum Failure {
     /// Any other failure. `hint` tells the user what to do next.
     #[error("{message}")]
     Other { code: FailureCode, message: String, hint: String },
+}
+
+/// Returns the end of the message for a name that is not found, if the code still uses it.
+fn leftover_clause(blind_spots: &[BlindSpot]) -> String {
+    match blind_spots.iter().filter(|spot| spot.kind == BlindSpotKind::LeftoverUse).count() {
+        0 => String::new(),
+        count => format!(", but the name is still used on {}", count_with_noun(count, "line")),
+    }
 }
 
 impl From<store::Error> for Failure {
@@ -139,7 +147,9 @@ impl Failure {
             Self::NotFound { query, .. } if query.starts_with('/') || query.contains(" /") => {
                 (FailureCode::NotFound, "`gosight routes` lists the routes")
             }
-            Self::NotFound { .. } => (FailureCode::NotFound, "`gosight query WORDS` searches names and doc comments"),
+            Self::NotFound { .. } => {
+                (FailureCode::NotFound, "`gosight query WORDS` searches names, doc comments and strings")
+            }
             Self::Usage(_) => (FailureCode::Usage, "`gosight help COMMAND` lists the arguments"),
             Self::Other { code, hint, .. } => (*code, hint),
             Self::NoVerdict(cause) => cause.code_and_hint(),

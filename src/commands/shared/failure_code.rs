@@ -28,6 +28,8 @@ pub enum FailureCode {
     // The repository and its graph.
     /// The folder to run in cannot be opened.
     NoFolder,
+    /// A call to a server names a `root` that the server may not read.
+    RootNotAllowed,
     /// `install` would write to the configuration in the user's home folder.
     NoProject,
     NoGoFiles,

@@ -1,38 +1,15 @@
-//! Filtering, counting and paging for the commands whose answer is a list of rows.
+//! Filtering and counting for the commands whose answer is a list of rows.
 //!
 //! A row is *exact* if the type checker proved it, and otherwise *possible*.
-//!
-//! Paging keeps no state: each call computes all rows again, and a cursor holds the offset of the next page. The cursor
-//! also holds a checksum of the graph, the arguments and the number of rows, so the cursor is rejected if any of the
-//! three has changed.
 
-use std::ops::Range;
-
-use clap::parser::ValueSource;
-use clap::{ArgMatches, Args};
+use clap::Args;
 use rustc_hash::FxHashSet;
-use serde::Serialize;
 
-use super::answer::Page;
-use super::{Answer, Failure, FailureCode, QueryContext};
-use crate::commands::REASON;
+use super::{Answer, Failure, Paging, QueryContext};
 use crate::graph::qualified_name;
-use crate::model::{PackageIndex, SymbolId, codec, count_with_noun};
-use crate::render::{Diagram, ExtraFields, Row, RowLayout, RowLimit, TextWriter};
+use crate::model::{PackageIndex, SymbolId};
+use crate::render::{Diagram, ExtraFields, Headline, Row, RowLayout, RowLimit, TextWriter, amount};
 use crate::services::mask_credentials;
-
-#[derive(Args)]
-pub struct Paging {
-    /// Rows a page; 0 for all
-    #[arg(long, value_name = "N", default_value_t = 100)]
-    pub(super) limit: usize,
-    /// Continue after the page that gave this cursor
-    #[arg(long)]
-    cursor: Option<String>,
-    /// Print each file of the whole answer once
-    #[arg(long)]
-    pub files_only: bool,
-}
 
 #[derive(Args)]
 pub struct Filter {
@@ -43,7 +20,7 @@ pub struct Filter {
     #[arg(long)]
     pub exact_only: bool,
     /// Keep the rows in a package, or with `/...` in those below it too
-    #[arg(long = "package", value_name = "PKG")]
+    #[arg(long = "package", alias = "pkg", value_name = "PKG")]
     in_package: Vec<String>,
 }
 
@@ -78,111 +55,11 @@ impl Filter {
 pub struct ListArgs {
     #[command(flatten)]
     pub filter: Filter,
-    /// Add each row's source line to the JSON
+    /// Add each row's source line
     #[arg(long)]
     with_source: bool,
     #[command(flatten)]
     pub paging: Paging,
-}
-
-/// Returns a hash of the arguments that the caller typed, without those that may differ from one page to the next. A
-/// cursor is valid only for that hash.
-pub fn hash_arguments(matches: &ArgMatches) -> u64 {
-    /// The clap ids of the arguments that are not hashed.
-    const PRESENTATION: [&str; 8] =
-        ["limit", REASON, "cursor", "json", "folder", "no_refresh", "with_source", "mermaid"];
-    let mut arguments = Vec::new();
-    for id in matches.ids().map(clap::Id::as_str) {
-        // clap adds a group for each `Args` struct, under the struct's name. A group only repeats its arguments.
-        let is_group = !id.starts_with(char::is_lowercase);
-        if is_group || PRESENTATION.contains(&id) || matches.value_source(id) != Some(ValueSource::CommandLine) {
-            continue;
-        }
-        let values: Vec<_> = matches.get_raw(id).into_iter().flatten().map(|value| value.to_string_lossy()).collect();
-        arguments.push((id, values));
-    }
-    arguments.sort();
-    codec::quick_hash(&arguments)
-}
-
-impl Paging {
-    /// Returns the value of `--limit`.
-    pub fn row_limit(&self) -> RowLimit {
-        RowLimit(self.limit)
-    }
-
-    /// Returns the indexes of the rows that `--cursor` and `--limit` select out of `total`, and the page's counts.
-    ///
-    /// Fails if the cursor was made for another `query_hash` or another total.
-    fn page(&self, query_hash: u64, total: usize) -> Result<(Range<usize>, Page), Failure> {
-        let cursor_at =
-            |offset: usize| format!("{offset}-{:08x}", codec::quick_hash(&(query_hash, total, offset)) as u32);
-        let start = match self.cursor.as_deref() {
-            None | Some("") => 0,
-            Some(cursor) => match cursor.split_once('-').and_then(|(offset, _)| offset.parse().ok()) {
-                Some(offset) if offset <= total && cursor_at(offset) == cursor => offset,
-                _ => {
-                    return Err(Failure::other(
-                        FailureCode::InvalidCursor,
-                        "the cursor is of another graph or other arguments",
-                        "start again without --cursor",
-                    ));
-                }
-            },
-        };
-        let end = if self.limit == 0 { total } else { total.min(start.saturating_add(self.limit)) };
-        let next_cursor = if end < total { cursor_at(end) } else { String::new() };
-        Ok((start..end, Page { count: end - start, total, truncated: end < total, next_cursor }))
-    }
-
-    /// Returns an answer with one page of `rows`, for results of any type. For [`Row`]s, use [`RowList`].
-    ///
-    /// `query_hash` identifies the data and the arguments that a cursor is valid for. `file` returns a row's file, for
-    /// `--files-only`, and `write` renders the page as text.
-    pub fn paged_answer<T: Serialize + 'static>(
-        &self,
-        query_hash: u64,
-        headline: String,
-        mut rows: Vec<T>,
-        file: impl Fn(&T) -> &str,
-        write: impl Fn(&Vec<T>, &mut TextWriter) + 'static,
-    ) -> Result<Answer, Failure> {
-        if self.files_only {
-            return Ok(files_only(rows.iter().map(file)));
-        }
-        let (range, page) = self.page(query_hash, rows.len())?;
-        Ok(Answer { page, is_paged: true, ..Answer::new(rows.drain(range).collect(), write) }.headline(headline))
-    }
-}
-
-/// Returns the answer for `--files-only`: each non-empty path once, in order of first appearance.
-fn files_only<'a>(files: impl Iterator<Item = &'a str>) -> Answer {
-    #[derive(Serialize)]
-    struct FileRow {
-        file: String,
-    }
-    let mut seen = FxHashSet::default();
-    let rows: Vec<_> = files
-        .filter(|file| !file.is_empty() && seen.insert(*file))
-        .map(|file| FileRow { file: file.to_owned() })
-        .collect();
-    Answer::unpaged(rows, |rows, text| rows.iter().for_each(|row| text.line(&row.file)))
-}
-
-/// Returns a headline that counts the exact and the possible rows, such as `3 exact (1 in tests), 2 possible`.
-pub fn certainty_totals<X>(rows: &[Row<X>]) -> String {
-    let mut parts = Vec::new();
-    for (is_exact, word) in [(true, "exact"), (false, "possible")] {
-        let matching = || rows.iter().filter(|row| row.is_exact() == is_exact);
-        let count = matching().count();
-        let in_tests = matching().filter(|row| row.test).count();
-        if in_tests > 0 {
-            parts.push(format!("{count} {word} ({in_tests} in tests)"));
-        } else if count > 0 {
-            parts.push(format!("{count} {word}"));
-        }
-    }
-    if parts.is_empty() { "none found".to_owned() } else { parts.join(", ") }
 }
 
 /// A function that returns the source and the target of a row's edge in a diagram, or `None` to leave the row out.
@@ -201,8 +78,8 @@ pub struct RowList<'a, X> {
     ctx: &'a QueryContext<'a>,
     args: &'a ListArgs,
     pub rows: Vec<Row<X>>,
-    /// The summary of all rows, which is their [`certainty_totals`] by default.
-    pub headline: String,
+    /// The conclusion from all rows.
+    pub headline: Headline,
     /// `None` unless a diagram is wanted.
     edge_of: Option<EdgeOfRow<'a, X>>,
     /// Rewrites a source line before it is shown.
@@ -221,7 +98,7 @@ impl<'a, X: ExtraFields> RowList<'a, X> {
 
     /// Returns the list of all `rows`, for a command that has applied the filters itself.
     pub fn unfiltered(ctx: &'a QueryContext<'a>, args: &'a ListArgs, rows: Vec<Row<X>>) -> Self {
-        let headline = certainty_totals(&rows);
+        let headline = Headline::counting(&rows, "result", "for");
         Self { ctx, args, rows, headline, edge_of: None, edit_source: str::to_owned }
     }
 
@@ -236,9 +113,15 @@ impl<'a, X: ExtraFields> RowList<'a, X> {
         Self { edit_source: mask_credentials, ..self }
     }
 
-    /// Sets the headline to the number of rows, such as `3 functions` for the noun `function`.
-    pub fn with_count_headline(mut self, noun: &str) -> Self {
-        self.headline = count_with_noun(self.rows.len(), noun);
+    /// Makes the headline count the exact and the possible rows, as in `3 calls of SUBJECT` for `call` and `of`.
+    pub fn counted_as(mut self, noun: &str, link: &'static str) -> Self {
+        self.headline = Headline::counting(&self.rows, noun, link);
+        self
+    }
+
+    /// Makes the headline count all rows alike, as in `3 functions in SUBJECT, the longest first`.
+    pub fn totalled_as(mut self, noun: &str, link: &'static str, after: &str) -> Self {
+        self.headline = Headline::sentence(amount(self.rows.len(), noun), link, after);
         self
     }
 
@@ -260,21 +143,20 @@ impl<'a, X: ExtraFields> RowList<'a, X> {
         source_lines: SourceLines,
         write: impl Fn(&[Row<X>], &mut TextWriter) + 'static,
     ) -> Result<Answer, Failure> {
-        if self.args.paging.files_only {
-            return Ok(files_only(self.rows.iter().map(|row| row.file.as_str())));
+        let (ctx, paging) = (self.ctx, &self.args.paging);
+        let mut diagram = None;
+        if !paging.files_only {
+            let page = paging.range(ctx.query_hash, self.rows.len())?;
+            if self.args.with_source || (source_lines == SourceLines::Shown && !ctx.wants_json) {
+                ctx.add_source_lines(&mut self.rows[page.clone()], self.edit_source);
+            }
+            diagram = self.diagram_of(&self.rows[page]);
         }
-        let (range, page) = self.args.paging.page(self.ctx.query_hash, self.rows.len())?;
-        let mut rows: Vec<_> = self.rows.drain(range).collect();
-        if self.args.with_source || (source_lines == SourceLines::Shown && !self.ctx.wants_json) {
-            self.ctx.add_source_lines(&mut rows, self.edit_source);
-        }
-        let mermaid = self.mermaid(&rows);
-        let answer = Answer::new(rows, move |rows, text| write(rows, text));
-        Ok(Answer { page, is_paged: true, mermaid, ..answer }.headline(self.headline))
+        Ok(paging.paged_answer(ctx.query_hash, self.headline, self.rows, |row| &row.file, write)?.with_diagram(diagram))
     }
 
     /// Returns the diagram of `rows`, or `None` if no diagram is wanted.
-    fn mermaid(&self, rows: &[Row<X>]) -> Option<String> {
+    fn diagram_of(&self, rows: &[Row<X>]) -> Option<Diagram> {
         let edge_of = self.edge_of.as_ref()?;
         let mut diagram = Diagram::default();
         for row in rows {
@@ -283,7 +165,7 @@ impl<'a, X: ExtraFields> RowList<'a, X> {
             let to = diagram.node((&to, qualified_name(self.ctx.graph, &to)));
             diagram.edge(from, to, row.is_exact());
         }
-        Some(diagram.finish())
+        Some(diagram)
     }
 }
 
@@ -291,7 +173,7 @@ impl<'a, X: ExtraFields> RowList<'a, X> {
 #[derive(Args)]
 pub struct LimitArg {
     /// Rows of each list; 0 for all
-    #[arg(long = "limit", value_name = "N", default_value_t = 20)]
+    #[arg(long = "limit", alias = "top", value_name = "N", default_value_t = 20)]
     rows: usize,
 }
 

@@ -4,13 +4,16 @@
 //! renders either of the two, as text or as JSON. Most answers are a [`RowList`] of rows.
 
 mod answer; // a command's successful result
+mod brief; // shortens a text to a number of bytes
 mod ci_format; // `--format sarif` and `--format github`
 mod destination; // checks and writes the `--output` path
 mod editable; // edits a configuration file in place
 mod failure; // a command's error, with its code and hint
 mod failure_code; // the list of error codes
 mod input; // reads a file argument or standard input
-mod list; // filters, counts and pages rows
+mod list; // filters and counts rows
+mod modules; // `--module`
+mod paging; // pages and cursors
 mod path_args; // the arguments of `path` and `workspace path`
 mod query_context; // a query's project, resolver and options
 mod response; // renders an outcome as text or JSON
@@ -25,9 +28,9 @@ pub use editable::EditableConfig;
 pub use failure::Failure;
 pub use failure_code::FailureCode;
 pub use input::read_input;
-pub use list::{
-    DiagramArgs, Filter, LimitArg, ListArgs, Paging, RowList, SourceLines, certainty_totals, hash_arguments,
-};
+pub use list::{DiagramArgs, Filter, LimitArg, ListArgs, RowList, SourceLines};
+pub use modules::ModuleArg;
+pub use paging::{Paging, hash_arguments};
 pub use path_args::{PathConstraints, resolve_waypoint};
 pub use query_context::{CallSubjects, QueryContext, QueryKey};
 pub use response::{MAX_WARNING_LINES, PrintedText, Response};

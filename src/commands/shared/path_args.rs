@@ -10,13 +10,13 @@ use crate::model::{DeclKind, SymbolId};
 // The constraints on the call chains to find. A doc comment here would become the help of the commands.
 #[derive(Args)]
 pub struct PathConstraints {
-    /// Pass through this, in the order given
+    /// Pass through, in order
     #[arg(long, value_name = "SYMBOL")]
     pub via: Vec<String>,
-    /// Avoid this symbol, file or package
+    /// Symbol, file or package
     #[arg(long, value_name = "SYMBOL")]
     pub avoid: Vec<String>,
-    /// Most other chains to give
+    /// Most other chains
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=20))]
     pub alternatives: u8,
 }

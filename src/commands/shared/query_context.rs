@@ -12,7 +12,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Answer, Failure, FailureCode};
 use crate::commands::{CallContext, OpenOutput};
-use crate::graph::{Resolver, Symbol, blind, qualified_name};
+use crate::graph::leftovers::leftover_uses;
+use crate::graph::{Resolver, Symbol, blind, lookup, qualified_name};
 use crate::model::{BlindSpotKind, DeclKind, SymbolId, codec, json_name};
 use crate::project::Project;
 use crate::render::Row;
@@ -128,6 +129,21 @@ impl<'g> QueryContext<'g> {
             seen.insert((spot.kind, spot.file.clone(), message))
         });
         answer
+    }
+
+    /// Adds the uses that are left of a name to the failure that nothing has that name.
+    pub fn add_leftover_uses(&self, mut failure: Failure) -> Failure {
+        if let Failure::NotFound { query, blind_spots, .. } = &mut failure
+            && !blind_spots.is_empty()
+        {
+            let name = lookup::trailing_identifier(query);
+            let find = || Ok(leftover_uses(&self.project.sources()?, name, &self.project.source_reader())?);
+            match find() {
+                Ok(leftovers) => drop(blind_spots.splice(0..0, leftovers)),
+                Err(cause) => return cause,
+            }
+        }
+        failure
     }
 
     /// Fails unless `accepts` allows the symbol's kind, so that a wrong argument does not look like an empty result.

@@ -9,11 +9,11 @@ use serde_json::value::RawValue;
 
 use super::answer::{Page, Verdicts};
 use super::{Answer, CallSubjects, Failure, FailureCode};
-use crate::model::{AttemptOutcome, BlindSpot, GraphState};
-use crate::render::{Row, TextWriter, state_line};
+use crate::model::{AttemptOutcome, BlindSpot, BlindSpotKind, GraphState, count_with_noun};
+use crate::render::{Brevity, Headline, Row, TextWriter, state_line};
 
 const SCHEMA_VERSION: &str = "1";
-/// The most blind spots that the JSON lists.
+/// The most blind spots that the JSON lists, besides the leftover uses of a name.
 const MAX_BLIND_SPOTS: usize = 100;
 /// The most blind spots that the text lists.
 pub const MAX_WARNING_LINES: usize = 5;
@@ -100,10 +100,11 @@ impl Response {
     /// Returns the JSON document, on one line.
     pub fn json(&self) -> serde_json::Result<String> {
         let spots = self.blind_spots();
+        let leftover_count = spots.iter().filter(|spot| spot.kind == BlindSpotKind::LeftoverUse).count();
         let mut envelope = Envelope {
             schema_version: SCHEMA_VERSION,
             command: self.command,
-            blind_spots: &spots[..spots.len().min(MAX_BLIND_SPOTS)],
+            blind_spots: &spots[..spots.len().min(MAX_BLIND_SPOTS + leftover_count)],
             blind_spots_total: spots.len(),
             graph_state: self.state.as_ref(),
             ..Envelope::default()
@@ -145,7 +146,11 @@ impl Response {
     /// Standard error gets a failure. It also gets the notes and warnings of a diagram or of an answer with no
     /// headline, since other programs read such output.
     pub fn text(&self, colour: bool) -> PrintedText {
-        let (mut stdout, mut stderr) = (TextWriter::new(colour), TextWriter::new(colour));
+        self.text_with(colour, Brevity::FULL)
+    }
+
+    pub(super) fn text_with(&self, colour: bool, brevity: Brevity) -> PrintedText {
+        let [mut stdout, mut stderr] = [(); 2].map(|()| TextWriter::with_brevity(colour, brevity));
         match &self.outcome {
             Ok(answer) => self.write_answer(answer, &mut stdout, &mut stderr),
             Err(failure) => {
@@ -161,8 +166,11 @@ impl Response {
         match (&answer.mermaid, &answer.headline) {
             (Some(diagram), _) => stdout.block(diagram),
             (None, Some(headline)) => {
-                let title = format!("{} {}", self.command, answer.subject);
-                stdout.headline(&format!("{}: {headline}", title.trim_end()), state.as_deref().unwrap_or_default());
+                let mut conclusion = headline.text(self.command, &answer.subject);
+                if matches!(headline, Headline::Sentence { .. }) && !answer.blind_spots.is_empty() {
+                    conclusion += &format!("; {} not checked", count_with_noun(answer.blind_spots.len(), "place"));
+                }
+                stdout.headline(&conclusion, state.as_deref().unwrap_or_default());
                 answer.body.text(stdout);
             }
             (None, None) => answer.body.text(stdout),
@@ -172,11 +180,13 @@ impl Response {
             stderr.line(state);
         }
         let footer = if is_for_programs { stderr } else { stdout };
-        if answer.page.truncated {
-            footer.warning(&format!(
-                "more: {} of {} shown; continue with --cursor {}",
-                answer.page.count, answer.page.total, answer.page.next_cursor
-            ));
+        if let Some(list) = &answer.list
+            && let Some(remainder) = list.remainder(footer.shown_count(answer.page.count))
+        {
+            footer.warning(&remainder);
+        }
+        if footer.is_shortened {
+            footer.warning("note: this text is shortened; any `limit` gives it in full");
         }
         for note in &answer.notes {
             footer.warning(&format!("note: {note}"));
@@ -186,7 +196,16 @@ impl Response {
 
     /// Writes the first blind spots, and any problem with refreshing or storing the graph.
     fn write_warnings(&self, text: &mut TextWriter) {
-        let spots = self.blind_spots();
+        let (leftovers, mut spots): (Vec<_>, Vec<_>) =
+            self.blind_spots().iter().partition(|spot| spot.kind == BlindSpotKind::LeftoverUse);
+        let shown = text.first_rows(&leftovers);
+        for spot in shown {
+            text.warning(&format!("still used: {}:{} {}", spot.file, spot.line, spot.message));
+        }
+        if shown.len() < leftovers.len() {
+            text.warning(&format!("still used: {} more; --json lists them", leftovers.len() - shown.len()));
+        }
+        spots.retain(|spot| leftovers.iter().all(|leftover| leftover.file != spot.file));
         for spot in spots.iter().take(MAX_WARNING_LINES) {
             let line = if spot.line == 0 { String::new() } else { format!(":{}", spot.line) };
             text.warning(&format!("not checked: {}{line} {}", spot.file, spot.message));
@@ -222,8 +241,9 @@ fn write_failure(failure: &Failure, colour: bool, text: &mut TextWriter) {
         }
         _ => &[],
     };
-    text.table(rows.iter().take(MAX_CANDIDATE_LINES).map(|row| vec![row.stable_id.clone(), row.file_and_line()]));
-    if rows.len() > MAX_CANDIDATE_LINES {
-        text.line(&format!("  and {} more; --json lists them", rows.len() - MAX_CANDIDATE_LINES));
+    let shown = text.shown_count(rows.len().min(MAX_CANDIDATE_LINES));
+    text.table(rows[..shown].iter().map(|row| vec![row.stable_id.clone(), row.file_and_line()]));
+    if shown < rows.len() {
+        text.line(&format!("  and {} more; --json lists them", rows.len() - shown));
     }
 }

@@ -36,7 +36,7 @@ impl Since {
 
 #[derive(Args)]
 pub struct Selection {
-    /// Symbols, files or packages; types with members
+    /// Symbols, files or packages
     #[arg(conflicts_with_all = ["uncommitted", "since"])]
     pub symbol: Vec<String>,
     #[command(flatten)]
@@ -50,6 +50,13 @@ pub struct SelectedChange<'g> {
     /// The display name of the change: the resolved symbols, or the revision that the working tree is compared with.
     pub name: String,
     pub change: CodeChange<'g>,
+}
+
+impl SelectedChange<'_> {
+    /// Returns the change as a sentence names it: `a change to store.Get`, or `the change since HEAD`.
+    pub fn phrase(&self) -> String {
+        format!("{} {}", if self.query.is_empty() { "the change" } else { "a change to" }, self.name)
+    }
 }
 
 impl Selection {

@@ -11,7 +11,7 @@ use crate::project::RelationFinder;
 use crate::render::rows::impact::{ImpactFields, impact_rows};
 use crate::render::rows::implementers::{ImplementerFields, implementer_rows};
 use crate::render::rows::reach::{ReachFields, reach_rows};
-use crate::render::{Row, RowLimit, TextWriter, TruncatedRows};
+use crate::render::{Row, RowLimit, TextWriter, TruncatedRows, amount, join_with_and};
 use crate::store::Graph;
 
 /// The most lines of a declaration's source that are shown.
@@ -145,14 +145,11 @@ impl SymbolContext {
         Ok(contexts)
     }
 
-    /// Returns a headline such as `3 calls, 1 test, 12 dependents`.
-    pub fn headline(&self) -> String {
-        let callers = count_with_noun(self.callers.total, if self.symbol.kind.is_callable() { "call" } else { "use" });
-        format!(
-            "{callers}, {}, {}",
-            count_with_noun(self.tests.total, "test"),
-            count_with_noun(self.impact, "dependent")
-        )
+    /// Returns what the symbol has, such as `3 call sites, 12 dependents and 1 test that can reach it`.
+    pub fn totals(&self) -> String {
+        let callers = amount(self.callers.total, if self.symbol.kind.is_callable() { "call site" } else { "use" });
+        let tests = format!("{} that can reach it", amount(self.tests.total, "test"));
+        join_with_and(&[callers, amount(self.impact, "dependent"), tests])
     }
 
     /// Writes the symbol's heading, doc comment and source, and then each list of related code.
@@ -165,10 +162,7 @@ impl SymbolContext {
             count_with_noun(self.impact, "dependent")
         ));
         self.doc.lines().for_each(|line| text.line(&format!("// {line}")));
-        text.block(self.symbol.source.as_ref().unwrap_or(&self.signature));
-        if self.omitted_lines > 0 {
-            text.warning(&format!("… {}", count_with_noun(self.omitted_lines, "more line")));
-        }
+        text.excerpt(self.symbol.source.as_ref().unwrap_or(&self.signature), self.omitted_lines);
         self.callers.write(if self.symbol.kind.is_callable() { "callers" } else { "uses" }, text);
         if self.callees.total > 0 {
             self.callees.write("callees", text);

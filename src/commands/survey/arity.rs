@@ -57,7 +57,7 @@ impl Query for Arity {
                 }
             }
             rows.sort_by_key(|row| Reverse(row.extra.arity));
-            ranking(RowList::new(ctx, &self.list, rows)?, "function")
+            ranking(RowList::new(ctx, &self.list, rows)?, "function", "number of parameters")
         })
     }
 }

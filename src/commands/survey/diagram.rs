@@ -15,11 +15,6 @@ use crate::graph::metrics::{self, PackageComponent};
 use crate::model::{join_path, relative_to};
 use crate::render::Diagram;
 
-/// The most edges that older releases of Mermaid accept by default.
-const MAX_MERMAID_EDGES: usize = 500;
-/// The most characters that Mermaid accepts by default.
-const MAX_MERMAID_LENGTH: usize = 50_000;
-
 /// Draw the imports between the repository's packages, modules or folders, as a Mermaid flowchart
 ///
 /// It counts every platform, and no tests. An edge's number says how many pairs of packages it stands for.
@@ -29,7 +24,7 @@ pub struct DiagramCommand {
     #[arg(value_name = "FOLDER")]
     within: Option<String>,
     /// What a node is
-    #[arg(long, value_enum, default_value_t = NodeGranularity::Package)]
+    #[arg(long, alias = "group-by", value_enum, default_value_t = NodeGranularity::Package)]
     by: NodeGranularity,
     /// With `--by folder`, how many levels of folders are told apart
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
@@ -79,7 +74,7 @@ impl ImportDiagram {
         Self { nodes: nodes.into_iter().collect(), edges: edges.collect() }
     }
 
-    fn mermaid(&self) -> String {
+    fn mermaid(&self) -> Diagram {
         let mut diagram = Diagram::default();
         for node in &self.nodes {
             diagram.node((node, node.clone()));
@@ -87,7 +82,7 @@ impl ImportDiagram {
         for edge in &self.edges {
             diagram.weighted_edge(&edge.from, &edge.to, edge.imports);
         }
-        diagram.finish()
+        diagram
     }
 
     /// Drops the nodes with the fewest imports in and out, a twentieth at a time, until Mermaid accepts the diagram.
@@ -100,7 +95,7 @@ impl ImportDiagram {
         }
         let mut ranked = self.nodes.clone();
         ranked.sort_by_key(|node| Reverse(weights.get(node)));
-        while self.edges.len() > MAX_MERMAID_EDGES || self.mermaid().len() > MAX_MERMAID_LENGTH {
+        while !self.mermaid().fits_mermaid() {
             ranked.truncate(ranked.len() * 19 / 20);
             let kept: BTreeSet<_> = ranked.iter().collect();
             self.nodes.retain(|node| kept.contains(node));
@@ -147,7 +142,7 @@ impl Query for DiagramCommand {
                 graph.shrink_to_mermaid_limits();
             }
             let shown = graph.nodes.len();
-            let mut answer = Answer { mermaid: Some(graph.mermaid()), ..Answer::new(graph, |_, _| {}) };
+            let mut answer = Answer { mermaid: Some(graph.mermaid().text()), ..Answer::new(graph, |_, _| {}) };
             if shown < total {
                 answer.notes.push(format!(
                     "only the {shown} most connected of {total} nodes are drawn; try --by folder, a folder, or --all"

@@ -63,7 +63,7 @@ impl Query for Extract {
             }
         }
         rows.sort_by_key(|row| Reverse(row.extra.score));
-        let answer = ranking(RowList::new(ctx, &self.list, rows)?, "function")?;
+        let answer = ranking(RowList::new(ctx, &self.list, rows)?, "function", "how much a split would help")?;
         Ok(answer.with_note(excluded_files_note(ctx.graph)).with_blind_spots(blind::all_degraded(ctx.graph)))
     }
 }

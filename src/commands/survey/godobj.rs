@@ -48,7 +48,7 @@ impl Query for GodObjects {
                 .iter()
                 .map(|(ty, size)| Row::qualified(ctx.graph, ty).with_rule(ResolutionRule::Static).with_extra(*size))
                 .collect();
-            ranking(RowList::new(ctx, &self.list, rows)?, "type")
+            ranking(RowList::new(ctx, &self.list, rows)?, "type", "size")
         })
     }
 }

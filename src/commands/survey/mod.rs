@@ -64,7 +64,7 @@ fn write_ranking<X: Measured>(rows: &[Row<X>], text: &mut TextWriter) {
     text.table(lines);
 }
 
-/// Returns a sorted list as a table of metrics. `noun` says what a row is, for the headline.
-fn ranking<X: Measured>(list: RowList<X>, noun: &str) -> Result<Answer, Failure> {
-    list.with_count_headline(noun).answer_with_writer(SourceLines::Hidden, write_ranking)
+/// Returns a sorted list as a table of metrics. `noun` says what a row is, and `order` how they are sorted.
+fn ranking<X: Measured>(list: RowList<X>, noun: &str, order: &str) -> Result<Answer, Failure> {
+    list.totalled_as(noun, "in", &format!(", by {order}")).answer_with_writer(SourceLines::Hidden, write_ranking)
 }

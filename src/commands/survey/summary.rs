@@ -9,7 +9,7 @@ use crate::commands::{Failure, Query};
 use crate::graph::{blind, metrics};
 use crate::model::count_with_noun;
 use crate::render::overview::Overview;
-use crate::render::{Row, RowLimit, TextWriter, TruncatedRows};
+use crate::render::{Headline, Row, RowLimit, TextWriter, TruncatedRows};
 
 /// The most characters shown of a package's synopsis (the start of its doc comment).
 const MAX_SYNOPSIS_CHARS: usize = 56;
@@ -71,7 +71,7 @@ impl Query for Summary {
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         query_sources(ctx, |sources| {
             let overview = Overview::of(ctx.project, sources, &metrics::components(sources), RowLimit(self.rows))?;
-            let headline = overview.totals.to_text();
+            let headline = Headline::about_subject(format!("has {}", overview.totals.to_text()));
             let answer =
                 Answer::new(overview, write_overview).headline(headline).with_subject("", Overview::title(ctx.project));
             Ok(answer.with_blind_spots(blind::all_degraded(ctx.graph)))

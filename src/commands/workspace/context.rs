@@ -12,7 +12,7 @@ use crate::commands::shared::{Answer, FailureCode, Filter, Paging, QueryContext,
 use crate::commands::{CallContext, Failure};
 use crate::graph::Subject;
 use crate::model::{CancelToken, PackageIndex, Pos, codec};
-use crate::render::{ExtraFields, Row, TextWriter};
+use crate::render::{ExtraFields, Headline, Row, TextWriter};
 use crate::repo::config::manifest::RepositoryScope;
 use crate::repo::config::nearest;
 use crate::workspace::{JoinError, JoinedScope, Members, Workspace, WorkspaceMember};
@@ -229,7 +229,7 @@ impl<'a> WorkspaceContext<'a> {
     pub fn page<X: ExtraFields>(
         &self,
         args: &RowArgs,
-        headline: String,
+        headline: Headline,
         rows: Vec<(&WorkspaceMember, Row<X>)>,
         write: impl Fn(&[Row<X>], &mut TextWriter) + 'static,
     ) -> Result<Answer, Failure> {

@@ -9,10 +9,10 @@ use serde::Serialize;
 use super::WorkspaceQuery;
 use super::context::{EdgeArgs, RowArgs, WorkspaceContext};
 use crate::commands::Failure;
-use crate::commands::shared::{Answer, certainty_totals};
+use crate::commands::shared::Answer;
 use crate::model::count_with_noun;
 use crate::render::rows::impact::{ImpactFields, impact_row, write_levels};
-use crate::render::{ExtraFields, Row};
+use crate::render::{ExtraFields, Headline, Row};
 use crate::workspace::{Dependent, ImpactSearch, Protocol, WorkspaceMember};
 
 /// List everything in the workspace that transitively calls, requests or refers to something
@@ -92,9 +92,9 @@ impl WorkspaceQuery for Impact {
 
         let (row_members, rows): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
         let affected_members: BTreeSet<_> = row_members.iter().map(|member| member.id()).collect();
-        let mut headline = certainty_totals(&rows);
+        let mut headline = Headline::counting(&rows, "declaration", "depending on");
         if !affected_members.is_empty() {
-            headline += &format!(" in {}", count_with_noun(affected_members.len(), "member"));
+            headline = headline.followed_by(&format!(", in {}", count_with_noun(affected_members.len(), "member")));
         }
         let rows = row_members.into_iter().zip(rows).collect();
         let mut answer = ctx.page(&self.rows, headline, rows, move |rows, text| write_levels(rows, level, text))?;

@@ -222,6 +222,6 @@ impl WorkspaceQuery for Path {
             }
             answer = answer.with_blind_spots(search.blind_spots(ctx.joined)?);
         }
-        Ok(answer.with_subject(&format!("{} {}", self.from, self.to), names.join(" → ")))
+        Ok(answer.with_subject(&format!("{} {}", self.from, self.to), names.join(" to ")))
     }
 }

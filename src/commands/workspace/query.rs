@@ -10,9 +10,8 @@ use super::context::{RowArgs, WorkspaceContext};
 use crate::commands::Failure;
 use crate::commands::shared::Answer;
 use crate::graph::blind;
-use crate::model::count_with_noun;
-use crate::render::RowLayout;
 use crate::render::rows::search::search_rows;
+use crate::render::{Headline, RowLayout, amount};
 
 /// Search the symbols, files and packages of every member
 #[derive(Args)]
@@ -54,7 +53,7 @@ impl WorkspaceQuery for Search {
                 }
             }
         }
-        let (query, headline) = (self.term.join(" "), count_with_noun(rows.len(), "result"));
+        let (query, headline) = (self.term.join(" "), Headline::sentence(amount(rows.len(), "result"), "for", ""));
         let answer = ctx.page(&self.rows, headline, rows, |rows, text| text.rows(rows, RowLayout::Ranked))?;
         Ok(answer.with_subject(&query, query.clone()).with_blind_spots(spots))
     }

@@ -82,7 +82,7 @@ struct UnresolvedRow {
 pub struct StatusReport {
     name: String,
     /// The manifest's file name.
-    manifest: &'static str,
+    manifest: String,
     members: Vec<MemberRow>,
     /// The worst state of any scope's stored links.
     overlay: StoredState,
@@ -182,7 +182,7 @@ impl StatusReport {
         let unresolved = merge_across_scopes(unresolved);
         Ok(Self {
             name: manifest.name.clone(),
-            manifest: workspace.manifest_name,
+            manifest: workspace.manifest_name.clone(),
             members: inspected.iter().map(|member| MemberRow::new(workspace, member)).collect(),
             overlay: scope_rows.iter().map(|scope| scope.overlay).max().unwrap_or(StoredState::Current),
             overlay_fingerprint: stored_links.map(Digest::of),

@@ -14,8 +14,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Symbol;
 use super::call_search::CallStep;
 use crate::model::{
-    BlindSpot, BlindSpotKind, Directive, FileId, FileRole, Mentions, MethodSet, PackageIndex, Posting, Precision,
-    SymbolId, folder_of, is_exported,
+    BlindSpot, BlindSpotKind, DeclKind, Directive, FileId, FileRole, Mentions, MethodSet, PackageIndex, Posting,
+    Precision, SymbolId, folder_of, is_exported,
 };
 use crate::store::{Graph, Result};
 
@@ -107,8 +107,9 @@ pub struct DescribedMention {
 pub fn mentions_of<'a, 'g>(graph: &Graph, symbols: &'a [Symbol<'g>]) -> Result<Vec<SymbolMention<'a, 'g>>> {
     let mut by_name: FxHashMap<String, Vec<&Symbol>> = FxHashMap::default();
     for symbol in symbols {
-        // An exported member is looked for as `.Name`, since many unrelated declarations have the same bare name.
-        let prefix = if symbol.kind.is_member() && is_exported(symbol.id.identifier()) { "." } else { "" };
+        // A field or an exported method is looked for as `.Name`, since many unrelated declarations have the bare name.
+        let is_exported_member = symbol.kind.is_member() && is_exported(symbol.id.identifier());
+        let prefix = if symbol.kind == DeclKind::Field || is_exported_member { "." } else { "" };
         by_name.entry([prefix, symbol.id.identifier()].concat()).or_default().push(symbol);
     }
     let files = match by_name.len() {
@@ -321,6 +322,11 @@ fn excluded_file_spots(graph: &Graph, description: &str, files: impl Iterator<It
             )
         })
         .collect()
+}
+
+/// Returns the test files that build constraints exclude.
+pub fn excluded_tests(graph: &Graph) -> Vec<BlindSpot> {
+    excluded_file_spots(graph, "may have tests", graph.files().filter(|(_, file)| file.test).map(|(id, _)| id))
 }
 
 /// Returns the files that import a package, but that build constraints exclude.

@@ -10,7 +10,7 @@ use crate::graph::paths::CallChain;
 use crate::graph::qualified_name;
 use crate::graph::ref_graph::{Certainty, RefGraph};
 use crate::model::{FlowBasis, ResolutionRule, SymbolId, base_name, count_with_noun};
-use crate::render::{ExtraFields, Row};
+use crate::render::{ExtraFields, Headline, Row};
 
 /// Returns the remarks that say how a call's target was found. A plain static call has none.
 ///
@@ -118,11 +118,14 @@ pub fn chain_rows(refs: &RefGraph, chain: &CallChain, path: usize) -> Vec<Row<Ho
     rows
 }
 
-/// Returns a headline for the best chain, such as `3 calls, exact`, and a note if one of its calls is a guess.
-pub fn chain_headline(best: Option<&CallChain>) -> (String, Option<String>) {
-    let Some(CallChain { hops, .. }) = best else { return ("none found".to_owned(), None) };
-    let certainty = if hops.iter().all(|hop| hop.edge.rule.is_exact()) { "exact" } else { "possible" };
-    let headline = format!("{}, {certainty}", count_with_noun(hops.len(), "call"));
+/// Returns the headline for the best chain, and a note if one of its calls is a guess.
+pub fn chain_headline(best: Option<&CallChain>) -> (Headline, Option<String>) {
+    let Some(CallChain { hops, .. }) = best else {
+        return (Headline::sentence("found no chain of calls", "from", ""), None);
+    };
+    let certainty = if hops.iter().all(|hop| hop.edge.rule.is_exact()) { "proved" } else { "possible" };
+    let headline =
+        Headline::sentence(format!("a {certainty} chain of {}", count_with_noun(hops.len(), "call")), "from", "");
     if hops.iter().any(|hop| hop.edge.is_guess()) {
         (headline, Some("this path is a guess: it crosses a call with many possible targets".to_owned()))
     } else {

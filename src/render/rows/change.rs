@@ -6,7 +6,7 @@ use crate::change::affected::{AffectedTest, SelectionReason};
 use crate::change::api::ApiDifference;
 use crate::change::diff::ChangeKind;
 use crate::change::go_test::TestName;
-use crate::model::{BuildTarget, ResolutionRule, count_with_noun, json_name};
+use crate::model::{BuildTarget, ResolutionRule};
 use crate::render::{ExtraFields, Row};
 use crate::store::Graph;
 
@@ -35,14 +35,28 @@ impl ExtraFields for AffectedTestFields {
     }
 }
 
-/// Returns a summary such as `5 tests (2 direct, 3 transitive)`. The rows must be sorted by their selection reason.
-pub fn test_totals(rows: &[Row<AffectedTestFields>]) -> String {
-    if rows.is_empty() {
-        return "no test".to_owned();
+/// Returns how tests reach a change, as the end of a sentence: `: 2 directly, 3 through other code`. Returns an empty string if
+/// there are no tests. The rows must be sorted by their selection reason.
+pub fn test_ways(rows: &[Row<AffectedTestFields>]) -> String {
+    let way = |tier| match tier {
+        SelectionReason::Direct => "directly",
+        SelectionReason::Transitive => "through other code",
+        SelectionReason::Setup => "only through `init` or `TestMain`",
+        SelectionReason::Package => "only through their package's files or imports",
+        SelectionReason::Program => "only through a program that they start",
+    };
+    match Vec::from_iter(rows.chunk_by(|a, b| a.extra.tier == b.extra.tier))[..] {
+        [] => String::new(),
+        [[only]] => format!(", {}", way(only.extra.tier)),
+        [all] => format!(", all {}", way(all[0].extra.tier)),
+        ref tiers => {
+            format!(
+                ": {}",
+                Vec::from_iter(tiers.iter().map(|rows| format!("{} {}", rows.len(), way(rows[0].extra.tier))))
+                    .join(", ")
+            )
+        }
     }
-    let groups = rows.chunk_by(|a, b| a.extra.tier == b.extra.tier);
-    let counts: Vec<_> = groups.map(|group| format!("{} {}", group.len(), json_name(&group[0].extra.tier))).collect();
-    format!("{} ({})", count_with_noun(rows.len(), "test"), counts.join(", "))
 }
 
 /// Returns a row for each test, in the given order. A row is exact unless the path from the test to the change has a

@@ -67,8 +67,8 @@ impl DependencyRows {
             let [old, new] = [old, new].map(|version| version.as_deref().unwrap_or("none"));
             text.line(&format!("  {module}  {old} → {new}"));
         }
-        self.reached.write_title("changed declarations of dependencies that are reached", text);
-        for row in &self.reached.rows {
+        let rows = self.reached.write_title("changed declarations of dependencies that are reached", text);
+        for row in rows {
             let certainty = if row.is_exact() { "" } else { ", possible" };
             text.line(&format!("  {}  {}{certainty}", row.label, json_name(&row.extra.change)));
             if row.extra.chain.len() > 1 {

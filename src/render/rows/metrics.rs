@@ -43,7 +43,11 @@ impl ExtraFields for FanIn {}
 /// Returns a row for each function or method of the repository that non-test code calls, the most called first.
 /// Functions in test files are left out, and so are generated ones unless `include_generated` is set.
 pub fn hotspot_rows(graph: &Graph, include_generated: bool) -> store::Result<Vec<Row<FanIn>>> {
+    Ok(fan_in_rows(graph, &fan_in::fan_in(graph)?, include_generated))
+}
+
+pub fn fan_in_rows(graph: &Graph, callees: &[CalleeFanIn], include_generated: bool) -> Vec<Row<FanIn>> {
     let row =
         |callee: &CalleeFanIn| Row::qualified(graph, &callee.symbol).with_rule(callee.rule).with_extra(callee.fan_in);
-    Ok(fan_in::fan_in(graph)?.iter().map(row).filter(|row| include_generated || !row.generated).collect())
+    callees.iter().map(row).filter(|row| include_generated || !row.generated).collect()
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::model::{count_with_noun, json_name};
+use crate::model::count_with_noun;
 use crate::refactor::{NoteTopic, PlanNote, PlanStep, RefactoringPlan, StepGroup};
-use crate::render::{ExtraFields, Row, list_sentence};
+use crate::render::{ExtraFields, Headline, Row, list_sentence};
 use crate::store::Graph;
 use crate::verify::CheckedTarget;
 
@@ -60,35 +60,26 @@ pub fn step_row(graph: &Graph, step: PlanStep) -> Row<StepFields> {
     })
 }
 
-/// Returns a summary that counts the conflicts, the edits of each group, the steps that are not proved, and the steps
-/// that need no edit of their own. The rows must be sorted by group.
-pub fn headline(rows: &[Row<StepFields>]) -> String {
-    let mut parts = Vec::new();
-    let conflicts = rows.iter().filter(|row| row.extra.group == StepGroup::Conflict).count();
-    if conflicts > 0 {
-        parts.push(count_with_noun(conflicts, "conflict"));
-    }
-
+/// Returns a summary that counts the conflicts, the edits, the steps that are not proved, and the steps
+/// that need no edit of their own.
+pub fn headline(rows: &[Row<StepFields>]) -> Headline {
     let edits: Vec<_> = rows.iter().filter(|row| row.extra.edit && row.extra.group != StepGroup::Conflict).collect();
     let files = edits.iter().map(|row| &row.file).collect::<BTreeSet<_>>().len();
-    let groups = edits.chunk_by(|a, b| a.extra.group == b.extra.group);
-    let counts: Vec<_> = groups.map(|group| format!("{} {}", group.len(), json_name(&group[0].extra.group))).collect();
-    parts.push(format!(
-        "{} in {} ({})",
-        count_with_noun(edits.len(), "edit"),
-        count_with_noun(files, "file"),
-        counts.join(", ")
-    ));
-
+    let mut predicate = format!("takes {} in {}", count_with_noun(edits.len(), "edit"), count_with_noun(files, "file"));
+    let conflicts = rows.iter().filter(|row| row.extra.group == StepGroup::Conflict).count();
+    if conflicts > 0 {
+        predicate = format!("is blocked by {}, and {predicate}", count_with_noun(conflicts, "conflict"));
+    }
     let possible = rows.iter().filter(|row| !row.is_exact()).count();
     if possible > 0 {
-        parts.push(format!("{possible} only possible"));
+        predicate += &format!(", {possible} of them not proved");
     }
     let fixed_by_other_edits = rows.iter().filter(|row| !row.extra.edit).count();
     if fixed_by_other_edits > 0 {
-        parts.push(format!("those mend {} too", count_with_noun(fixed_by_other_edits, "conversion")));
+        predicate +=
+            &format!("; this also fixes {} to an interface", count_with_noun(fixed_by_other_edits, "assignment"));
     }
-    parts.join("; ")
+    Headline::about_subject(predicate)
 }
 
 /// Returns a plan's notes as sentences, followed by how much of the change was type-checked.

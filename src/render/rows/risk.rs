@@ -60,6 +60,11 @@ fn detail(factor: &RiskFactor) -> String {
         RiskFactor::Api(ApiRisk::Exported(count)) => count_with_noun(count, "exported declaration"),
         RiskFactor::Api(ApiRisk::Compatible(count)) => count_with_noun(count, "compatible change"),
         RiskFactor::Api(ApiRisk::Breaking(count)) => count_with_noun(count, "breaking change"),
+        RiskFactor::Tests { functions: 0, .. } => "no function has changed".to_owned(),
+        RiskFactor::Tests { untested: 0, functions: 1 } => "a test reaches the changed function".to_owned(),
+        RiskFactor::Tests { untested: 0, functions } => {
+            format!("all {functions} changed functions are reached by a test")
+        }
         RiskFactor::Tests { untested, functions } => {
             format!("no test reaches {untested} of {}", count_with_noun(functions, "changed function"))
         }

@@ -139,18 +139,18 @@ impl TouchedRows {
     /// Writes each list that is not empty, under its own heading.
     pub fn write(&self, text: &mut TextWriter) {
         if self.routes.total > 0 {
-            self.routes.write_title("routes", text);
-            write_routes(&self.routes.rows, text);
+            let rows = self.routes.write_title("routes", text);
+            write_routes(rows, text);
         }
         if self.tables.total > 0 {
-            self.tables.write_title("tables", text);
-            text.table(self.tables.rows.iter().map(|row| {
+            let rows = self.tables.write_title("tables", text);
+            text.table(rows.iter().map(|row| {
                 vec![row.extra.table.clone(), json_name(&row.extra.access), row.label.clone(), row.file_and_line()]
             }));
         }
         if self.settings.total > 0 {
-            self.settings.write_title("settings", text);
-            write_settings(&self.settings.rows, text);
+            let rows = self.settings.write_title("settings", text);
+            write_settings(rows, text);
         }
     }
 }

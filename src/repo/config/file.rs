@@ -14,7 +14,7 @@ pub const MAX_CONFIG_SIZE: usize = 4 << 20;
 /// An error in a configuration file.
 #[derive(Clone, Debug, thiserror::Error)]
 pub struct ConfigError {
-    pub file: &'static str,
+    pub file: String,
     /// The 1-based line, or 0 if the error is about the whole file.
     pub line: u32,
     pub message: String,
@@ -33,7 +33,7 @@ impl fmt::Display for ConfigError {
 #[derive(Clone, Debug, Default)]
 pub struct ConfigFile {
     /// The path relative to the root.
-    pub name: &'static str,
+    pub name: String,
     text: String,
 }
 
@@ -51,9 +51,12 @@ fn without_position(message: &str) -> &str {
 
 impl ConfigFile {
     /// Reads the file at `name`, relative to the root. Returns `None` if it does not exist.
-    pub(super) fn read(root: &Root, name: &'static str) -> Result<Option<Self>, ConfigError> {
-        let error_at =
-            |line: usize, message: &str| ConfigError { file: name, line: line as u32, message: message.to_owned() };
+    pub(super) fn read(root: &Root, name: &str) -> Result<Option<Self>, ConfigError> {
+        let error_at = |line: usize, message: &str| ConfigError {
+            file: name.to_owned(),
+            line: line as u32,
+            message: message.to_owned(),
+        };
         let bytes = match root.read(name) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
             _ if !root.confines(folder_of(name)) => {
@@ -66,11 +69,11 @@ impl ConfigFile {
             Ok(bytes) => bytes,
         };
         let text = text::decode(&bytes).map_err(|line| error_at(line, "this is not UTF-8"))?;
-        Ok(Some(Self { name, text: text.replace("\r\n", "\n").replace('\r', "\n") }))
+        Ok(Some(Self { name: name.to_owned(), text: text.replace("\r\n", "\n").replace('\r', "\n") }))
     }
 
     pub fn error_at(&self, line: u32, message: String) -> ConfigError {
-        ConfigError { file: self.name, line, message }
+        ConfigError { file: self.name.clone(), line, message }
     }
 
     /// Returns the 1-based line of a byte offset.

@@ -194,6 +194,16 @@ impl<'r> Config<'r> {
         self.section(&self.sections.flow, &[GOGRAPH_FLOW], ConfigFile::json)
     }
 
+    /// Returns the `[flow]` section from a JSON file that the user names, by its path from the root.
+    pub fn flow_in(&self, path: &str) -> Result<(Flow, ConfigFile), ConfigError> {
+        let error = |message: &str| ConfigError { file: path.to_owned(), line: 0, message: message.to_owned() };
+        if path.split('/').any(|element| element == "..") || path.starts_with('/') {
+            return Err(error("it is outside the repository"));
+        }
+        let file = ConfigFile::read(self.root, path)?.ok_or_else(|| error("there is no such file"))?;
+        Ok((file.json()?, file))
+    }
+
     pub fn affected(&self) -> Result<Vec<AffectedEntry<'_>>, ConfigError> {
         self.sections.affected.iter().map(|raw| AffectedEntry::new(&self.file, raw)).collect()
     }

@@ -117,6 +117,18 @@ pub fn unignored_files(top: &Path) -> Result<Vec<String>, Error> {
     Ok(String::from_utf8_lossy(&listed).split_terminator('\0').map(str::to_owned).collect())
 }
 
+/// Returns the top folders, without links, of the worktrees that share a checkout's history, its own included.
+pub fn worktrees(top: &Path) -> Result<Vec<PathBuf>, Error> {
+    let listed = run(top, &["worktree", "list", "--porcelain"], b"")?;
+    let is_of_same_repository = |other: &PathBuf| {
+        dunce::canonicalize(git_dirs(other).common).ok() == dunce::canonicalize(git_dirs(top).common).ok()
+    };
+    let listed = String::from_utf8_lossy(&listed);
+    let tops = listed.lines().filter_map(|line| dunce::canonicalize(line.strip_prefix("worktree ")?).ok());
+    // git goes on listing a deleted worktree, whose path may be another project's by now.
+    Ok(tops.filter(is_of_same_repository).collect())
+}
+
 /// Runs git in `top` with `input` on its standard input, and returns its standard output.
 fn run(top: &Path, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, Error> {
     let failed =

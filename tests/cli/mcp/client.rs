@@ -28,13 +28,19 @@ impl Client {
     }
 
     pub fn start(command: &mut Command, revision: &str) -> Self {
+        Self::with_capabilities(command, revision, json!({}))
+    }
+
+    pub fn with_capabilities(command: &mut Command, revision: &str, capabilities: Value) -> Self {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (stdout, (sender, lines)) = (BufReader::new(server.stdout.take().unwrap()), channel());
         std::thread::spawn(move || stdout.lines().try_for_each(|line| sender.send(line.unwrap())));
         let mut client = Self { server, lines, unclaimed: Vec::new(), sent: 0, greeting: Value::Null };
         let info = json!({"name": "test", "version": "1"});
-        let greeting =
-            client.request("initialize", json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": info}));
+        let greeting = client.request(
+            "initialize",
+            json!({"protocolVersion": revision, "capabilities": capabilities, "clientInfo": info}),
+        );
         client.greeting = greeting["result"].clone();
         client.notify("notifications/initialized", json!({}));
         client
@@ -61,7 +67,7 @@ impl Client {
                 return self.unclaimed.remove(at);
             }
             let message: Value = serde_json::from_str(&self.lines.recv_timeout(PATIENCE).unwrap()).unwrap();
-            assert_eq!(message["jsonrpc"], "2.0");
+            assert_eq!(message.get(0).unwrap_or(&message)["jsonrpc"], "2.0");
             self.unclaimed.push(message);
         }
     }

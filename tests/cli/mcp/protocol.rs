@@ -16,13 +16,39 @@ fn each_revision_is_answered_in_its_own_terms() {
         let tools = client.request("tools/list", json!({}));
         assert_eq!(tools["result"]["tools"][0].get("outputSchema").is_some(), is_structured);
         let result = client.call("callers", json!({"symbol": "Show", "format": "json"}));
-        let document = if is_structured {
-            result["structuredContent"].clone()
-        } else {
-            serde_json::from_str(&text(&result)).unwrap()
-        };
+        let document: Value = serde_json::from_str(&text(&result)).unwrap();
+        assert_eq!(result.get("structuredContent") == Some(&document), is_structured);
         assert_eq!(document["results"][0]["stable_id"], "example.com/shop::main");
     }
+}
+
+/// The codes and the shapes are those of JSON-RPC 2.0, sections 5.1 and 6.
+#[test]
+fn malformed_lines_and_batches_are_answered_as_json_rpc_says() {
+    let repo = Repo::shop();
+    let mut client = Client::start(&mut repo.gosight(&["mcp"]), "2025-03-26");
+    for (line, id, code) in [
+        ("not JSON", Value::Null, -32700),
+        (r#"{"jsonrpc":"2.0","id":90,"method":"#, json!(90), -32700),
+        (r#"{"jsonrpc":"2.0","method":"ping","params":{"cut":"\ud83d"},"id":"last"}"#, json!("last"), -32700),
+        ("[]", Value::Null, -32600),
+        (r#"{"jsonrpc":"2.0","id":91}"#, json!(91), -32600),
+    ] {
+        client.write(line);
+        let reply = client.wait_for(|_| true);
+        assert_eq!((reply.get("id"), &reply["error"]["code"]), (Some(&id), &json!(code)), "{line}");
+    }
+    let notification = json!({"jsonrpc": "2.0", "method": "notifications/roots/list_changed"});
+    let call = json!({"name": "gosight_source", "arguments": {"symbol": "Show"}});
+    let requests = [("tools/call", call, 1), ("ping", json!({}), 2)]
+        .map(|(method, params, id)| json!({"jsonrpc": "2.0", "id": 100 + id, "method": method, "params": params}));
+    // Notifications alone get no answer.
+    client.write(&json!([notification]).to_string());
+    client.write(&json!([requests[0], notification, 7, requests[1]]).to_string());
+    let replies = client.wait_for(|_| true);
+    let mut ids: Vec<_> = replies.as_array().unwrap().iter().map(|reply| reply["id"].as_u64()).collect();
+    ids.sort();
+    assert_eq!(ids, [None, Some(101), Some(102)]);
 }
 
 #[test]

@@ -192,8 +192,12 @@ async fn each_command_gives_the_same_on_both_transports() {
         faults.extend((served != printed).then(|| format!("{line}\n{served}\n{printed}")));
         let is_answer = printed["status"] != "ambiguous" && printed["status"] != "not_found";
         let served = super::client::text(&results[1]);
-        faults
-            .extend((served != text && is_answer && words[0] != "build").then(|| format!("{line}\n{served}\n{text}")));
+        // The server gives a long text in pages.
+        let is_same = match served.split_once("more: ") {
+            Some((first_page, _)) if text.len() > 4000 => text.starts_with(first_page),
+            _ => served == text,
+        };
+        faults.extend((!is_same && is_answer && words[0] != "build").then(|| format!("{line}\n{served}\n{text}")));
         for result in results {
             assert_eq!(result["isError"], !is_answer, "{line}");
             assert_eq!(result["_meta"]["exit_code"], json!(output.status.code()), "{line}");

@@ -55,6 +55,22 @@ enum ChangeArg {
     Move,
 }
 
+impl ChangeArg {
+    /// Returns the change as the subject of a sentence, such as `renaming store.Get to Find`.
+    fn phrase(self, symbol: &str, to: Option<&str>) -> String {
+        let target = to.map(|to| format!(" to {to}")).unwrap_or_default();
+        let member = to.map(|to| format!(" {to}")).unwrap_or_default();
+        match self {
+            Self::Rename => format!("renaming {symbol}{target}"),
+            Self::Signature => format!("changing the signature of {symbol}{target}"),
+            Self::Remove => format!("removing {symbol}"),
+            Self::AddMethod => format!("adding a method{member} to {symbol}"),
+            Self::AddField => format!("adding a field{member} to {symbol}"),
+            Self::Move => format!("moving {symbol}{target}"),
+        }
+    }
+}
+
 impl Query for Plan {
     fn target_policy(&self) -> TargetPolicy {
         self.targets.policy()
@@ -89,17 +105,14 @@ impl Query for Plan {
         // An audit session records that these symbols were planned for.
         ctx.record_covered(&edited_symbols, &[])?;
 
-        let kind = change.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
-        let name = format!(
-            "{kind} {}{}",
-            qualified_name(ctx.graph, &plan.subject),
-            to.map(|to| format!(" → {to}")).unwrap_or_default()
-        );
+        let name = change.phrase(&qualified_name(ctx.graph, &plan.subject), to);
         let notes = plan_rows::notes(&plan);
         let answer = if self.emit_patch {
-            Answer::new(plan.patch(ctx.project)?, |patch, text| text.verbatim(&patch.patch))
+            Answer::new(plan.patch(ctx.project)?, |patch, text| text.verbatim(&patch.patch)).verbatim()
         } else {
-            self.list_steps(ctx, plan.steps)?
+            // Every step of a rename is the same edit, so its line of source would add nothing.
+            let source_lines = if change == ChangeArg::Rename { SourceLines::Hidden } else { SourceLines::Shown };
+            self.list_steps(ctx, plan.steps, source_lines)?
         };
         Ok(Answer { notes, ..answer }.with_subject(query, name).with_blind_spots(plan.blind_spots))
     }
@@ -107,7 +120,12 @@ impl Query for Plan {
 
 impl Plan {
     /// Lists the steps of a refactoring, by group.
-    fn list_steps(&self, ctx: &QueryContext, steps: Vec<PlanStep>) -> Result<Answer, Failure> {
+    fn list_steps(
+        &self,
+        ctx: &QueryContext,
+        steps: Vec<PlanStep>,
+        source_lines: SourceLines,
+    ) -> Result<Answer, Failure> {
         let rows = steps.into_iter().map(|step| plan_rows::step_row(ctx.graph, step)).collect();
         let mut list = RowList::new(ctx, &self.list, rows)?;
         list.headline = plan_rows::headline(&list.rows);
@@ -119,7 +137,7 @@ impl Plan {
                 row.line = row.extra.start_line;
             }
         }
-        list.answer_with_writer(SourceLines::Shown, write_steps)
+        list.answer_with_writer(source_lines, write_steps)
     }
 }
 

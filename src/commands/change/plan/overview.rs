@@ -10,10 +10,10 @@ use crate::commands::Failure;
 use crate::commands::shared::{Answer, ContextDetail, QueryContext, SymbolContext};
 use crate::graph::{Symbol, uses};
 use crate::model::count_with_noun;
-use crate::render::rows::change::{AffectedTestFields, affected_rows, test_names, test_totals};
+use crate::render::rows::change::{AffectedTestFields, affected_rows, test_names};
 use crate::render::rows::impact::{ImpactFields, impact_rows};
 use crate::render::rows::services::TouchedRows;
-use crate::render::{Row, TextWriter, TruncatedRows};
+use crate::render::{Headline, Row, TextWriter, TruncatedRows, amount};
 
 /// The most `go test` commands to list. Each package needs at least one, and a longer list would be of no use as a
 /// plan.
@@ -69,12 +69,11 @@ pub fn answer(ctx: &QueryContext, plan: &Plan) -> Result<Answer, Failure> {
         |symbols: &[Symbol]| limit.truncate(symbols.iter().map(|symbol| Row::qualified(ctx.graph, symbol)).collect());
     let DependentCounts { dependents, packages } = assessment.dependent_counts(graph);
     let tests = affected_rows(graph, &assessment.tests);
-    let headline = format!(
-        "{} in {}, {}",
-        count_with_noun(dependents, "dependent"),
-        count_with_noun(packages, "package"),
-        test_totals(&tests)
-    );
+    let reach = match dependents {
+        0 => "nothing outside tests".to_owned(),
+        _ => format!("{} in {}", count_with_noun(dependents, "declaration"), count_with_noun(packages, "package")),
+    };
+    let headline = Headline::about_subject(format!("can affect {reach}, and {}", amount(tests.len(), "test")));
     let mut dependents = impact_rows(graph, assessment.dependents);
     dependents.retain(|row| !row.test);
     let mut with_context = Vec::new();
@@ -100,5 +99,8 @@ pub fn answer(ctx: &QueryContext, plan: &Plan) -> Result<Answer, Failure> {
         context: SymbolContext::for_symbols(ctx, graph, &with_context, limit, ContextDetail::Source)?,
     };
     let answer = Answer { notes: assessment.services.warnings, ..Answer::new(overview, write) };
-    Ok(answer.headline(headline).with_subject(&selected.query, selected.name).with_blind_spots(assessment.blind_spots))
+    Ok(answer
+        .headline(headline)
+        .with_subject(&selected.query, selected.phrase())
+        .with_blind_spots(assessment.blind_spots))
 }

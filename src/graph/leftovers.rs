@@ -1,0 +1,56 @@
+//! Finds the uses that are left of a name that nothing declares, as in the middle of a rename.
+
+use super::Symbol;
+use super::search::ranking::ReadSource;
+use super::sources::Sources;
+use crate::model::{BlindSpot, BlindSpotKind, Decl, FileRole, Outline, Pos, Posting, ResolutionRule};
+use crate::repo::tokens::{TokenKind, tokens};
+use crate::store::Result;
+use crate::syntax::{self, LineStarts};
+
+/// Returns a blind spot for each line that uses `name` without declaring it, in the files that were not type-checked:
+/// those with errors, and those of other platforms. Returns none if a file of another platform declares the name.
+pub fn leftover_uses(sources: &Sources, name: &str, read: ReadSource) -> Result<Vec<BlindSpot>> {
+    let graph = sources.graph;
+    let mentioning = graph.lookup([Posting::Mentions(name)])?;
+    let files: Vec<_> = sources.files().map(|(file, _)| file).filter(|it| mentioning.contains(&it.file)).collect();
+    let declares = |outline: &Outline| outline.decls.iter().any(|decl| decl.identifier() == name);
+    if files.iter().any(|it| graph.file(it.file).role == FileRole::Excluded && declares(it.outline)) {
+        return Ok(Vec::new());
+    }
+    let mut spots = Vec::new();
+    for outlined in files {
+        let Some(text) = read(outlined.file) else { continue };
+        let (lines, uses) = (LineStarts::of(&text), graph.uses(outlined.file)?);
+        // The syntax tier gives an unknown name the id that it would have, so only a declaration shows that it resolves.
+        let mut resolved = Vec::new();
+        for reference in uses.refs.iter().filter(|reference| reference.rule != ResolutionRule::SyntaxName) {
+            let target = &uses[reference.target];
+            if target.identifier() == name && Symbol::by_id(graph, target)?.decl.is_some() {
+                resolved.push(reference.pos());
+            }
+        }
+        let mut last_line = 0;
+        for token in tokens(&text).filter(|token| token.kind == TokenKind::Word && token.text(&text) == name.as_bytes())
+        {
+            let pos = lines.pos(token.start as usize);
+            let owner = outlined.outline.owner_at(pos).map(|index| &outlined.outline.decls[index as usize]);
+            if pos.line == last_line || resolved.contains(&pos) || is_declared_nearby(&text, owner, pos, name) {
+                continue;
+            }
+            last_line = pos.line;
+            let (file, line) = (graph.file(outlined.file).path.clone(), pos.line);
+            let message = format!("in {}", owner.map_or("no declaration", |decl| &decl.name));
+            spots.push(BlindSpot { kind: BlindSpotKind::LeftoverUse, file, line, message });
+        }
+    }
+    Ok(spots)
+}
+
+/// Reports whether the name at `pos` is a declaration, or a use of a local that `owner` declares before it.
+fn is_declared_nearby(text: &[u8], owner: Option<&Decl>, pos: Pos, name: &str) -> bool {
+    let first_in_scope = owner.and_then(|decl| syntax::shadowing_local(text, decl, pos, name));
+    owner.is_some_and(|decl| decl.pos == pos)
+        || !syntax::is_use(text, pos)
+        || first_in_scope.is_some_and(|first| !syntax::is_use(text, first))
+}
