@@ -89,15 +89,20 @@ impl OverlayCheck<'_> {
         for folder in &other_inputs.edited_dependencies {
             report.errors.extend(self.new_dependency_embed_errors(&source_set, folder));
         }
-        // Several targets may report an error at one position. Keep the first.
-        let mut seen = BTreeSet::new();
-        report.errors.retain(|error| seen.insert((error.problem.file.clone(), error.problem.pos())));
-        // The compiler stops at syntax errors, and type errors in partly parsed code are noise.
-        if report.errors.iter().any(|error| error.problem.is_syntax()) {
-            report.errors.retain(|error| error.problem.is_syntax());
-        }
+        drop_redundant_errors(&mut report.errors);
         self.after.cache.trim();
         Ok(report)
+    }
+
+    /// Type-checks every folder of the later tree, whose files are `source_set`, and subtracts no old errors.
+    pub(super) fn check_without_baseline(&self, source_set: &SourceSet) -> Result<Vec<NewError>, Error> {
+        let mut recheck = RecheckScope::new(source_set);
+        recheck.mark_files(TargetSet::ALL, SourceFile::is_built);
+        let without_baseline = source_set.files.iter().map(|file| file.folder().to_owned()).collect();
+        let other_inputs = OtherInputChanges { without_baseline, ..OtherInputChanges::default() };
+        let mut report = CheckReport::default();
+        self.check_marked_files(source_set, &recheck, source_set.platforms.main_systems(), &other_inputs, &mut report)?;
+        Ok(report.errors)
     }
 
     /// Returns the paths whose contents differ between the two trees.
@@ -358,6 +363,17 @@ impl OverlayCheck<'_> {
             errors
         };
         self.old_errors.split(errors_in(self.after), errors_in(self.before)).new
+    }
+}
+
+/// Removes the errors that repeat or follow from others.
+pub(super) fn drop_redundant_errors(errors: &mut Vec<NewError>) {
+    // Several targets may report an error at one position. Keep the first.
+    let mut seen = BTreeSet::new();
+    errors.retain(|error| seen.insert((error.problem.file.clone(), error.problem.pos())));
+    // The compiler stops at syntax errors, and type errors in partly parsed code are noise.
+    if errors.iter().any(|error| error.problem.is_syntax()) {
+        errors.retain(|error| error.problem.is_syntax());
     }
 }
 

@@ -4,6 +4,7 @@
 //! on which platforms to check them, and [`OverlayCheck`] type-checks those folders and subtracts the errors that they
 //! had before the edit.
 
+mod all_errors; // the errors of a tree that has no earlier version
 mod build_checks; // errors that `go build` and `go test` report and go/types does not
 mod compile_errors; // the errors of some folders on one platform
 mod edited_file; // what the edit of one Go file can break
@@ -15,6 +16,7 @@ mod rehearsal; // checks a patch, or the changes since a commit
 mod report; // the result of a check
 mod source_set; // the Go files, each with the platforms that compile it
 
+pub use all_errors::AllErrors;
 pub use error_diff::OverlayCheck;
 pub use old_errors::{NameChange, OldErrorMatcher};
 pub use recheck_scope::RecheckScope;

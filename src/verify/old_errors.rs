@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::NewError;
-use crate::model::folder_of;
+use crate::model::{Digest, folder_of};
 
 /// An identifier before and after a rename.
 #[derive(Clone, Copy)]
@@ -53,6 +53,14 @@ struct ErrorKey {
 fn without_qualifiers(text: &str) -> String {
     let words = text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
     words.map(|word| word.rsplit('.').next().unwrap_or(word).to_lowercase()).collect::<Vec<_>>().join(" ")
+}
+
+impl NewError {
+    /// Returns a digest of the error's file, declaration and message, which an edit that only moves lines leaves alone.
+    pub fn identity(&self) -> Digest {
+        let ErrorKey { message, declaration, .. } = OldErrorMatcher::default().key(self, MatchBy::Declaration);
+        Digest::of(&(&self.problem.file, declaration, message))
+    }
 }
 
 impl OldErrorMatcher<'_> {
