@@ -8,6 +8,7 @@ mod agreement;
 mod budgets;
 mod cases;
 mod docs;
+mod edit_hook;
 #[cfg(unix)]
 mod faults;
 mod formats;

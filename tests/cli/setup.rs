@@ -1,4 +1,4 @@
-//! `install` and `hook-guard`.
+//! `install`, and `hook-guard` before a search.
 
 use std::fs;
 use std::io::Write;
@@ -217,16 +217,56 @@ fn the_hook_is_added_once_and_only_on_request() {
     let before = json!({"hooks": {"PreToolUse": [own]}, "model": "m"}).to_string();
     let repo = module(&[(file, r#"{"hooks": {"PreToolUse": {}}}"#)]);
     assert!(repo.text("install claude --hook").contains("`hooks.PreToolUse` must be a list"));
-    assert_eq!(repo.run(&["install", "cursor", "--hook"]).status.code(), Some(2));
     assert_eq!(names(&repo), [".claude", "go.mod", "m.go"]);
 
     assert!(repo.write(file, &before).run(&["install", "claude"]).status.success());
     assert_eq!(read(&repo, file), before);
     let added =
         json!({"matcher": "Grep|Bash", "hooks": [{"type": "command", "command": "gosight hook-guard", "timeout": 5}]});
+    let after_edit = json!({"matcher": "Edit|MultiEdit|Write", "hooks": [edit_handler()]});
     for action in ["updated", "unchanged"] {
         assert_eq!(repo.json(&["install", "claude", "--hook"])["results"][1]["action"], action);
-        assert_eq!(parsed(&repo, file), json!({"hooks": {"PreToolUse": [own, added]}, "model": "m"}));
+        let hooks = json!({"PreToolUse": [own, added], "PostToolUse": [after_edit]});
+        assert_eq!(parsed(&repo, file), json!({"hooks": hooks, "model": "m"}));
+    }
+}
+
+fn edit_handler() -> Value {
+    json!({"type": "command", "command": "gosight hook-guard", "timeout": 30})
+}
+
+#[test]
+fn the_hook_after_an_edit_has_each_clients_format() {
+    let codex = json!({"hooks": {"PostToolUse": [{"matcher": "^apply_patch$", "hooks": [edit_handler()]}]}});
+    let cursor_handler = json!({"command": "gosight hook-guard", "matcher": "Write|Delete", "timeout": 30});
+    for (client, file, expected) in [
+        ("codex", ".codex/hooks.json", codex),
+        ("cursor", ".cursor/hooks.json", json!({"version": 1, "hooks": {"postToolUse": [cursor_handler]}})),
+        ("vscode", ".github/hooks/gosight.json", json!({"hooks": {"PostToolUse": [edit_handler()]}})),
+    ] {
+        let repo = module(&[]);
+        for action in ["created", "unchanged"] {
+            let row = &repo.json(&["install", client, "--hook"])["results"][1];
+            assert_eq!([&row["file"], &row["action"]], [file, action]);
+            assert_eq!(parsed(&repo, file), expected);
+        }
+    }
+}
+
+#[test]
+fn a_file_with_other_hooks_gains_only_the_hook_after_an_edit() {
+    let search_hook = r#""PreToolUse": [{"matcher": "Grep", "hooks": [{"command": "bin/gosight hook-guard"}]}]"#;
+    for (client, file, own, actions) in [
+        ("claude", ".claude/settings.json", search_hook, &["unchanged", "updated"][..]),
+        ("cursor", ".cursor/hooks.json", r#""postToolUse": [{"command": "lint"}]"#, &["updated"]),
+    ] {
+        let repo = module(&[(file, &format!("{{\n  // ours\n  \"hooks\": {{\n    {own}\n  }}\n}}\n"))]);
+        let answer = repo.json(&["install", client, "--hook"]);
+        assert_eq!(repo::results(&answer)[1..].iter().map(|row| &row["action"]).collect::<Vec<_>>(), actions);
+        let after = read(&repo, file);
+        assert!(after.contains("// ours") && after.contains(own.split_once('[').unwrap().1.trim_end_matches(']')));
+        assert_eq!(after.matches("\"gosight hook-guard\"").count(), 1, "{after}");
+        assert!(repo.text(&format!("install {client} --hook")).contains("nothing changed"));
     }
 }
 

@@ -49,7 +49,7 @@ fn searched_go_folder(search: &TextSearch, path: &str, cwd: &Path, top: &Path) -
     }
 }
 
-fn has_modules(root: &Root) -> bool {
+pub fn has_modules(root: &Root) -> bool {
     root.is_file("go.mod") || root.is_file("go.work")
 }
 

@@ -3,14 +3,13 @@
 //! The edits are made on a concrete syntax tree, so the rest of the file keeps its formatting.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 
 use super::entry::{self, EntryEdit, MergeError, MergeOutcome, PROGRAM, Setting, Settings};
+use super::hook::{GUARD_COMMAND, Hook, HookLayout};
 
-const GUARD_COMMAND: &str = "hook-guard";
-/// The Claude Code tools whose calls trigger the hook.
-const GUARDED_TOOLS: &str = "Grep|Bash";
-const GUARD_TIMEOUT_SECONDS: i64 = 5;
+/// The `version` of Cursor's hooks file. Some releases load no hook from a file that has none.
+const CURSOR_HOOKS_VERSION: i64 = 1;
 
 /// Allows comments and trailing commas only. No client accepts the other extensions that the parser offers.
 const PARSE_OPTIONS: ParseOptions = ParseOptions {
@@ -47,34 +46,48 @@ pub fn add_server(text: &str, servers_key: &str, wanted: &Settings) -> Result<Me
     Ok(MergeOutcome { text, ..merged })
 }
 
-/// Adds a `PreToolUse` hook that runs `gosight hook-guard` to Claude Code's settings, unless one already does.
-pub fn add_hook(text: &str) -> Result<MergeOutcome, MergeError> {
+/// Adds a handler that runs `gosight hook-guard` on the hook's event, unless that event has one.
+pub fn add_hook(text: &str, hook: &Hook) -> Result<MergeOutcome, MergeError> {
     let (document, top) = parse(text)?;
-    let (events, key_path) = (child_object(&top, "hooks", "hooks")?, "hooks.PreToolUse");
-    check_unique_key(&events, "PreToolUse", key_path)?;
-    let groups = events
-        .array_value_or_create("PreToolUse")
-        .ok_or_else(|| MergeError::WrongType(key_path.to_owned(), "a list"))?;
-    let wanted = Settings::of([
-        ("type", Setting::text("command")),
-        ("command", Setting::Text(format!("{PROGRAM} {GUARD_COMMAND}"))),
-        ("timeout", Setting::Number(GUARD_TIMEOUT_SECONDS)),
-    ]);
-    let lists = groups.elements().into_iter().filter_map(|group| group.as_object()?.array_value("hooks"));
-    let mut handlers =
-        lists.flat_map(|list| list.elements()).filter_map(|handler| Some(read_settings(&handler.as_object()?)));
-    if let Some(existing) = handlers.find(runs_guard) {
+    let lacks_version = hook.layout == HookLayout::Cursor && top.get("version").is_none();
+    if lacks_version {
+        top.insert(0, "version", CURSOR_HOOKS_VERSION.into());
+    }
+    let (events, key_path) = (child_object(&top, "hooks", "hooks")?, format!("hooks.{}", hook.event));
+    check_unique_key(&events, hook.event, &key_path)?;
+    let list = events.array_value_or_create(hook.event).ok_or(MergeError::WrongType(key_path, "a list"))?;
+    let wanted = hook.handler();
+    if let Some(existing) = handlers(&list).into_iter().find(runs_guard) {
         let (matching, customised): (Vec<_>, Vec<_>) =
             existing.0.into_iter().partition(|(key, value)| wanted.get(key) == Some(value));
         let kept = customised.into_iter().map(|(key, _)| key).collect();
-        return Ok(MergeOutcome { entry: Settings(matching), kept, ..MergeOutcome::default() });
+        let text = if lacks_version { Some(document.to_string()) } else { None };
+        return Ok(MergeOutcome { text, entry: Settings(matching), kept, ..MergeOutcome::default() });
     }
     let handler = CstInputValue::Object(wanted.0.iter().map(|(key, value)| (key.clone(), to_json(value))).collect());
-    groups.append(CstInputValue::Object(vec![
-        ("matcher".to_owned(), GUARDED_TOOLS.into()),
-        ("hooks".to_owned(), CstInputValue::Array(vec![handler])),
-    ]));
+    list.append(match hook.layout {
+        HookLayout::Groups => CstInputValue::Object(vec![
+            ("matcher".to_owned(), hook.matcher.into()),
+            ("hooks".to_owned(), CstInputValue::Array(vec![handler])),
+        ]),
+        HookLayout::Cursor | HookLayout::Vscode => handler,
+    });
     Ok(MergeOutcome { text: Some(document.to_string()), entry: wanted, ..MergeOutcome::default() })
+}
+
+/// Returns the handlers in the list of one event, whose items are handlers or groups of them.
+fn handlers(list: &CstArray) -> Vec<Settings> {
+    let mut handlers = Vec::new();
+    for item in list.elements().iter().filter_map(CstNode::as_object) {
+        match item.array_value("hooks") {
+            Some(group) => {
+                let members = group.elements();
+                handlers.extend(members.iter().filter_map(CstNode::as_object).map(|member| read_settings(&member)));
+            }
+            None => handlers.push(read_settings(&item)),
+        }
+    }
+    handlers
 }
 
 /// Reports whether a hook handler's command and arguments contain both gosight and `hook-guard`.

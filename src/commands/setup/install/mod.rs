@@ -1,10 +1,11 @@
-//! `gosight install`: registers gosight's MCP server, and optionally its hook, in a client's project configuration.
+//! `gosight install`: registers gosight's MCP server, and optionally its hooks, in a client's project configuration.
 //!
-//! `client` knows each client's file and settings, `entry` decides what to add, `json` and `toml` edit the text, and
-//! `plan` holds a file's new content until it is written.
+//! `client` knows each client's file and settings, `hook` its hooks, `entry` decides what to add, `json` and `toml`
+//! edit the text, and `plan` holds a file's new content until it is written.
 
 mod client;
 mod entry;
+mod hook;
 mod json;
 mod plan;
 mod toml;
@@ -14,15 +15,13 @@ use serde::Serialize;
 
 use self::client::Client;
 use self::entry::{MergeOutcome, PROGRAM, Settings};
-use self::plan::PlannedWrite;
+use self::plan::{PlannedEntry, PlannedWrite};
 use crate::commands::shared::{Answer, EditableConfig, FailureCode};
 use crate::commands::{Action, CallContext, Failure};
 use crate::index;
 use crate::model::json_name;
 use crate::render::TextWriter;
 use crate::repo::Root;
-
-const CLAUDE_SETTINGS: &str = ".claude/settings.json";
 
 /// Register the MCP server in a client's configuration for this project
 ///
@@ -34,7 +33,7 @@ pub struct Install {
     /// Show what would be written, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// For `claude`: also register `hook-guard` in `.claude/settings.json`
+    /// Also register `hook-guard`, which tells the agent of new compile errors after each edit
     #[arg(long)]
     hook: bool,
 }
@@ -48,11 +47,14 @@ enum FileChange {
     Unchanged,
 }
 
-/// The result for one configuration file.
+/// The result for the server's entry, or for one hook.
 #[derive(Serialize)]
 struct InstallRow {
     /// The path from the top of the checkout.
     file: &'static str,
+    /// The client's name for the event, if the row is about a hook.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    event: Option<&'static str>,
     action: FileChange,
     dry_run: bool,
     /// The settings that gosight manages, with their values after the merge.
@@ -65,7 +67,8 @@ struct InstallRow {
 impl InstallRow {
     fn write(&self, text: &mut TextWriter) {
         let would = if self.dry_run && self.action != FileChange::Unchanged { "would be " } else { "" };
-        text.heading(&format!("{} {would}{}", self.file, json_name(&self.action)));
+        let hook = self.event.map(|event| format!(" ({event} hook)")).unwrap_or_default();
+        text.heading(&format!("{} {would}{}{hook}", self.file, json_name(&self.action)));
         let fields = self.entry.0.iter();
         let values = fields.map(|(key, value)| vec![key.clone(), serde_json::to_string(value).unwrap_or_default()]);
         text.table(values.chain(self.kept.iter().map(|key| vec![key.clone(), "(yours, kept)".to_owned()])));
@@ -74,9 +77,6 @@ impl InstallRow {
 
 impl Action for Install {
     fn run(&self, context: &CallContext) -> Result<Answer, Failure> {
-        if self.hook && self.client != Client::Claude {
-            return Err(Failure::Usage("--hook is for `install claude` only".to_owned()));
-        }
         let root = Root::find(&context.working_folder)
             .map_err(|error| index::Error::NoFolder(context.working_folder.clone(), error))?;
         let (top, folder) = (root.git_top().unwrap_or(root.path()), root.git_path(""));
@@ -91,14 +91,19 @@ impl Action for Install {
 
         // Both files are checked before either is written.
         let server = self.client.server_entry(&folder);
-        let mut plans =
-            vec![PlannedWrite::new(EditableConfig::read(top, self.client.config_file())?, |text| match self.client {
-                Client::Codex => toml::add_server(text, &server),
-                Client::Vscode => json::add_server(text, "servers", &server),
-                Client::Claude | Client::Cursor => json::add_server(text, "mcpServers", &server),
-            })?];
+        let mut server_plan = PlannedWrite::new(EditableConfig::read(top, self.client.config_file())?);
+        server_plan.merge(None, |text| match self.client {
+            Client::Codex => toml::add_server(text, &server),
+            Client::Vscode => json::add_server(text, "servers", &server),
+            Client::Claude | Client::Cursor => json::add_server(text, "mcpServers", &server),
+        })?;
+        let mut plans = vec![server_plan];
         if self.hook {
-            plans.push(PlannedWrite::new(EditableConfig::read(top, CLAUDE_SETTINGS)?, json::add_hook)?);
+            let mut hook_plan = PlannedWrite::new(EditableConfig::read(top, self.client.hook_file())?);
+            for hook in self.client.hooks() {
+                hook_plan.merge(Some(hook.event), |text| json::add_hook(text, hook))?;
+            }
+            plans.push(hook_plan);
         }
 
         let (mut rows, mut notes) = (Vec::new(), Vec::new());
@@ -106,12 +111,18 @@ impl Action for Install {
             if !self.dry_run {
                 plan.write()?;
             }
-            let (file, action) = (plan.file(), plan.change());
-            let MergeOutcome { entry, kept, notes: merge_notes, .. } = plan.merged;
-            notes.extend(merge_notes);
-            rows.push(InstallRow { file, action, dry_run: self.dry_run, entry, kept });
+            let file = plan.file();
+            for PlannedEntry { event, change, merged } in plan.entries {
+                let MergeOutcome { entry, kept, notes: merge_notes, .. } = merged;
+                notes.extend(merge_notes);
+                rows.push(InstallRow { file, event, action: change, dry_run: self.dry_run, entry, kept });
+            }
         }
         notes.extend(self.client.note());
+        if self.hook {
+            notes.extend(self.client.hook_note());
+            notes.push("in a large repository, run `gosight build` once: the hook gives up on a long build".to_owned());
+        }
         if which::which_global(PROGRAM).is_err() {
             notes.push(format!("`{PROGRAM}` is not on PATH, which is where the client will look for it"));
         }
