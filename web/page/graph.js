@@ -1,5 +1,6 @@
-// The data, and the indexes that the map and the panel share.
-/* exported callsFrom, callsTo, served, servedBy, importers, declaredIn, packageOf, isTest, search */
+// The data, and the indexes that the map, the search and the panel share.
+/* exported callsFrom, callsTo, served, servedBy, importers, declaredIn, declaredInFile, filesInScope, packageOf */
+/* exported packageOfPath, isTest, isGenerated, isSecondary, displayName, symbolId, baseName, sum */
 "use strict";
 
 /** @param {string} id */
@@ -10,65 +11,100 @@ function byId(id) {
 /** @type {Data} */
 const data = JSON.parse(byId("data").textContent ?? "");
 
+const symbols = data.symbols.map(([scope, name, kind, file, line, complexity, signature, synopsis]) => {
+  return { scope: data.scopes[scope], name, kind, file, line, complexity, signature, synopsis };
+});
+
+const files = data.files.map(([path, ownPackage, test, generated, secondary, scope]) => {
+  return { path, package: ownPackage, test, generated, secondary, scope };
+});
+
+/** @type {(numbers: number[]) => number} */
+const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
+
 /**
- * @template T
+ * Returns a function that finds the items with a key. The index is built by its first call.
+ * @template T, K
  * @param {T[]} items
- * @param {(item: T) => number | null} key
- * @returns {(key: number) => T[]}
+ * @param {(item: T) => K} keyOf
+ * @returns {(key: K) => T[]}
  */
-function grouped(items, key) {
-  /** @type {Map<number | null, T[]>} */
+function grouped(items, keyOf) {
+  /** @type {Map<K, T[]>} */
   const groups = new Map();
-  for (const item of items) {
-    const own = key(item);
-    (groups.get(own) ?? groups.set(own, []).get(own))?.push(item);
-  }
-  return (wanted) => groups.get(wanted) ?? [];
+  return (wanted) => {
+    if (groups.size === 0) {
+      for (const item of items) {
+        const group = groups.get(keyOf(item));
+        if (group) group.push(item);
+        else groups.set(keyOf(item), [item]);
+      }
+    }
+    return groups.get(wanted) ?? [];
+  };
 }
+
+/** @type {(path: string) => string} */
+const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
+
+/** @type {(path: string) => string} */
+const folderOf = (path) => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
 
 /** @param {number} symbol */
 function fileOf(symbol) {
-  const file = data.symbols[symbol][2];
-  return file === null ? null : data.files[file];
+  const { file } = symbols[symbol];
+  return file === null ? null : files[file];
 }
 
-/** @param {number} symbol */
-function packageOf(symbol) {
-  return fileOf(symbol)?.[1] ?? null;
-}
+/** @type {(symbol: number) => number | null} */
+const packageOf = (symbol) => fileOf(symbol)?.package ?? null;
 
-/** @param {number} symbol */
-function isTest(symbol) {
-  return fileOf(symbol)?.[2] ?? false;
-}
+/** @type {(symbol: number) => boolean} */
+const isTest = (symbol) => fileOf(symbol)?.test ?? false;
 
-const callsFrom = grouped(data.calls, (call) => call[0]);
-const callsTo = grouped(data.calls, (call) => call[1]);
-const served = grouped(data.implements, (pair) => pair[0]);
-const servedBy = grouped(data.implements, (pair) => pair[1]);
-const declaredIn = grouped([...data.symbols.keys()], packageOf);
-const importers = grouped(
-  data.packages.flatMap((own, from) => own.imports.map((to) => [from, to])),
-  (pair) => pair[1],
-);
-const lowerNames = data.symbols.map(([name]) => name.toLowerCase());
+/** @type {(symbol: number) => boolean} */
+const isGenerated = (symbol) => fileOf(symbol)?.generated ?? false;
 
 /**
- * What holds every word: whole names first, then the product's own, then the most called.
- * @param {string} query
+ * Reports whether a symbol is in a test, a mock or generated code.
+ * @type {(symbol: number) => boolean}
  */
-function search(query) {
-  const words = query.toLowerCase().trim().split(/\s+/);
-  /** @param {string} text */
-  const fits = (text) => words.every((word) => text.includes(word));
-  /** @param {number} symbol */
-  const rank = (symbol) =>
-    (`.${lowerNames[symbol]}`.endsWith(`.${words.at(-1)}`) ? 2e6 : 0) +
-    (fileOf(symbol) && !isTest(symbol) ? 1e6 : 0) +
-    callsTo(symbol).length;
-  const ranked = [...lowerNames.keys()].filter((at) => fits(lowerNames[at])).map((at) => [at, rank(at)]);
-  return {
-    packages: [...data.packages.keys()].filter((at) => fits(data.packages[at].folder.toLowerCase())),
-    symbols: ranked.sort((a, b) => b[1] - a[1]).map(([at]) => at),
-  };
+const isSecondary = (symbol) => fileOf(symbol)?.secondary ?? false;
+
+/**
+ * Returns `T.M` for the method `(*T).M`.
+ * @type {(symbol: number) => string}
+ */
+const shortName = (symbol) => symbols[symbol].name.replace(/[()*]/g, "");
+
+/** @type {(symbol: number) => string} */
+const displayName = (symbol) => symbols[symbol].scope.qualifier + shortName(symbol);
+
+/**
+ * Returns the id that the commands print as `stable_id`.
+ * @param {number} symbol
+ */
+function symbolId(symbol) {
+  const { scope, name } = symbols[symbol];
+  return scope.id ? `${scope.id}::${name}` : name;
 }
+
+const packageByFolder = new Map(data.packages.map(({ folder }, index) => [folder, index]));
+
+/**
+ * Returns the package in a file's folder.
+ * @type {(path: string) => number | null}
+ */
+const packageOfPath = (path) => packageByFolder.get(folderOf(path) || ".") ?? null;
+
+const callsFrom = grouped(data.calls, ([caller]) => caller);
+const callsTo = grouped(data.calls, ([, callee]) => callee);
+const served = grouped(data.implements, ([concrete]) => concrete);
+const servedBy = grouped(data.implements, ([, wanted]) => wanted);
+const declaredIn = grouped([...symbols.keys()], packageOf);
+const declaredInFile = grouped([...symbols.keys()], (symbol) => symbols[symbol].file);
+const filesInScope = grouped([...files.keys()], (file) => files[file].scope);
+
+/** @type {Edge[]} */
+const allImports = data.packages.flatMap(({ imports }, from) => imports.map((to) => /** @type {Edge} */ ([from, to, ""])));
+const importers = grouped(allImports, ([, to]) => to);

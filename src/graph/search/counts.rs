@@ -42,6 +42,11 @@ impl DeclCounts {
     pub fn has(&self, term: TermId, field: Field) -> bool {
         self.terms.get(&term).is_some_and(|counts| counts[field as usize] > 0)
     }
+
+    /// Reports whether a term is where `query` looks for a match: in the name, the doc comment or a string.
+    pub fn is_found_by(&self, term: TermId) -> bool {
+        [Field::Name, Field::Doc, Field::Strings].into_iter().any(|field| self.has(term, field))
+    }
 }
 
 /// The words of one file.

@@ -78,6 +78,20 @@ impl Keywords {
         Self::new(&words, |word| has_only_stop_words || !is_stop_word(word), Budget::QuestionWords.limit())
     }
 
+    /// Returns a term for each of some words in lower case, and none for their pairs.
+    pub fn of_vocabulary(words: Vec<String>) -> Self {
+        let mut keywords = Self::of_words("");
+        for spelling in words {
+            keywords.add(Term { spelling, is_pair: false });
+        }
+        keywords
+    }
+
+    /// Returns the stem of each term, in no order.
+    pub fn stems(&self) -> impl Iterator<Item = (&str, TermId)> {
+        self.by_stem.iter().map(|(stem, &term)| (stem.as_str(), term))
+    }
+
     fn new(words: &[String], is_keyword: impl Fn(&str) -> bool, max_words: usize) -> Self {
         let mut kept: Vec<_> = (0..words.len()).filter(|&index| is_keyword(&words[index])).collect();
         let mut keywords = Self {

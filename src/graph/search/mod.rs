@@ -16,7 +16,7 @@ use crate::model::{Decl, FileId, PackageIndex, base_name};
 use crate::store::{Graph, Result};
 
 /// The factor for a file or a package, which has no score of a declaration to add to that of its files.
-const CONTAINER_FACTOR: f64 = 1.5;
+pub const CONTAINER_FACTOR: f64 = 1.5;
 
 /// A search result.
 pub enum SearchHit<'g> {

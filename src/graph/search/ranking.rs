@@ -29,7 +29,7 @@ const OF_FILE: Bm25 = Bm25 { k1: 2.0, b: 0.4 };
 const FILE_NAME_WEIGHT: f64 = 0.7;
 pub const PAIR_WEIGHT: f64 = 0.5;
 /// How many of the best declarations get a bonus for being widely used.
-const SHORTLIST: usize = 100;
+pub const SHORTLIST: usize = 100;
 
 impl Bm25 {
     fn normalize(self, count: f64, length: f64, average_length: f64) -> f64 {
