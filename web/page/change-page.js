@@ -9,7 +9,7 @@
 function partOfChange(change, index) {
   /** @param {number | null} other */
   const isWanted = (other) => index === undefined || other === index;
-  const changed = change.changed.filter((symbol) => isWanted(packageOf(symbol))).sort(handwrittenFirst);
+  const changed = change.changed.filter((symbol) => isWanted(packageOf(symbol))).sort((a, b) => handwrittenFirst(a, b) || a - b);
   const removed = change.removed.filter(({ file }) => isWanted(packageOfPath(file)));
   const reached = change.reached.filter(([symbol]) => isWanted(packageOf(symbol)));
   reached.sort(([a, depthOfA], [b, depthOfB]) => handwrittenFirst(a, b) || depthOfA - depthOfB);

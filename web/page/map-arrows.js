@@ -71,7 +71,7 @@ const mapArrows = (() => {
     focusOn(box) {
       const inside = new Set(box.packages);
       const crossing = allImports.filter(([from, to]) => inside.has(from) !== inside.has(to));
-      return { boxes: [box], edges: crossing.map(([from, to]) => [from, to, inside.has(from) ? "out" : "in"]) };
+      return { caption: `Imports of ${box.key}`, boxes: [box], edges: crossing.map(([from, to]) => [from, to, inside.has(from) ? "out" : "in"]) };
     },
 
     /**

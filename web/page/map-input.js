@@ -70,6 +70,7 @@
       clicked = box;
       cursor = box ?? cursor;
       if (box) choose(box);
+      else if (["package", "folder"].includes(currentPage.kind)) navigate(START_PAGE);
     } else if (clicked && clicked.children.length > 0) {
       packageMap.setOpen(clicked, true);
       mapCamera.fit(clicked);

@@ -74,13 +74,13 @@ const packageMap = (() => {
       const which = mapLayout.isSpacious ? "" : " between the outermost boxes";
       return [`Arrows are the imports${which}. Point at a box or choose it to pick out its own.`];
     }
-    if (arrows.some(({ kind }) => kind === "broken")) return [keyTo("broken", "imports that break the layers")];
+    if (arrows.some(({ kind }) => kind === "broken")) return [keyTo("broken", focus.caption)];
     /** @param {Edge[2]} wanted */
     const count = (wanted) => {
       const others = focus.edges.filter(([from, to, kind]) => kind === wanted && from !== to).map(([from, to]) => (wanted === "out" ? to : from));
       return counted(new Set(others).size, "package");
     };
-    return [`${focus.boxes[0].key} `, keyTo("out", `to ${count("out")}`), " ", keyTo("in", `from ${count("in")}`)];
+    return [`${focus.caption} `, keyTo("out", `to ${count("out")}`), " ", keyTo("in", `from ${count("in")}`)];
   }
 
   /** @type {(kind: string, text: string) => HTMLElement} */

@@ -55,7 +55,7 @@ function symbolPage(symbol) {
     ...callers.filter(([from]) => !isTest(from)).flatMap(([from]) => edge(packageOf(from), own, "in")),
     ...callees.flatMap(([, to]) => edge(own, packageOf(to), "out")),
   ];
-  return { nodes, focus: { boxes: [mapLayout.boxOfPackage(own)], edges } };
+  return { nodes, focus: { caption: `Calls of ${displayName(symbol)}`, boxes: [mapLayout.boxOfPackage(own)], edges } };
 }
 
 /** @type {(index: number) => Page} */
@@ -144,5 +144,5 @@ function layersPage() {
   const nodes = [section("Layer violations", broken, ({ message, place }) => [message, element("small", place)], none)];
   const boxes = broken.flatMap(({ from }) => (from === null ? [] : [mapLayout.boxOfPackage(from)]));
   if (boxes.length === 0) return { nodes };
-  return { nodes, focus: { boxes, edges: broken.flatMap(({ from, to }) => edge(from, to, "broken")) } };
+  return { nodes, focus: { caption: "Imports that break the layers", boxes, edges: broken.flatMap(({ from, to }) => edge(from, to, "broken")) } };
 }

@@ -113,6 +113,8 @@ type Edge = [from: number, to: number, kind: "" | "in" | "out" | "broken"];
 
 /** The boxes that a page of the panel picks out, and the edges to draw for them. */
 interface Focus {
+  /** What the edges are, for the legend. */
+  caption: string;
   boxes: Box[];
   edges: Edge[];
 }

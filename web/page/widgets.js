@@ -18,7 +18,9 @@ function counted(count, noun) {
 
 /** @type {(kind: string, value: string, text: string) => HTMLElement} */
 function link(kind, value, text) {
-  return Object.assign(element("a", text), { href: formatAddress({ kind, value }) });
+  // A long name wraps after a dot or a slash, and not in the middle of a word.
+  const parts = text.split(/(?<=[./])/).flatMap((part, index) => (index > 0 ? [element("wbr"), part] : [part]));
+  return Object.assign(element("a", ...parts), { href: formatAddress({ kind, value }) });
 }
 
 /** @type {(symbol: number, line?: number) => string} */

@@ -20,7 +20,7 @@ use crate::services::mask_credentials;
 use crate::store::{Graph, Result};
 
 /// A weight is written as a whole number of these parts of 1. Most then take two characters.
-const WEIGHT_SCALE: f64 = 50.0;
+const WEIGHT_SCALE: f64 = 100.0;
 /// The parts of 1 for a declaration's prior and centrality, which multiply the whole score and so need more digits.
 const FACTOR_SCALE: f64 = 1000.0;
 /// A longer word is data, such as a digest or a key, and is left out.
@@ -121,7 +121,8 @@ fn vocabulary(graph: &Graph, read: ReadSource) -> Result<Vec<String>> {
 /// Returns the distinct words of a doc comment, without credentials and data.
 pub fn doc_words(doc: &str) -> Vec<String> {
     let masked = mask_credentials(doc);
-    let is_data = |run: &str| split_words(run).iter().any(|word| word.len() > MAX_WORD_BYTES);
+    let is_data =
+        |run: &str| run.len() > MAX_WORD_BYTES && split_words(run).iter().any(|word| word.len() > MAX_WORD_BYTES);
     let mut words: Vec<_> = runs(&masked).filter(|run| !is_data(run)).map(str::to_owned).collect();
     words.sort_unstable();
     words.dedup();
@@ -138,16 +139,14 @@ impl SearchIndex {
         let mut factors = PackedNumbers::default();
         let mut decl_index = 0;
         for (file_index, file) in ranking.files.iter().enumerate() {
-            // Tests, mocks and generated code come last whatever their scores. They keep the terms by which they can
-            // be found, and lose those that only their code has.
+            // Tests, mocks and generated code come last whatever their scores. Their declarations keep the terms by
+            // which they can be found, and lose those that only their code has.
             let keeps_code = !is_secondary(graph.file(file.id));
-            let mut kept_terms = FxHashSet::default();
             for (decl, counts) in file.outline.decls.iter().zip(&file.counts.decls) {
                 for (term, weight) in ranking.decl_weights(counts) {
                     let is_match = counts.is_found_by(term);
                     if keeps_code || is_match || counts.has(term, Field::Owner) {
                         in_decls[term].push_weighted(decl_index, weight, is_match);
-                        kept_terms.insert(term);
                     }
                 }
                 let words: FxHashSet<_> = doc_words(&decl.doc).iter().map(|word| word.to_ascii_lowercase()).collect();
@@ -161,9 +160,7 @@ impl SearchIndex {
                 decl_index += 1;
             }
             for (term, weight) in ranking.file_weights(file) {
-                if kept_terms.contains(&term) || file.has_in_path(term) {
-                    in_files[term].push_weighted(file_index, weight, file.counts.name_terms.contains(&term));
-                }
+                in_files[term].push_weighted(file_index, weight, file.counts.name_terms.contains(&term));
             }
         }
         let mut terms = BTreeMap::new();
