@@ -284,4 +284,8 @@ func (w *walker) recordFuncLit(literal *ast.FuncLit, stack []ast.Node) {
 	if !w.isCalled(literal, stack) {
 		w.out.Closures[index].Signature = w.stringIndex(w.trees.of(w.typeOf(literal)))
 	}
+	parent, _ := parentOf(stack)
+	if call, ok := parent.(*ast.CallExpr); ok && containsExpr(call.Args, literal) && !w.info.Types[call.Fun].IsType() {
+		w.out.Closures[index].Passed = 1
+	}
 }

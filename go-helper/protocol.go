@@ -26,7 +26,7 @@ import (
 
 // protocolVersion must be raised with any change to the messages of this file,
 // of flowprotocol.go or of edit/protocol.go.
-const protocolVersion = 9
+const protocolVersion = 10
 
 // A greeting is the first line that the helper writes.
 type greeting struct {
@@ -295,6 +295,8 @@ type closureRow struct {
 	Signature int
 	// CalledLocally is 1 if the declaration calls the literal through a variable that holds nothing else.
 	CalledLocally int
+	// Passed is 1 if the literal is an argument of a call.
+	Passed int
 }
 
 // An addressTakenRow is a function or method that is used as a value, and so

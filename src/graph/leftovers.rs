@@ -1,12 +1,18 @@
 //! Finds the uses that are left of a name that nothing declares, as in the middle of a rename.
 
+use rustc_hash::FxHashSet;
+
 use super::Symbol;
 use super::search::ranking::ReadSource;
 use super::sources::Sources;
-use crate::model::{BlindSpot, BlindSpotKind, Decl, FileRole, Outline, Pos, Posting, ResolutionRule};
-use crate::repo::tokens::{TokenKind, tokens};
+use crate::model::{BlindSpot, BlindSpotKind, Decl, FileRole, Outline, Pos, Posting};
+use crate::repo::tokens::{Token, TokenKind, tokens};
 use crate::store::Result;
 use crate::syntax::{self, LineStarts};
+
+/// Looking for a local of the name reads the file once for each occurrence. Past this many bytes, every occurrence that
+/// is not resolved is listed.
+const MAX_BYTES_FOR_SCOPES: usize = 50 << 20;
 
 /// Returns a blind spot for each line that uses `name` without declaring it, in the files that were not type-checked:
 /// those with errors, and those of other platforms. Returns none if a file of another platform declares the name.
@@ -23,19 +29,22 @@ pub fn leftover_uses(sources: &Sources, name: &str, read: ReadSource) -> Result<
         let Some(text) = read(outlined.file) else { continue };
         let (lines, uses) = (LineStarts::of(&text), graph.uses(outlined.file)?);
         // The syntax tier gives an unknown name the id that it would have, so only a declaration shows that it resolves.
-        let mut resolved = Vec::new();
-        for reference in uses.refs.iter().filter(|reference| reference.rule != ResolutionRule::SyntaxName) {
-            let target = &uses[reference.target];
-            if target.identifier() == name && Symbol::by_id(graph, target)?.decl.is_some() {
-                resolved.push(reference.pos());
+        let mut declared = FxHashSet::default();
+        for id in uses.strings.iter().filter(|id| id.is_qualified() && id.identifier() == name) {
+            if Symbol::by_id(graph, id)?.decl.is_some() {
+                declared.insert(id);
             }
         }
+        let refs = uses.refs.iter().filter(|reference| declared.contains(&uses[reference.target]));
+        let resolved: FxHashSet<_> = refs.map(|reference| (reference.line, reference.column)).collect();
+        let is_name = |token: &Token| token.kind == TokenKind::Word && token.text(&text) == name.as_bytes();
+        let positions: Vec<_> = tokens(&text).filter(is_name).map(|token| lines.pos(token.start as usize)).collect();
+        let checks_scopes = positions.len().saturating_mul(text.len()) <= MAX_BYTES_FOR_SCOPES;
         let mut last_line = 0;
-        for token in tokens(&text).filter(|token| token.kind == TokenKind::Word && token.text(&text) == name.as_bytes())
-        {
-            let pos = lines.pos(token.start as usize);
+        for pos in positions {
             let owner = outlined.outline.owner_at(pos).map(|index| &outlined.outline.decls[index as usize]);
-            if pos.line == last_line || resolved.contains(&pos) || is_declared_nearby(&text, owner, pos, name) {
+            let is_resolved = resolved.contains(&(pos.line, pos.column));
+            if pos.line == last_line || is_resolved || checks_scopes && is_declared_nearby(&text, owner, pos, name) {
                 continue;
             }
             last_line = pos.line;

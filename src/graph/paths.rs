@@ -12,8 +12,8 @@ use rustc_hash::FxHashSet;
 
 use super::ref_graph::{Certainty, Edge, EdgeKind, NodeId, RefGraph, RefNode};
 use super::{Result, Symbol};
-use crate::model::CancelToken;
 use crate::model::walk::{Arrival, ShortestPaths};
+use crate::model::{CancelToken, ResolutionRule};
 
 /// How many candidates, duplicates included, are examined for each chain that is asked for.
 const ATTEMPTS_PER_CHAIN: usize = 8;
@@ -103,6 +103,11 @@ impl SearchState {
     }
 }
 
+/// Reports whether [`ChainSearch::edge`] has made an edge a possible step into a function literal.
+fn enters_argument(edge: &Edge) -> bool {
+    edge.kind == EdgeKind::Encloses && edge.rule == ResolutionRule::Reference
+}
+
 impl<'a, 'g> ChainSearch<'a, 'g> {
     pub fn new(refs: &'a RefGraph<'g>, avoided: FxHashSet<NodeId>, exact_only: bool, cancel: CancelToken<'a>) -> Self {
         Self { refs, cancel, avoided, exact_only }
@@ -153,7 +158,16 @@ impl<'a, 'g> ChainSearch<'a, 'g> {
         let mut hops: Vec<ChainHop> = Vec::new();
         // The edge into a dispatch node, until the edge that leaves the node is reached.
         let mut into_dispatch: Option<Edge> = None;
-        for &edge in edges.iter().filter(|edge| edge.kind != EdgeKind::Encloses) {
+        let mut is_in_argument = false;
+        for mut edge in edges.iter().copied() {
+            if edge.kind == EdgeKind::Encloses {
+                is_in_argument |= enters_argument(&edge);
+                continue;
+            }
+            if std::mem::take(&mut is_in_argument) {
+                edge.rule = edge.rule.weaker(ResolutionRule::Reference);
+                edge.certainty = edge.certainty.max(Certainty::Likely);
+            }
             let joined = match into_dispatch.take() {
                 Some(call) => Edge {
                     to: edge.to,
@@ -201,13 +215,13 @@ impl<'a, 'g> ChainSearch<'a, 'g> {
         while let Some(Arrival { cost, node: settled, via }) = search.settle_next()? {
             let SearchState::Passing(node) = SearchState::from_index(settled) else {
                 let backwards = std::iter::successors(via, |&index: &usize| last_edge[refs.edges()[index].from]);
-                let mut edges: Vec<_> = backwards.map(|index| refs.edges()[index]).collect();
+                let mut edges: Vec<_> = backwards.map(|index| self.edge(index, &start_set)).collect();
                 edges.reverse();
                 return Ok(Some((edges, cost)));
             };
             last_edge[node] = via;
             for index in refs.edge_indexes_from(node) {
-                let edge = &refs.edges()[index];
+                let edge = &self.edge(index, &start_set);
                 let is_goal = goals.contains(&edge.to);
                 let next_state = if is_goal { SearchState::Ending(edge.to) } else { SearchState::Passing(edge.to) };
                 let next = next_state.index();
@@ -222,6 +236,25 @@ impl<'a, 'g> ChainSearch<'a, 'g> {
         Ok(None)
     }
 
+    /// Returns an edge of the graph, as a chain from `starts` takes it.
+    ///
+    /// A function literal that is passed to a call probably runs during that call, if anything calls it at all. So a
+    /// chain may go straight into it, as a possible step. That spares it the way through a dispatcher, such as an event
+    /// hook, from which the literals of all its other users would seem to be called too.
+    fn edge(&self, index: usize, starts: &FxHashSet<NodeId>) -> Edge {
+        let (refs, edge) = (self.refs, self.refs.edges()[index]);
+        let is_passed = matches!(refs.node(edge.to), RefNode::Literal { is_passed: true, is_only_made: true, .. });
+        let is_called = || refs.edges_to(edge.to).any(|other| other.kind != EdgeKind::Encloses);
+        if edge.kind == EdgeKind::Encloses
+            && is_passed
+            && !starts.contains(&refs.enclosing_declaration(edge.to))
+            && is_called()
+        {
+            return Edge { rule: ResolutionRule::Reference, certainty: Certainty::Likely, ..edge };
+        }
+        edge
+    }
+
     fn may_follow(&self, edge: &Edge, leads_to_goal: bool, starts: &FxHashSet<NodeId>) -> bool {
         if self.exact_only && edge.certainty != Certainty::Exact || self.avoided.contains(&edge.to) {
             return false;
@@ -231,7 +264,9 @@ impl<'a, 'g> ChainSearch<'a, 'g> {
             // Making a function literal is not calling it. A chain may still start inside one, since a literal has no
             // name but that of its declaration.
             EdgeKind::Encloses => {
-                self.refs.may_run_target(edge) || starts.contains(&self.refs.enclosing_declaration(edge.to))
+                self.refs.may_run_target(edge)
+                    || enters_argument(edge)
+                    || starts.contains(&self.refs.enclosing_declaration(edge.to))
             }
             // A goal that cannot be called, such as a variable, is reached by naming it.
             EdgeKind::Reference | EdgeKind::Signature => {
@@ -247,7 +282,8 @@ impl<'a, 'g> ChainSearch<'a, 'g> {
         PathCost {
             into_tests: cost.into_tests + u32::from(enters_tests),
             guesses: cost.guesses + u32::from(edge.is_guess()),
-            wide: cost.wide + u32::from(edge.certainty == Certainty::Wide),
+            // A chain that shows the very call of a literal is better, unless that call has many targets.
+            wide: cost.wide + u32::from(edge.certainty == Certainty::Wide || enters_argument(edge)),
             weak: cost.weak + u32::from(edge.certainty == Certainty::Weak),
             possible: cost.possible + u32::from(edge.certainty != Certainty::Exact && edge.kind != EdgeKind::Dispatch),
             length: cost.length + edge.length(),

@@ -49,7 +49,7 @@ it finds uses through interfaces and embedding, and skips namesakes. Every call 
 Start with explore. To change code: plan, edit, rehearse, affected (then run those tests), review. \
 To rename, move, remove, change a signature or rewrite calls, refactor (unless the server is read-only) makes the whole edit in one call.
 A symbol is Name, pkg.Name, Type.Method, file.go:LINE or a full id. A change to a type includes its members.
-`exact` rows are proved, and `possible` rows may happen. Trust an empty answer only if its first line says \
+`exact` rows are proved, and `possible` rows may happen. `partial` means that some packages do not compile. Trust an empty answer only if its first line says \
 `precise, current` and no line says `not checked`.
 Shared arguments: no_tests, exact_only and package (with /... for all below) filter rows; limit and cursor page them, and without limit a text is kept to 4 KB; root is the folder of another worktree to ask about; \
 files_only lists only the files; uncommitted, or since with a git ref, takes the changed declarations in place of a \

@@ -291,6 +291,8 @@ pub struct Closure {
     pub signature: SignatureRef,
     /// 1 if the declaration calls the literal through a variable that holds nothing else, and otherwise 0.
     pub called_locally: u8,
+    /// 1 if the type checker saw the literal as an argument of a call, and otherwise 0.
+    pub passed: u8,
 }
 
 impl Closure {

@@ -15,7 +15,7 @@ use crate::model::{
 };
 
 /// Must equal `protocolVersion` in go-helper/protocol.go.
-pub const VERSION: u32 = 9;
+pub const VERSION: u32 = 10;
 
 /// The first line that the helper writes.
 #[derive(Deserialize)]

@@ -200,7 +200,7 @@ fn a_second_worktree_runs_go_list_only_if_its_packages_may_differ() {
         second.cache.clone_from(&first.cache);
         let output = second.gosight(&["callees", "F"]).env("GOSIGHT_LOG", "info").output().unwrap();
         let text = String::from_utf8_lossy(&output.stdout);
-        assert!(text.contains("  [precise, current") && text.starts_with("1 call of "), "{edits:?}: {text}");
+        assert!(text.contains("  [precise, current") && text.starts_with("1 call made by "), "{edits:?}: {text}");
         String::from_utf8_lossy(&output.stderr).contains("\"list\"")
     };
     assert!(!lists_packages(&[]));

@@ -10,7 +10,7 @@ use crate::commands::{Failure, Query};
 use crate::graph::dispatch::TargetPolicy;
 use crate::project::{ChainQuery, ChainStop};
 use crate::render::rows::chains::{HopFields, chain_headline, chain_rows};
-use crate::render::{Row, RowLayout, TextWriter};
+use crate::render::{Headline, Row, RowLayout, TextWriter};
 
 /// Find the best chain of calls between two symbols
 ///
@@ -85,7 +85,13 @@ impl Query for Path {
         }
         // The search has already applied the filters.
         let mut list = RowList::unfiltered(ctx, &self.list, rows);
-        let (headline, note) = chain_headline(found.chains.first());
+        let (mut headline, note) = chain_headline(found.chains.first());
+        let names: Vec<_> = query.stops.iter().map(|stop| stop.name.clone()).collect();
+        if found.chains.is_empty() && query.exact_only {
+            let possible = ctx.project.call_chains(&ChainQuery { exact_only: false, max_chains: 1, ..query })?;
+            let other = if possible.chains.is_empty() { "" } else { ", but there is a possible one" };
+            headline = Headline::sentence("found no proved chain of calls", "from", other);
+        }
         list.headline = headline;
         let write = |rows: &[Row<HopFields>], text: &mut TextWriter| {
             for chain in rows.chunk_by(|a, b| a.extra.path == b.extra.path) {
@@ -97,7 +103,6 @@ impl Query for Path {
         };
         let list =
             list.diagram(self.diagram.mermaid, |row| Some((row.extra.caller.clone()?, row.stable_id.as_str().into())));
-        let names: Vec<_> = query.stops.iter().map(|stop| stop.name.as_str()).collect();
         let answer = list
             .answer_with_writer(SourceLines::Hidden, write)?
             .with_subject(&format!("{} {}", self.from, self.to), names.join(" to "))

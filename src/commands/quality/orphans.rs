@@ -86,9 +86,14 @@ impl Query for Orphans {
             }),
         );
         let answer = RowList::sorted(ctx, &self.list, rows)?
-            .counted_as("unused declaration", "")
+            .counted_as(if self.all_kinds { "unused declaration" } else { "unused function" }, "")
             .answer(RowLayout::Declarations)?
             .with_note(note);
+        let answer = answer.with_note(Some(if self.all_kinds {
+            "variables are never listed, since their initialisers run".to_owned()
+        } else {
+            "--all-kinds adds types and constants; `check --uncommitted` lists what your edits left unused".to_owned()
+        }));
         let has_program = graph.catalog.packages.iter().any(|package| package.name == "main");
         let library_note = "the repository has no program, so with the roots `main` only its tests use anything";
         let answer = answer.with_note(if is_closed && !has_program { Some(library_note.to_owned()) } else { None });

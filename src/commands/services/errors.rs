@@ -48,7 +48,7 @@ impl Query for Errors {
             };
             let rows = errors::all(service).into_iter().filter(|creation| creation.matches(&term)).map(row).collect();
             let answer = RowList::sorted(ctx, &self.list, rows)?
-                .counted_as("error", "matching")
+                .counted_as("error message", "matching")
                 .masking_credentials()
                 .answer(RowLayout::Sites)?;
             Ok(answer.with_subject(&term, term.clone()).with_blind_spots(service.blind_spots(errors::creates_error)))

@@ -49,11 +49,17 @@ impl Query for Routes {
                 has_term && self.method.as_ref().is_none_or(|wanted| may_accept_method(&route.method, wanted))
             });
             sort_routes(&mut rows);
-            let answer = RowList::new(ctx, &self.list, rows)?
-                .counted_as("route", "matching")
-                .masking_credentials()
-                .answer_with_writer(SourceLines::Hidden, write_routes)?;
-            Ok(answer
+            let mut list = RowList::new(ctx, &self.list, rows)?.counted_as("route", "matching").masking_credentials();
+            let unknown = list.rows.iter().filter(|row| row.extra.path.starts_with(HOLE)).count();
+            let mut note = None;
+            if unknown > 0 {
+                let doubt = format!("; {unknown} with a path that is not known, and each may stand for many routes");
+                list.headline = list.headline.followed_by(&doubt);
+                note = Some("if the repository has a router of its own, name its methods under [[wrappers.routes]] in gosight.toml".to_owned());
+            }
+            Ok(list
+                .answer_with_writer(SourceLines::Hidden, write_routes)?
+                .with_note(note)
                 .with_subject(term, term.to_owned())
                 .with_blind_spots(service.blind_spots(routes::is_registration)))
         })

@@ -2,8 +2,6 @@
 
 use std::fmt::Display;
 
-use miette::Diagnostic;
-
 use super::FailureCode;
 use crate::graph::{self, Located, ResolveError};
 use crate::model::{BlindSpot, BlindSpotKind, count_with_noun};
@@ -139,6 +137,12 @@ impl Failure {
         if matches!(self, Self::Usage(_) | Self::NoVerdict(_)) { 2 } else { 1 }
     }
 
+    /// Returns the lines that still use a name that was not found.
+    pub fn leftover_uses(&self) -> Vec<&BlindSpot> {
+        let Self::NotFound { blind_spots, .. } = self else { return Vec::new() };
+        blind_spots.iter().filter(|spot| spot.kind == BlindSpotKind::LeftoverUse).collect()
+    }
+
     /// Returns the error code, and a hint that tells the user what to do next.
     pub fn code_and_hint(&self) -> (FailureCode, &str) {
         match self {
@@ -147,6 +151,10 @@ impl Failure {
             Self::NotFound { query, .. } if query.starts_with('/') || query.contains(" /") => {
                 (FailureCode::NotFound, "`gosight routes` lists the routes")
             }
+            Self::NotFound { .. } if !self.leftover_uses().is_empty() => (
+                FailureCode::NotFound,
+                "edit those lines, or give the declaration its old name again and let `gosight refactor rename` edit all",
+            ),
             Self::NotFound { .. } => {
                 (FailureCode::NotFound, "`gosight query WORDS` searches names, doc comments and strings")
             }
@@ -205,18 +213,6 @@ fn index_code_and_hint(error: &index::Error) -> (FailureCode, &'static str) {
         Cancelled => (FailureCode::Cancelled, "ask again"),
         Internal(_) => (FailureCode::InternalError, "please report it"),
         Shared(error) => index_code_and_hint(error),
-    }
-}
-
-impl Diagnostic for Failure {
-    fn code(&self) -> Option<Box<dyn Display + '_>> {
-        let (code, _) = self.code_and_hint();
-        Some(Box::new(code))
-    }
-
-    fn help(&self) -> Option<Box<dyn Display + '_>> {
-        let (_, hint) = self.code_and_hint();
-        Some(Box::new(hint))
     }
 }
 

@@ -14,7 +14,7 @@ use super::{Answer, Failure, FailureCode};
 use crate::commands::{CallContext, OpenOutput};
 use crate::graph::leftovers::leftover_uses;
 use crate::graph::{Resolver, Symbol, blind, lookup, qualified_name};
-use crate::model::{BlindSpotKind, DeclKind, SymbolId, codec, json_name};
+use crate::model::{BlindSpotKind, DeclKind, Precision, SymbolId, codec, json_name};
 use crate::project::Project;
 use crate::render::Row;
 use crate::services::Service;
@@ -135,6 +135,8 @@ impl<'g> QueryContext<'g> {
     pub fn add_leftover_uses(&self, mut failure: Failure) -> Failure {
         if let Failure::NotFound { query, blind_spots, .. } = &mut failure
             && !blind_spots.is_empty()
+            && !query.ends_with(".go")
+            && self.graph.catalog.precision != Precision::Ast
         {
             let name = lookup::trailing_identifier(query);
             let find = || Ok(leftover_uses(&self.project.sources()?, name, &self.project.source_reader())?);

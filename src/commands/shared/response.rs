@@ -3,7 +3,6 @@
 //! Both forms list the first of the *blind spots*: the places that could not be analysed, and that could change the
 //! answer.
 
-use miette::{GraphicalReportHandler, GraphicalTheme};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -154,7 +153,7 @@ impl Response {
         match &self.outcome {
             Ok(answer) => self.write_answer(answer, &mut stdout, &mut stderr),
             Err(failure) => {
-                write_failure(failure, colour, &mut stderr);
+                write_failure(failure, &mut stderr);
                 self.write_warnings(&mut stderr);
             }
         }
@@ -196,15 +195,9 @@ impl Response {
 
     /// Writes the first blind spots, and any problem with refreshing or storing the graph.
     fn write_warnings(&self, text: &mut TextWriter) {
+        // `write_failure` lists the leftover uses, which say more than the other blind spots of their files.
         let (leftovers, mut spots): (Vec<_>, Vec<_>) =
             self.blind_spots().iter().partition(|spot| spot.kind == BlindSpotKind::LeftoverUse);
-        let shown = text.first_rows(&leftovers);
-        for spot in shown {
-            text.warning(&format!("still used: {}:{} {}", spot.file, spot.line, spot.message));
-        }
-        if shown.len() < leftovers.len() {
-            text.warning(&format!("still used: {} more; --json lists them", leftovers.len() - shown.len()));
-        }
         spots.retain(|spot| leftovers.iter().all(|leftover| leftover.file != spot.file));
         for spot in spots.iter().take(MAX_WARNING_LINES) {
             let line = if spot.line == 0 { String::new() } else { format!(":{}", spot.line) };
@@ -224,15 +217,19 @@ impl Response {
     }
 }
 
-/// Writes a failure's code, message and hint, followed by its candidates or suggestions.
-fn write_failure(failure: &Failure, colour: bool, text: &mut TextWriter) {
-    let theme = if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+/// Writes a failure's message, code and hint, followed by the leftover uses of a name and by candidates or suggestions.
+fn write_failure(failure: &Failure, text: &mut TextWriter) {
     let (code, hint) = failure.code_and_hint();
-    let printable = Failure::other(code, TextWriter::printable(&failure.to_string()), TextWriter::printable(hint));
-    let mut report = String::new();
-    // Writing to a string cannot fail.
-    let _ = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).render_report(&mut report, &printable);
-    text.styled(&report);
+    text.headline(&format!("error: {failure}"), &format!("[{code}]"));
+    text.line(&format!("help: {hint}"));
+    let leftovers = failure.leftover_uses();
+    let shown = text.first_rows(&leftovers);
+    for spot in shown {
+        text.warning(&format!("still used: {}:{} {}", spot.file, spot.line, spot.message));
+    }
+    if shown.len() < leftovers.len() {
+        text.warning(&format!("still used: {} more; --json lists them", leftovers.len() - shown.len()));
+    }
     let rows: &[Row] = match failure {
         Failure::Ambiguous { candidates, .. } => candidates,
         Failure::NotFound { suggestions, .. } if !suggestions.is_empty() => {

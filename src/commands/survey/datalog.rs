@@ -119,13 +119,8 @@ impl Query for Datalog {
                 tuples.extend(rows.into_iter().map(|cells| OutputTuple { relation: relation.clone(), cells }));
             }
             let cursor_binding = codec::quick_hash(&(ctx.query_hash, &source));
-            let answer = self.paging.paged_answer(
-                cursor_binding,
-                counts.join(", "),
-                tuples,
-                OutputTuple::file,
-                |page, text| write_tables(page, text),
-            )?;
+            let answer =
+                self.paging.paged_answer(cursor_binding, counts.join(", "), tuples, OutputTuple::file, write_tables)?;
             let inputs = query.inputs();
             let spots = inputs
                 .flat_map(|builtin| [builtin.blind_spots(ctx.graph), builtin.service_blind_spots(service)].concat());

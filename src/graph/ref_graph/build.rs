@@ -158,6 +158,7 @@ impl<'g> RefGraph<'g> {
                     declaration,
                     escapes: !literal.signature.is_empty(),
                     is_only_made: is_read && literal.is_only_made(),
+                    is_passed: literal.passed == 1,
                 },
                 // A placeholder, so that the nodes stay parallel to `uses.closures`.
                 None => RefNode::Dispatch,

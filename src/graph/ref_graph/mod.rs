@@ -45,6 +45,8 @@ pub enum RefNode<'g> {
         escapes: bool,
         /// The code around the literal is known not to call it, except by a dynamic call.
         is_only_made: bool,
+        /// The literal is an argument of a call.
+        is_passed: bool,
     },
     /// A synthetic node that has an edge to each of a set of possible targets.
     Dispatch,
@@ -194,8 +196,8 @@ impl<'g> RefGraph<'g> {
         let first = self.nodes.len();
         self.appended.push((first, other.graph));
         self.nodes.extend(other.nodes.into_iter().map(|node| match node {
-            RefNode::Literal { declaration, escapes, is_only_made } => {
-                RefNode::Literal { declaration: first + declaration, escapes, is_only_made }
+            RefNode::Literal { declaration, escapes, is_only_made, is_passed } => {
+                RefNode::Literal { declaration: first + declaration, escapes, is_only_made, is_passed }
             }
             node => node,
         }));

@@ -35,7 +35,7 @@ struct SavedFile<'a> {
 #[derive(Serialize, Deserialize)]
 enum SavedNode {
     Undeclared(SymbolId),
-    Literal { declaration: NodeId, escapes: bool, is_only_made: bool },
+    Literal { declaration: NodeId, escapes: bool, is_only_made: bool, is_passed: bool },
     Dispatch,
 }
 
@@ -44,8 +44,8 @@ impl SavedNode {
         match *node {
             RefNode::Symbol(Symbol { decl: Some(_), .. }) => None,
             RefNode::Symbol(ref symbol) => Some(Self::Undeclared(symbol.id.clone())),
-            RefNode::Literal { declaration, escapes, is_only_made } => {
-                Some(Self::Literal { declaration, escapes, is_only_made })
+            RefNode::Literal { declaration, escapes, is_only_made, is_passed } => {
+                Some(Self::Literal { declaration, escapes, is_only_made, is_passed })
             }
             RefNode::Dispatch => Some(Self::Dispatch),
         }
@@ -54,8 +54,8 @@ impl SavedNode {
     fn into_node<'g>(self) -> RefNode<'g> {
         match self {
             Self::Undeclared(id) => RefNode::Symbol(Symbol::undeclared(id)),
-            Self::Literal { declaration, escapes, is_only_made } => {
-                RefNode::Literal { declaration, escapes, is_only_made }
+            Self::Literal { declaration, escapes, is_only_made, is_passed } => {
+                RefNode::Literal { declaration, escapes, is_only_made, is_passed }
             }
             Self::Dispatch => RefNode::Dispatch,
         }

@@ -28,6 +28,8 @@ const OF_FILE: Bm25 = Bm25 { k1: 2.0, b: 0.4 };
 /// The weights of a term in a file's own name, and of a term that is two words, beside 1 for a word in a folder's path.
 const FILE_NAME_WEIGHT: f64 = 0.7;
 pub const PAIR_WEIGHT: f64 = 0.5;
+/// What a term earns for being in a name, on top of a weight that repeating it in the body could saturate.
+const NAME_BONUS: f64 = 0.3;
 /// How many of the best declarations get a bonus for being widely used.
 pub const SHORTLIST: usize = 100;
 
@@ -179,7 +181,9 @@ impl<'r, 'g> Ranking<'r, 'g> {
                 let (count, length) = (counts[field as usize].into(), decl.lengths[field as usize].into());
                 field_weight(field) * OF_DECLARATION.normalize(count, length, self.field_lengths[field as usize])
             };
-            (term, self.rarities[term].in_decls * OF_DECLARATION.saturate(Field::ALL.map(in_field).iter().sum()))
+            let in_name = if decl.has(term, Field::Name) { NAME_BONUS } else { 0.0 };
+            let in_fields = OF_DECLARATION.saturate(Field::ALL.map(in_field).iter().sum());
+            (term, self.rarities[term].in_decls * (in_fields + in_name))
         })
     }
 
@@ -190,8 +194,7 @@ impl<'r, 'g> Ranking<'r, 'g> {
             let mut weight = in_files * OF_FILE.saturate(OF_FILE.normalize(count, file.length, self.file_length));
             if file.counts.folder_terms.contains(&term) {
                 weight += in_paths;
-            }
-            if file.counts.name_terms.contains(&term) {
+            } else if file.counts.name_terms.contains(&term) {
                 weight += in_paths * FILE_NAME_WEIGHT;
             }
             (term, weight)

@@ -416,6 +416,7 @@ impl Walker<'_> {
             end_column: end.column,
             signature,
             called_locally: 0,
+            passed: 0,
         });
         self.walk_function(node);
         Operand { mode: OperandMode::FuncLiteral, ..Operand::value(ty) }

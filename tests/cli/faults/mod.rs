@@ -74,7 +74,7 @@ fn an_old_failing_or_hanging_go_gives_a_fallback() {
 
 #[test]
 fn a_helper_that_never_works_gives_a_fallback_that_is_not_cached() {
-    let greet = r#"echo '{"protocol":9}'"#;
+    let greet = r#"echo '{"protocol":10}'"#;
     for (body, cause) in [
         ("echo no memory >&2; exit 2".to_owned(), "no memory"),
         (r#"echo '{"protocol":0}'"#.to_owned(), "protocol"),

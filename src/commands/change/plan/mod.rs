@@ -135,6 +135,9 @@ impl Plan {
             list.rows.retain(|row| row.extra.edit || self.list.paging.files_only);
             for row in &mut list.rows {
                 row.line = row.extra.start_line;
+                if source_lines == SourceLines::Hidden {
+                    row.source = None;
+                }
             }
         }
         list.answer_with_writer(source_lines, write_steps)
