@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Symbol;
 use super::search::ranking::ReadSource;
 use super::sources::Sources;
+use super::{Symbol, lookup};
 use crate::model::{BlindSpot, BlindSpotKind, Decl, FileRole, Outline, Pos, Posting};
 use crate::repo::tokens::{Token, TokenKind, tokens};
 use crate::store::Result;
@@ -14,17 +14,20 @@ use crate::syntax::{self, LineStarts};
 /// is not resolved is listed.
 const MAX_BYTES_FOR_SCOPES: usize = 50 << 20;
 
-/// Returns a blind spot for each line that uses `name` without declaring it, in the files that were not type-checked:
+/// Returns a blind spot for each line that uses the name in `query` without declaring it, in the files that were not type-checked:
 /// those with errors, and those of other platforms. Returns none if a file of another platform declares the name.
-pub fn leftover_uses(sources: &Sources, name: &str, read: ReadSource) -> Result<Vec<BlindSpot>> {
-    let graph = sources.graph;
+///
+/// On another platform, `x.name` or `name:` may well be a member of some other type. So such a line counts only if an
+/// error in this build shows that the name has gone.
+pub fn leftover_uses(sources: &Sources, query: &str, read: ReadSource) -> Result<Vec<BlindSpot>> {
+    let (graph, name) = (sources.graph, lookup::trailing_identifier(query));
     let mentioning = graph.lookup([Posting::Mentions(name)])?;
     let files: Vec<_> = sources.files().map(|(file, _)| file).filter(|it| mentioning.contains(&it.file)).collect();
     let declares = |outline: &Outline| outline.decls.iter().any(|decl| decl.identifier() == name);
     if files.iter().any(|it| graph.file(it.file).role == FileRole::Excluded && declares(it.outline)) {
         return Ok(Vec::new());
     }
-    let mut spots = Vec::new();
+    let (mut spots, mut is_name_gone) = (Vec::new(), false);
     for outlined in files {
         let Some(text) = read(outlined.file) else { continue };
         let (lines, uses) = (LineStarts::of(&text), graph.uses(outlined.file)?);
@@ -48,12 +51,15 @@ pub fn leftover_uses(sources: &Sources, name: &str, read: ReadSource) -> Result<
                 continue;
             }
             last_line = pos.line;
+            let (before, after) = text.split_at(lines.offset(&text, pos));
+            let may_be_member = before.trim_ascii_end().ends_with(b".") || after[name.len()..].starts_with(b":");
+            is_name_gone |= graph.file(outlined.file).role == FileRole::Source || query == name && !may_be_member;
             let (file, line) = (graph.file(outlined.file).path.clone(), pos.line);
             let message = format!("in {}", owner.map_or("no declaration", |decl| &decl.name));
             spots.push(BlindSpot { kind: BlindSpotKind::LeftoverUse, file, line, message });
         }
     }
-    Ok(spots)
+    Ok(if is_name_gone { spots } else { Vec::new() })
 }
 
 /// Reports whether the name at `pos` is a declaration, or a use of a local that `owner` declares before it.

@@ -112,6 +112,18 @@ fn error_response(id: Value, code: i32, message: &str) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
 }
 
+/// Returns `None` for a notification or a response that is not understood, since neither may be answered. The error
+/// is the response to anything else that is no request.
+fn decode(message: &Value) -> Result<Option<Incoming>, Value> {
+    let is_notification = message["method"].is_string() && message.get("id").is_none();
+    let is_response = message.get("result").or(message.get("error")).is_some();
+    match Incoming::deserialize(message) {
+        Ok(incoming) => Ok(Some(incoming)),
+        Err(_) if is_notification || is_response => Ok(None),
+        Err(_) => Err(error_response(message["id"].clone(), INVALID_REQUEST, "Invalid Request")),
+    }
+}
+
 struct Reader {
     incoming: UnboundedSender<Incoming>,
     output: Sender<Output>,
@@ -139,8 +151,8 @@ impl Reader {
             Err(_) if line.is_empty() => {}
             Err(error) => self.refuse(error_response(leading_id(line), PARSE_ERROR, &format!("Parse error: {error}"))),
             Ok(Value::Array(messages)) if !messages.is_empty() => self.take_batch(messages),
-            Ok(message) => match self.decode(&message) {
-                Ok(Some(incoming)) => drop(self.incoming.send(incoming)),
+            Ok(message) => match decode(&message) {
+                Ok(Some(incoming)) => self.forward(&message, incoming),
                 Ok(None) => {}
                 Err(response) => self.refuse(response),
             },
@@ -150,35 +162,28 @@ impl Reader {
     fn take_batch(&self, messages: Vec<Value>) {
         let (mut batch, mut accepted) = (Batch::default(), Vec::new());
         for message in messages {
-            match self.decode(&message) {
+            match decode(&message) {
                 Ok(incoming) => {
                     if matches!(incoming, Some(Incoming::Request(_))) {
                         batch.unanswered.push(message["id"].clone());
                     }
-                    accepted.extend(incoming);
+                    accepted.extend(incoming.map(|incoming| (message, incoming)));
                 }
                 Err(response) => batch.responses.push(response),
             }
         }
         let _ = self.output.send(Output::Batch(batch));
-        for incoming in accepted {
-            let _ = self.incoming.send(incoming);
+        for (message, incoming) in accepted {
+            self.forward(&message, incoming);
         }
     }
 
-    /// Returns `None` for a notification or a response that is not understood, since neither may be answered. The error
-    /// is the response to anything else that is no request.
-    fn decode(&self, message: &Value) -> Result<Option<Incoming>, Value> {
+    /// Hands a message to the server. `incoming` is the decoded `message`.
+    fn forward(&self, message: &Value, incoming: Incoming) {
         if message["method"] == "notifications/cancelled" {
             let _ = self.output.send(Output::Cancelled(message["params"]["requestId"].clone()));
         }
-        let is_notification = message["method"].is_string() && message.get("id").is_none();
-        let is_response = message.get("result").or(message.get("error")).is_some();
-        match Incoming::deserialize(message) {
-            Ok(incoming) => Ok(Some(incoming)),
-            Err(_) if is_notification || is_response => Ok(None),
-            Err(_) => Err(error_response(message["id"].clone(), INVALID_REQUEST, "Invalid Request")),
-        }
+        let _ = self.incoming.send(incoming);
     }
 
     /// Writes an error response, and waits for that, so that the end of the input cannot overtake it.

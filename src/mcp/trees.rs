@@ -106,14 +106,18 @@ impl Trees {
                 allowed.push(top.join(below_top));
             }
         }
-        if !allowed.iter().any(|other| folder.starts_with(other)) {
+        // The whole tree is read, and it may begin above the folder that the call names.
+        let root = find_root(&folder).map_err(Refusal::Unusable)?;
+        if !allowed.iter().any(|other| root.path().starts_with(other)) {
             return Err(Refusal::NotAllowed(Failure::other(
                 FailureCode::RootNotAllowed,
-                format!("{root} is not in this server's tree, a git worktree of it, or a root of the client"),
+                format!(
+                    "the tree at {} is not this server's, a git worktree of it, or in a root of the client",
+                    root.path().display()
+                ),
                 "start the server with `gosight mcp --allow-root DIR`",
             )));
         }
-        let root = find_root(&folder).map_err(Refusal::Unusable)?;
         let tree = if root.path() == own_root.path() {
             self.own.tree.clone()
         } else {

@@ -166,7 +166,10 @@ impl TextWriter {
     pub fn rows<X: ExtraFields>(&mut self, rows: &[Row<X>], layout: RowLayout) {
         let brevity = self.brevity;
         let remarks = |row: &Row<X>| remarks(row, brevity);
-        self.is_shortened |= !brevity.shows_source && rows.iter().any(|row| row.source.is_some());
+        self.is_shortened |= rows.iter().any(|row| match &row.source {
+            Some(source) => !brevity.shows_source || source.len() > brevity.max_detail,
+            None => row.extra.detail().len() > brevity.max_detail,
+        });
         match layout {
             RowLayout::Ranked => {
                 self.table(rows.iter().map(|row| vec![row.label.clone(), row.file_and_line(), remarks(row)]))

@@ -137,6 +137,16 @@ fn source_text_cannot_act_on_a_terminal() {
 }
 
 #[test]
+fn a_first_line_says_what_a_filter_hides() {
+    let repo = Repo::shop();
+    repo.shell("git init -q && git add -A && git commit -qm base");
+    repo.edit("store/store.go", "func New()", "func New(...int)");
+    for line in ["api --package api", "changes --git HEAD --package api"] {
+        assert!(repo.text(line).lines().next().unwrap().contains("; the filters hide 1 row"), "{}", repo.text(line));
+    }
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);

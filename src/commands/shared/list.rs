@@ -80,6 +80,8 @@ pub struct RowList<'a, X> {
     pub rows: Vec<Row<X>>,
     /// The conclusion from all rows.
     pub headline: Headline,
+    /// How many rows the filters have removed.
+    hidden_count: usize,
     /// `None` unless a diagram is wanted.
     edge_of: Option<EdgeOfRow<'a, X>>,
     /// Rewrites a source line before it is shown.
@@ -89,17 +91,18 @@ pub struct RowList<'a, X> {
 impl<'a, X: ExtraFields> RowList<'a, X> {
     /// Returns the list of the rows that pass `--no-tests`, `--exact-only` and `--package`, in their given order.
     pub fn new(ctx: &'a QueryContext<'a>, args: &'a ListArgs, mut rows: Vec<Row<X>>) -> Result<Self, Failure> {
+        let total = rows.len();
         if let Some(packages) = args.filter.packages(ctx)? {
             rows.retain(|row| row.package.is_some_and(|package| packages.contains(&package)));
         }
         rows.retain(|row| args.filter.keeps(row));
-        Ok(Self::unfiltered(ctx, args, rows))
+        Ok(Self { hidden_count: total - rows.len(), ..Self::unfiltered(ctx, args, rows) })
     }
 
     /// Returns the list of all `rows`, for a command that has applied the filters itself.
     pub fn unfiltered(ctx: &'a QueryContext<'a>, args: &'a ListArgs, rows: Vec<Row<X>>) -> Self {
         let headline = Headline::counting(&rows, "result", "for");
-        Self { ctx, args, rows, headline, edge_of: None, edit_source: str::to_owned }
+        Self { ctx, args, rows, headline, hidden_count: 0, edge_of: None, edit_source: str::to_owned }
     }
 
     /// Returns the filtered list, sorted with exact rows first, then rows outside tests, then by file and position.
@@ -144,6 +147,10 @@ impl<'a, X: ExtraFields> RowList<'a, X> {
         write: impl Fn(&[Row<X>], &mut TextWriter) + 'static,
     ) -> Result<Answer, Failure> {
         let (ctx, paging) = (self.ctx, &self.args.paging);
+        if self.hidden_count > 0 {
+            self.headline =
+                self.headline.followed_by(&format!("; the filters hide {}", amount(self.hidden_count, "row")));
+        }
         let mut diagram = None;
         if !paging.files_only {
             let page = paging.range(ctx.query_hash, self.rows.len())?;

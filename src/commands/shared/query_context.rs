@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Answer, Failure, FailureCode};
 use crate::commands::{CallContext, OpenOutput};
 use crate::graph::leftovers::leftover_uses;
-use crate::graph::{Resolver, Symbol, blind, lookup, qualified_name};
+use crate::graph::{Resolver, Symbol, blind, qualified_name};
 use crate::model::{BlindSpotKind, DeclKind, Precision, SymbolId, codec, json_name};
 use crate::project::Project;
 use crate::render::Row;
@@ -138,8 +138,7 @@ impl<'g> QueryContext<'g> {
             && !query.ends_with(".go")
             && self.graph.catalog.precision != Precision::Ast
         {
-            let name = lookup::trailing_identifier(query);
-            let find = || Ok(leftover_uses(&self.project.sources()?, name, &self.project.source_reader())?);
+            let find = || Ok(leftover_uses(&self.project.sources()?, query, &self.project.source_reader())?);
             match find() {
                 Ok(leftovers) => drop(blind_spots.splice(0..0, leftovers)),
                 Err(cause) => return cause,

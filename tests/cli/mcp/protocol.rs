@@ -49,6 +49,11 @@ fn malformed_lines_and_batches_are_answered_as_json_rpc_says() {
     let mut ids: Vec<_> = replies.as_array().unwrap().iter().map(|reply| reply["id"].as_u64()).collect();
     ids.sort();
     assert_eq!(ids, [None, Some(101), Some(102)]);
+
+    // A cancelled request gets no response, and does not hold up the others.
+    let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 101}});
+    client.write(&json!([requests[0], requests[1], cancel]).to_string());
+    assert_eq!(client.wait_for(Value::is_array)[0]["id"], 102);
 }
 
 #[test]

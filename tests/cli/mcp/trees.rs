@@ -25,7 +25,10 @@ fn a_call_may_name_a_worktree_or_an_allowed_folder_and_no_other() {
     // A folder that only claims to be a worktree.
     repo.shell("cp -R 'the tree' copy");
     let (allowed, foreign) = (module_with("Allowed"), module_with("Foreign"));
-    let mut client = Client::of(&repo, &["top/go", "--allow-root", allowed.path("").to_str().unwrap()]);
+    foreign.write("part/p.go", "package part\n");
+    let (whole, part) = (allowed.path(""), foreign.path("part"));
+    let flags = ["top/go", "--allow-root", whole.to_str().unwrap(), "--allow-root", part.to_str().unwrap()];
+    let mut client = Client::of(&repo, &flags);
 
     assert_eq!(knows(&mut client, Value::Null, "InWorktree"), "not_found");
     for root in [repo.path("the tree"), repo.path("the tree/go"), "../../the tree".into()] {
@@ -38,7 +41,7 @@ fn a_call_may_name_a_worktree_or_an_allowed_folder_and_no_other() {
     assert_eq!(knows(&mut client, "../../the tree", "Renamed"), "ok");
     assert_eq!(knows(&mut client, ".", "Own"), "ok");
 
-    for root in [foreign.path(""), repo.path("top/other"), repo.path("the tree/other"), repo.path("copy/go")] {
+    for root in [foreign.path(""), part, repo.path("top/other"), repo.path("the tree/other"), repo.path("copy/go")] {
         assert_eq!(knows(&mut client, root.to_str(), "Own"), "root_not_allowed", "{root:?}");
     }
     assert_eq!(knows(&mut client, "missing", "Own"), "no_folder");
