@@ -14,6 +14,7 @@ pub mod diff; // the declarations that differ between two graphs
 pub mod go_test; // `go test` command lines
 pub mod impact; // the declarations that depend on a change
 mod init_order; // initialisers whose order has changed
+pub mod left_unused; // declarations that nothing reaches any more
 pub mod risk; // the score from 0 to 100
 #[cfg(test)]
 mod tests;

@@ -1,8 +1,8 @@
 //! Finds dead code: the declarations that no root reaches on any platform.
 //!
 //! This is the mark phase of mark and sweep, over the reference graph of [`reach`]. The roots are `main`, `init`,
-//! tests, `TestMain`, package-level variables, blank declarations, the public API, and the symbols of cgo and linkname
-//! directives. Each platform has its own graph, and a symbol that is live on one platform is live on all of them.
+//! tests, `TestMain`, the initialisers of package-level variables, blank declarations, the public API, and the symbols
+//! of cgo and linkname directives. Each platform has its own graph, and a symbol that is live on one platform is live on all of them.
 //!
 //! A symbol is also a root if an unchecked file may name it: assembly, or a file that build constraints exclude and
 //! that no other platform type-checks. So the analysis misses dead code whose name happens to appear in such a file,
@@ -104,8 +104,8 @@ fn is_api(graph: &Graph, symbol: &Symbol) -> bool {
     !symbol.kind.is_member() && symbol.is_public_api(graph)
 }
 
-/// Reports whether a declaration is live without any reference to it, as `main`, `init` and tests are. Variables and
-/// blank declarations count too, since their initialisers run or are checked by the compiler.
+/// Reports whether a declaration is live without any reference to it, as `main`, `init` and tests are. Blank
+/// declarations count too, since the compiler checks them.
 fn is_entry_point(graph: &Graph, symbol: &Symbol) -> bool {
     let name = symbol.id.name();
     match symbol.kind {
@@ -118,7 +118,6 @@ fn is_entry_point(graph: &Graph, symbol: &Symbol) -> bool {
                 || symbol.is_test(graph)
                 || name == "TestMain" && symbol.is_test_code(graph)
         }
-        DeclKind::Variable => true,
         _ => symbol.id.is_in_blank(),
     }
 }
@@ -138,6 +137,8 @@ struct LivenessNode {
 struct LivenessGraph {
     nodes: Vec<LivenessNode>,
     roots: Vec<NodeId>,
+    /// The package-level variables. What their initialisers use is live, even if the variable is not.
+    variables: Vec<NodeId>,
     /// The further roots if other modules may import the repository.
     api_roots: Vec<NodeId>,
 }
@@ -164,7 +165,9 @@ impl LivenessGraph {
         for (from, to) in [required_method_edges(&refs)?, example_edges(&refs)].concat() {
             nodes[from].successors.push(to as u32);
         }
-        Ok(Self { nodes, api_roots, roots: named_by_directives.chain(entry_points.map(|(node, _)| node)).collect() })
+        let roots = named_by_directives.chain(entry_points.map(|(node, _)| node)).collect();
+        let variables = refs.symbols().filter(|(_, symbol)| symbol.kind == DeclKind::Variable);
+        Ok(Self { nodes, roots, variables: variables.map(|(node, _)| node).collect(), api_roots })
     }
 }
 
@@ -290,10 +293,24 @@ impl<'g> AllPlatforms<'g> {
     }
 
     fn roots_of(&self, graph: &LivenessGraph, test_code: TestCode) -> Vec<NodeId> {
-        let Some(linkage) = self.linkage else { return [&graph.roots[..], &graph.api_roots].concat() };
-        let linked = if test_code == TestCode::Included { &linkage.in_programs_or_tests } else { &linkage.in_programs };
-        let is_linked = |&node: &NodeId| graph.nodes[node].id.as_ref().is_none_or(|id| linked.contains(id.package()));
-        graph.roots.iter().copied().filter(is_linked).collect()
+        let is_in_program = |&&node: &&NodeId| {
+            let LivenessNode { id, is_test_code, .. } = &graph.nodes[node];
+            let linked = match (self.linkage, test_code) {
+                (_, TestCode::Excluded) if *is_test_code => return false,
+                (None, _) => return true,
+                (Some(linkage), TestCode::Included) => &linkage.in_programs_or_tests,
+                (Some(linkage), TestCode::Excluded) => &linkage.in_programs,
+            };
+            id.as_ref().is_none_or(|id| linked.contains(id.package()))
+        };
+        let mut roots: Vec<_> = graph.roots.iter().filter(is_in_program).copied().collect();
+        for &variable in graph.variables.iter().filter(is_in_program) {
+            roots.extend(graph.nodes[variable].successors.iter().map(|&used| used as NodeId));
+        }
+        if self.linkage.is_none() {
+            roots.extend(&graph.api_roots);
+        }
+        roots
     }
 
     /// Marks everything that the roots and `extra_roots` reach. Returns a function that reports whether a symbol is

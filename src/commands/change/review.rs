@@ -12,12 +12,14 @@ use super::changes::{ChangeFields, change_rows, tally_changes};
 use crate::change::assessment::Assessment;
 use crate::change::complexity;
 use crate::change::diff::GraphDiff;
+use crate::change::left_unused::left_unused;
 use crate::change::risk::RiskScore;
 use crate::commands::shared::TargetArgs;
 use crate::commands::shared::{Answer, LimitArg, QueryContext, Selection};
 use crate::commands::{Failure, Query};
 use crate::graph::dispatch::TargetPolicy;
-use crate::model::json_name;
+use crate::graph::orphans::PlatformDecl;
+use crate::model::{ResolutionRule, json_name};
 use crate::render::rows::change::{AffectedTestFields, ApiChangeFields, affected_rows, api_rows};
 use crate::render::rows::dependencies::DependencyRows;
 use crate::render::rows::impact::{ImpactFields, impact_rows};
@@ -72,6 +74,8 @@ struct ReviewReport {
     complexity: TruncatedRows<ComplexityFields>,
     /// The new and modified functions, outside tests and generated files, that no test reaches.
     untested: TruncatedRows,
+    /// The declarations that nothing reaches any more. Null if a package does not type-check, before or after.
+    left_unused: Option<TruncatedRows>,
     tests: TruncatedRows<AffectedTestFields>,
     /// The routes, SQL tables and settings that the change affects.
     #[serde(flatten)]
@@ -85,6 +89,10 @@ fn write(report: &ReviewReport, text: &mut TextWriter) {
     report.api.write("API changes", text);
     report.complexity.write("more complex", text);
     report.untested.write("changed functions that no test reaches", text);
+    match &report.left_unused {
+        Some(unused) => unused.write("left unused", text),
+        None => text.line("left unused: not known, since a package does not type-check"),
+    }
     report.dependents.write("dependents outside tests", text);
     report.touched.write(text);
     report.tests.write("tests to run", text);
@@ -133,7 +141,11 @@ impl Query for Review {
         ));
         let mut dependents = impact_rows(ctx.graph, assessment.dependents);
         dependents.retain(|row| !row.test);
+        let unused = if baseline.is_some() { left_unused(diff, ctx.project.cancel_token())? } else { Some(Vec::new()) };
+        let unused_row =
+            |declared: &PlatformDecl| Row::from(declared.locate(ctx.graph)).with_rule(ResolutionRule::Static);
         let report = ReviewReport {
+            left_unused: unused.map(|unused| limit.truncate(unused.iter().map(unused_row).collect())),
             complete: diff.is_complete,
             changes: limit.truncate(change_rows(ctx, diff)),
             dependencies,

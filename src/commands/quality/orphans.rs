@@ -16,7 +16,7 @@ use crate::render::{ExtraFields, Row, RowLayout};
 /// The roots are `main`, `init`, initialisers, tests (unless --no-tests), the exported API outside `internal` and `main`, cgo exports and linknames.
 #[derive(Args)]
 pub struct Orphans {
-    /// List types and constants too
+    /// List types, constants and variables too
     #[arg(long)]
     all_kinds: bool,
     /// List generated code too
@@ -90,9 +90,9 @@ impl Query for Orphans {
             .answer(RowLayout::Declarations)?
             .with_note(note);
         let answer = answer.with_note(Some(if self.all_kinds {
-            "variables are never listed, since their initialisers run".to_owned()
+            "the initialiser of an unused variable still runs, so what it uses is not listed".to_owned()
         } else {
-            "--all-kinds adds types and constants; `check --uncommitted` lists what your edits left unused".to_owned()
+            "--all-kinds adds types, constants and variables; `review` lists what your edits left unused".to_owned()
         }));
         let has_program = graph.catalog.packages.iter().any(|package| package.name == "main");
         let library_note = "the repository has no program, so with the roots `main` only its tests use anything";
