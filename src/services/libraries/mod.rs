@@ -29,6 +29,8 @@
 //!
 //! A function with several roles has a row for each.
 
+#[cfg(test)]
+mod api_coverage; // holds the tables to the libraries' own sources
 mod chi; // router
 mod database_sql; // database/sql, and the quoting functions of lib/pq
 mod echo; // web framework
@@ -38,7 +40,8 @@ mod gin; // web framework
 mod gorilla; // the gorilla/mux router
 mod gorm; // object-relational mapper
 pub mod grpc; // registration of gRPC services
-mod net_http; // its router, its client and the fields of a request
+mod http_messages; // net/http's client, and the fields of a request
+mod net_http; // its router
 mod os; // environment variables, processes and files
 mod pgx; // PostgreSQL driver
 mod role; // the roles and shorthands that tables are written in
@@ -68,6 +71,7 @@ const ALL: &[Library] = &[
     gorilla::LIBRARY,
     gorm::LIBRARY,
     grpc::LIBRARY,
+    http_messages::LIBRARY,
     net_http::LIBRARY,
     os::LIBRARY,
     pgx::LIBRARY,
