@@ -84,6 +84,17 @@ fn resolve_wrappers(
             last_argument: route.path.max(route.handler),
         });
     }
+    for group in &declared.groups {
+        let role = LibraryRole::Group { path: Some(group.path) };
+        wrappers.push(ConfiguredWrapper { function: &group.function, role, last_argument: group.path });
+    }
+    for adder in &declared.middleware {
+        wrappers.push(ConfiguredWrapper {
+            function: &adder.function,
+            role: LibraryRole::UsesMiddleware,
+            last_argument: 0,
+        });
+    }
     for request in &declared.httpcalls {
         let role = LibraryRole::Request {
             methods: http_methods(&request.method, MethodSource::Fixed("GET"))?,

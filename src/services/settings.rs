@@ -1,7 +1,7 @@
 //! Finds the keys of the environment variables and other settings that the repository reads. It never reads a value.
 
 use super::Service;
-use super::libraries::LibraryRole;
+use super::libraries::{LibraryRole, SettingsCall};
 use super::service::BackwardSolver;
 use super::sites::LibraryCall;
 use crate::dataflow::Occurrence;
@@ -24,7 +24,12 @@ pub struct SettingRead {
 }
 
 pub fn reads_setting(role: LibraryRole) -> bool {
-    matches!(role, LibraryRole::Setting(_) | LibraryRole::BindsEnv | LibraryRole::ExpandsEnv)
+    matches!(
+        role,
+        LibraryRole::Setting(_)
+            | LibraryRole::Configures(SettingsCall::BindsEnv)
+            | LibraryRole::Configures(SettingsCall::ExpandsEnv)
+    )
 }
 
 /// Returns each string that an argument may be, at the call that supplies it. A wholly unknown string stays at `site`.
@@ -98,7 +103,7 @@ pub fn all(service: &Service) -> Vec<SettingRead> {
     for site in &sites {
         let keys = match site.entry.role {
             LibraryRole::Setting(argument) => argument_strings(service, site, argument),
-            LibraryRole::BindsEnv => bound_variables(service, site),
+            LibraryRole::Configures(SettingsCall::BindsEnv) => bound_variables(service, site),
             _ => argument_strings(service, site, 0)
                 .iter()
                 .flat_map(|(text, place)| expanded_variables(text).into_iter().map(|key| (key, *place)))

@@ -26,6 +26,21 @@ pub struct RouteWrapper {
     pub handler: u8,
 }
 
+/// A function that returns a group of routes, whose prefix is its receiver's followed by the argument `path`.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table, under [[wrappers.groups]]")]
+pub struct GroupWrapper {
+    pub function: String,
+    pub path: u8,
+}
+
+/// A function that adds middleware to the router or group that is its receiver.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table, under [[wrappers.middleware]]")]
+pub struct MiddlewareWrapper {
+    pub function: String,
+}
+
 /// A function that runs an SQL query.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table, under [[wrappers.sql]]")]
@@ -59,6 +74,8 @@ pub struct Wrappers {
     /// (places that the analysis could not see into).
     pub ignore: Vec<String>,
     pub routes: Vec<RouteWrapper>,
+    pub groups: Vec<GroupWrapper>,
+    pub middleware: Vec<MiddlewareWrapper>,
     pub sql: Vec<SqlWrapper>,
     pub envs: Vec<SettingWrapper>,
     pub httpcalls: Vec<RequestWrapper>,

@@ -13,7 +13,7 @@ pub const LIBRARY: Library = Library::new(
     &[
         (HANDLE, "Query QueryRow Exec Prepare", sql(0)),
         (HANDLE, "QueryContext QueryRowContext ExecContext PrepareContext", sql(1)),
-        ("Row Rows", "Scan", LibraryRole::ScansRow),
+        ("Row Rows", "Scan", LibraryRole::Database(DatabaseCall::ScansRow)),
     ],
 );
 

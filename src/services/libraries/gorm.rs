@@ -7,7 +7,7 @@ use super::role::*;
 
 /// Returns the role of a method that builds and runs a statement, for the struct in argument `model` if it has one.
 const fn builds(verb: SqlVerb, model: Option<u8>) -> LibraryRole {
-    LibraryRole::BuildsSql { verb, model }
+    LibraryRole::Database(DatabaseCall::BuildsSql { verb, model })
 }
 
 pub const LIBRARY: Library = Library::new(
@@ -22,8 +22,8 @@ pub const LIBRARY: Library = Library::new(
         ),
         ("DB", "First Last Take Find Delete Preload", LibraryRole::SqlClause(1)),
         ("", "Expr", LibraryRole::SqlClause(0)),
-        ("DB", "Model", LibraryRole::SelectsModel),
-        ("DB", "Table", LibraryRole::SelectsTable),
+        ("DB", "Model", LibraryRole::Database(DatabaseCall::SelectsModel)),
+        ("DB", "Table", LibraryRole::Database(DatabaseCall::SelectsTable)),
         ("DB", "First Last Take Find FindInBatches FirstOrInit", builds(SqlVerb::Select, Some(0))),
         ("DB", "Count Pluck Scan Row Rows", builds(SqlVerb::Select, None)),
         ("DB", "Create CreateInBatches FirstOrCreate", builds(SqlVerb::Insert, Some(0))),

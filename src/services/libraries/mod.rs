@@ -32,6 +32,8 @@
 #[cfg(test)]
 mod api_coverage; // holds the tables to the libraries' own sources
 mod chi; // router
+mod data_role; // the roles that only the taint analysis reads
+mod database_role; // the roles of query builders
 mod database_sql; // database/sql, and the quoting functions of lib/pq
 mod echo; // web framework
 mod errors; // packages that create, wrap and inspect errors
@@ -44,7 +46,9 @@ mod http_messages; // net/http's client, and the fields of a request
 mod net_http; // its router
 mod os; // environment variables, processes and files
 mod pgx; // PostgreSQL driver
+mod queue_role; // the roles of message queues
 mod role; // the roles and shorthands that tables are written in
+mod settings_role; // the roles of configuration libraries
 mod sqlx; // extension of database/sql
 mod sync; // sync, errgroup and semaphore
 mod text; // packages that build, copy and decode text
@@ -57,7 +61,9 @@ use rustc_hash::FxHashMap;
 
 use crate::model::{Package, SymbolId, has_domain, relative_to};
 
-pub use role::{HandlerArgument, Join, Library, LibraryRole, MethodSource, Operand, SourceKind, SqlVerb};
+pub use role::{
+    DatabaseCall, HandlerArgument, Join, Library, LibraryRole, MethodSource, Operand, SettingsCall, SourceKind, SqlVerb,
+};
 
 const ALL: &[Library] = &[
     chi::LIBRARY,

@@ -12,7 +12,7 @@ pub const LIBRARY: Library = Library::new(
     &[
         // Environ has no argument, so it is reported as reading an unknown key.
         ("", "Getenv LookupEnv Environ", LibraryRole::Setting(0)),
-        ("", "ExpandEnv", LibraryRole::ExpandsEnv),
+        ("", "ExpandEnv", LibraryRole::Configures(SettingsCall::ExpandsEnv)),
         ("", "Getenv LookupEnv ExpandEnv Environ", LibraryRole::Source(SourceKind::Environment)),
         ("", "Command", sink(ProcessExecution, 0, u8::MAX)),
         ("", "CommandContext", sink(ProcessExecution, 1, u8::MAX)),

@@ -13,9 +13,9 @@ pub const LIBRARY: Library = Library::new(
     &[
         (HANDLE, "Query QueryRow QueryFunc Exec", sql(1)),
         (HANDLE, "Prepare", sql(2)),
-        (HANDLE, "CopyFrom", LibraryRole::CopiesRows(1)),
+        (HANDLE, "CopyFrom", LibraryRole::Database(DatabaseCall::CopiesRows(1))),
         ("Batch", "Queue", sql(0)),
-        ("Row Rows", "Scan", LibraryRole::ScansRow),
+        ("Row Rows", "Scan", LibraryRole::Database(DatabaseCall::ScansRow)),
         ("Identifier", "Sanitize", LibraryRole::Sanitizes),
     ],
 );

@@ -5,6 +5,10 @@
 
 use serde::Serialize;
 
+pub use super::data_role::DataMove;
+pub use super::database_role::{DatabaseCall, SqlVerb};
+pub use super::queue_role::QueueCall;
+pub use super::settings_role::SettingsCall;
 use crate::dataflow::Fold;
 use crate::model::SinkKind;
 use crate::services::concurrency::ConcurrencyKind;
@@ -59,30 +63,6 @@ impl Operand {
     }
 }
 
-/// The verb of a statement that a library builds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SqlVerb {
-    Select,
-    Insert,
-    Update,
-    Delete,
-    Create,
-    Copy,
-}
-
-impl SqlVerb {
-    pub fn keyword(self) -> &'static str {
-        match self {
-            Self::Select => "SELECT",
-            Self::Insert => "INSERT",
-            Self::Update => "UPDATE",
-            Self::Delete => "DELETE",
-            Self::Create => "CREATE",
-            Self::Copy => "COPY",
-        }
-    }
-}
-
 /// What a library's function, method, field or type does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LibraryRole {
@@ -92,6 +72,8 @@ pub enum LibraryRole {
     Route { methods: MethodSource, path: Option<u8>, handler: HandlerArgument },
     /// Returns its router with `path` added to the prefix, and passes that router to any callback: `r.Route(path, fn)`.
     Group { path: Option<u8> },
+    /// Adds the middleware in its arguments to its receiver, and returns the receiver: `r.Use(auth)`.
+    UsesMiddleware,
     /// Returns its router or route, limited to the HTTP methods in its arguments: `r.Methods("GET")`.
     RestrictsMethods,
     /// Serves the router or handler in argument 1 under the prefix in argument 0.
@@ -107,23 +89,15 @@ pub enum LibraryRole {
     Sql { text: u8, rows: Option<u8> },
     /// A string in this argument becomes part of a statement's text: `db.Where(cond)`.
     SqlClause(u8),
-    /// Builds and runs a statement, for the struct in argument `model` or for a table chosen earlier in the call chain.
-    BuildsSql { verb: SqlVerb, model: Option<u8> },
-    /// Argument 0 is the struct for the rest of the call chain: `db.Model(&User{})`.
-    SelectsModel,
-    /// Argument 0 names the table for the rest of the call chain: `db.Table("users")`.
-    SelectsTable,
-    /// Copies rows into the table that this argument names.
-    CopiesRows(u8),
-    /// Reads a row into its arguments: `rows.Scan(&u.ID)`.
-    ScansRow,
+    /// Builds a statement without SQL text, or moves its rows.
+    Database(DatabaseCall),
 
     /// Reads the setting that this argument names: `os.Getenv(key)`.
     Setting(u8),
-    /// Reads the variables named by the arguments after the first, or by the only argument, as viper's `BindEnv` does.
-    BindsEnv,
-    /// Reads each `$NAME` in argument 0, as `os.ExpandEnv` does.
-    ExpandsEnv,
+    /// Decides which settings are read, in another way than by naming one.
+    Configures(SettingsCall),
+    /// Publishes or subscribes to a topic.
+    Queue(QueueCall),
     /// Creates or sends an HTTP request to the URL in argument `url`.
     Request { methods: MethodSource, url: u8 },
     /// Sends the request in argument 0: `client.Do(req)`.
@@ -145,6 +119,8 @@ pub enum LibraryRole {
     Sink { kind: SinkKind, first: u8, last: u8 },
     /// Writes its other operands into this operand: `b.WriteString(s)`.
     WritesInto(Operand),
+    /// Passes data on in a way that only the taint analysis tells apart.
+    Carries(DataMove),
     /// Its results contain no unescaped text from its operands: `strconv.Atoi(s)`.
     Sanitizes,
     /// Its first result can be treated as this operand: `req.WithContext(ctx)`.

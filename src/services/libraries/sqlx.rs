@@ -32,6 +32,6 @@ pub const LIBRARY: Library = Library::new(
         ("DB Tx Conn binder", "Rebind BindNamed", LibraryRole::ReturnsOperand(Operand::Argument(0))),
         ("", "In Named", LibraryRole::ReturnsOperand(Operand::Argument(0))),
         ("", "Rebind", LibraryRole::ReturnsOperand(Operand::Argument(1))),
-        ("Row Rows", "Scan StructScan", LibraryRole::ScansRow),
+        ("Row Rows", "Scan StructScan", LibraryRole::Database(DatabaseCall::ScansRow)),
     ],
 );

@@ -7,7 +7,7 @@ mod table_usage; // the structs and statements that use one table
 use std::collections::BTreeMap;
 
 use super::Service;
-use super::libraries::LibraryRole;
+use super::libraries::{DatabaseCall, LibraryRole};
 use super::service::BackwardSolver;
 use super::sites::LibraryCall;
 use crate::dataflow::Occurrence;
@@ -51,7 +51,12 @@ impl QueryText {
 }
 
 pub fn runs_sql(role: LibraryRole) -> bool {
-    matches!(role, LibraryRole::Sql { .. } | LibraryRole::BuildsSql { .. } | LibraryRole::CopiesRows(_))
+    matches!(
+        role,
+        LibraryRole::Sql { .. }
+            | LibraryRole::Database(DatabaseCall::BuildsSql { .. })
+            | LibraryRole::Database(DatabaseCall::CopiesRows(_))
+    )
 }
 
 impl SqlStatement {

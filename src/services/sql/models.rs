@@ -10,7 +10,7 @@ use crate::dataflow::program::NodeId;
 use crate::graph::Symbol;
 use crate::model::{Budget, DeclKind, Op, Posting, SymbolId};
 use crate::services::Service;
-use crate::services::libraries::{LibraryRole, SqlVerb};
+use crate::services::libraries::{DatabaseCall, LibraryRole, SqlVerb};
 use crate::services::service::BackwardSolver;
 use crate::services::sites::LibraryCall;
 
@@ -101,7 +101,7 @@ pub(super) fn built_statement(solver: &mut BackwardSolver, site: &LibraryCall) -
     let (service, call) = (solver.libraries, solver.root);
     let (mut models, mut tables) = (Vec::new(), Vec::new());
     let verb = match site.entry.role {
-        LibraryRole::CopiesRows(argument) => {
+        LibraryRole::Database(DatabaseCall::CopiesRows(argument)) => {
             // The table is a list of names, as in `pgx.Identifier{"schema", "table"}`.
             for (list, derivation) in
                 solver.list_elements(solver.argument(call, argument), Derivation::default(), SearchOptions::FULL)
@@ -115,18 +115,22 @@ pub(super) fn built_statement(solver: &mut BackwardSolver, site: &LibraryCall) -
             }
             SqlVerb::Copy
         }
-        LibraryRole::BuildsSql { verb, model } => {
+        LibraryRole::Database(DatabaseCall::BuildsSql { verb, model }) => {
             let mut earlier_model = None;
             for (earlier, role) in earlier_calls(solver) {
                 let first_argument = solver.argument(earlier, 0);
                 match role {
                     // In `db.Raw(text).Scan(&x)`, the statement is listed at `Raw`, and `Scan` only reads its rows.
                     LibraryRole::Sql { .. } => return None,
-                    LibraryRole::SelectsModel => models.extend(structs_in(solver, first_argument)),
-                    LibraryRole::BuildsSql { model: Some(model), .. } if earlier_model.is_none() => {
+                    LibraryRole::Database(DatabaseCall::SelectsModel) => {
+                        models.extend(structs_in(solver, first_argument))
+                    }
+                    LibraryRole::Database(DatabaseCall::BuildsSql { model: Some(model), .. })
+                        if earlier_model.is_none() =>
+                    {
                         earlier_model = Some(solver.argument(earlier, model));
                     }
-                    LibraryRole::SelectsTable => {
+                    LibraryRole::Database(DatabaseCall::SelectsTable) => {
                         let names =
                             solver.strings(first_argument, Derivation::default(), SearchOptions::FULL).into_iter();
                         tables.extend(names.map(|(name, _)| name.split_whitespace().next().unwrap_or(HOLE).to_owned()));
@@ -181,7 +185,9 @@ fn row_structs(service: &Service, call: NodeId) -> Vec<SymbolId> {
     }
     let users = receivers.into_iter().flat_map(|receiver| service.users(receiver)).map(|(user, _)| user);
     let mut found = Vec::new();
-    for scan in users.filter(|&user| service.has_role(user, |role| role == LibraryRole::ScansRow)) {
+    for scan in
+        users.filter(|&user| service.has_role(user, |role| role == LibraryRole::Database(DatabaseCall::ScansRow)))
+    {
         let argument_lists =
             solver.arguments(solver.root.with_node(scan), 0, Derivation::default(), SearchOptions::FULL);
         for destination in argument_lists.into_iter().flat_map(|(list, _)| list) {

@@ -1,0 +1,40 @@
+//! The roles of the functions that build a statement without SQL text, or move its rows.
+
+/// The verb of a statement that a library builds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SqlVerb {
+    Select,
+    Insert,
+    Update,
+    Delete,
+    Create,
+    Copy,
+}
+
+impl SqlVerb {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Select => "SELECT",
+            Self::Insert => "INSERT",
+            Self::Update => "UPDATE",
+            Self::Delete => "DELETE",
+            Self::Create => "CREATE",
+            Self::Copy => "COPY",
+        }
+    }
+}
+
+/// A `u8` is the index of an argument, from 0 and without the receiver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DatabaseCall {
+    /// Builds and runs a statement, for the struct in argument `model` or for a table chosen earlier in the call chain.
+    BuildsSql { verb: SqlVerb, model: Option<u8> },
+    /// Argument 0 is the struct for the rest of the call chain: `db.Model(&User{})`.
+    SelectsModel,
+    /// Argument 0 names the table for the rest of the call chain: `db.Table("users")`.
+    SelectsTable,
+    /// Copies rows into the table that this argument names.
+    CopiesRows(u8),
+    /// Reads a row into its arguments: `rows.Scan(&u.ID)`.
+    ScansRow,
+}
