@@ -10,7 +10,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Symbol;
 use super::sources::{ImportSite, OutlinedFile, Sources};
-use crate::model::{DeclKind, FileId, PackageId, SymbolId};
+use crate::model::{DeclKind, FileId, FileRole, PackageId, SymbolId};
+use crate::store::Result;
 
 /// The highest cyclomatic complexity that does not count as complex. This is the limit that McCabe (1976) proposed.
 pub const MAX_SIMPLE_COMPLEXITY: u32 = 10;
@@ -28,6 +29,18 @@ pub fn package_imports<'s, 'g>(sources: &'s Sources<'g>) -> BTreeMap<(&'g str, &
         }
     }
     edges
+}
+
+/// Returns how many packages of the standard library each folder imports, for the folders that import any.
+pub fn standard_import_counts<'g>(sources: &Sources<'g>) -> BTreeMap<&'g str, u32> {
+    let (mut counts, mut seen) = (BTreeMap::new(), BTreeSet::new());
+    for site in sources.imports() {
+        let (file, path) = (sources.graph.file(site.file), &site.import.path);
+        if !file.test && sources.is_standard(path) && seen.insert((file.folder(), path)) {
+            *counts.entry(file.folder()).or_default() += 1;
+        }
+    }
+    counts
 }
 
 /// The coupling of one package to the rest of the repository.
@@ -157,6 +170,9 @@ pub struct TypeSize {
     pub fields: u32,
     /// The total number of lines in the type's methods.
     pub lines: u32,
+    /// The number of calls in the type's methods, if they were counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calls: Option<u32>,
 }
 
 /// Returns each type that has fields or methods outside test files and generated files, with its size. A member that is
@@ -182,6 +198,21 @@ pub fn type_sizes<'g>(sources: &Sources<'g>) -> Vec<(Symbol<'g>, TypeSize)> {
     }
     let types = sources.declarations().filter(|symbol| symbol.kind.is_type());
     types.filter_map(|ty| sizes.remove(&ty.id).map(|size| (ty, size))).collect()
+}
+
+/// Returns the number of calls in the methods of each type. Files that the graph's platform excludes are left out.
+pub fn calls_by_type(sources: &Sources) -> Result<BTreeMap<SymbolId, u32>> {
+    let (graph, mut counts) = (sources.graph, BTreeMap::new());
+    for method in sources.handwritten_declarations().filter(|symbol| symbol.kind == DeclKind::Method) {
+        if let (Some(owner), Some(file), Some(decl)) = (method.id.owner(), method.file, method.decl)
+            && graph.file(file).role == FileRole::Source
+        {
+            let calls = graph.uses(file)?.calls.iter();
+            let count = calls.filter(|call| (decl.first_line..=decl.last_line).contains(&call.pos().line)).count();
+            *counts.entry(owner).or_default() += count as u32;
+        }
+    }
+    Ok(counts)
 }
 
 /// Returns each type of [`type_sizes`] with its number of methods.

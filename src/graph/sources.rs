@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::{Symbol, blind};
 use crate::model::{
     BlindSpot, BlindSpotKind, Decl, ExcludedFile, File, FileId, FileRole, Gap, Import, Outline, PackageId, Precision,
-    SymbolId,
+    SymbolId, has_domain,
 };
 use crate::store::{Graph, Result};
 
@@ -92,6 +92,14 @@ impl<'g> Sources<'g> {
     /// Returns the import path and the folder of each of the repository's packages, in no particular order.
     pub fn packages(&self) -> impl Iterator<Item = (&str, &str)> {
         self.folders.iter().map(|(path, folder)| (path.as_str(), folder.as_str()))
+    }
+
+    /// Reports whether an import path names a package of the standard library.
+    pub fn is_standard(&self, import_path: &str) -> bool {
+        import_path != "C"
+            && !has_domain(import_path)
+            && self.folder_of(import_path).is_none()
+            && !self.graph.catalog.is_in_lookalike_module(import_path)
     }
 
     /// Returns the folder of the package with this import path, or `None` for a dependency.

@@ -12,11 +12,13 @@ use super::search::counts::Field;
 use super::search::keywords::Keywords;
 use super::search::ranking::{RankedSymbol, Ranking, ReadSource, is_secondary, referring_file_count};
 use super::{Symbol, blind, lookup};
-use crate::model::BlindSpot;
+use crate::model::{BlindSpot, DeclKind};
 use crate::store::{Graph, Result};
 
 /// The factor for a symbol whose name the question has in camel case.
 const NAMED_FACTOR: f64 = 1.5;
+/// The factor for a symbol of the kind that the question asks for, as in "which setting limits uploads".
+const ASKED_KIND_FACTOR: f64 = 2.0;
 /// The factor for a test, a mock or generated code. It decides only whether such code is a candidate, since it is last.
 const SECONDARY_FACTOR: f64 = 0.5;
 /// Each candidate of a file counts this much less than the one before, so that the first few are of several files.
@@ -108,7 +110,11 @@ fn choose_by_words<'g>(graph: &'g Graph, text: &str, read: ReadSource) -> Result
     let is_last = |candidate: &RankedSymbol| {
         is_secondary(graph.file(candidate.file.id)) && (has_primary_name || !is_named(candidate))
     };
+    let asked_kinds = asked_kinds(text);
     for candidate in &mut ranked {
+        if asked_kinds.contains(&candidate.symbol.kind) {
+            candidate.score *= ASKED_KIND_FACTOR;
+        }
         if is_named(candidate) {
             candidate.score *= NAMED_FACTOR;
         }
@@ -150,6 +156,21 @@ fn choose_by_words<'g>(graph: &'g Graph, text: &str, read: ReadSource) -> Result
     };
     let candidates = ranked.into_iter().map(|candidate| candidate.symbol).collect();
     Ok(Some(SymbolChoice { basis, candidates, rivals }))
+}
+
+/// Returns the kinds of declaration that a question asks for by the noun after its "which" or "what".
+fn asked_kinds(question: &str) -> &'static [DeclKind] {
+    let question = question.to_lowercase();
+    let mut words = question.split_whitespace().skip_while(|word| !matches!(*word, "which" | "what"));
+    match words.nth(1).unwrap_or_default().trim_end_matches('s') {
+        "setting" | "option" | "config" | "configuration" => {
+            &[DeclKind::Field, DeclKind::Struct, DeclKind::Variable, DeclKind::Constant]
+        }
+        "field" => &[DeclKind::Field],
+        "constant" | "variable" => &[DeclKind::Variable, DeclKind::Constant],
+        "type" | "struct" | "interface" => &[DeclKind::Struct, DeclKind::Interface, DeclKind::Type],
+        _ => &[],
+    }
 }
 
 /// Returns the files that were not type-checked and that mention a word which `text` writes as code. If the word names

@@ -17,6 +17,7 @@ use super::CheckedTarget;
 use super::build_checks::{build_errors, dependency_embed_errors};
 use super::compile_errors::{CompileErrors, UncheckedCode, compile_errors};
 use super::edited_file::mark_edited_file;
+use super::error_reach::drop_redundant_errors;
 use super::old_errors::OldErrorMatcher;
 use super::recheck_scope::RecheckScope;
 use super::report::{CheckReport, NewError};
@@ -89,7 +90,7 @@ impl OverlayCheck<'_> {
         for folder in &other_inputs.edited_dependencies {
             report.errors.extend(self.new_dependency_embed_errors(&source_set, folder));
         }
-        drop_redundant_errors(&mut report.errors);
+        drop_redundant_errors(&mut report.errors, &source_set);
         self.after.cache.trim();
         Ok(report)
     }
@@ -363,17 +364,6 @@ impl OverlayCheck<'_> {
             errors
         };
         self.old_errors.split(errors_in(self.after), errors_in(self.before)).new
-    }
-}
-
-/// Removes the errors that repeat or follow from others.
-pub(super) fn drop_redundant_errors(errors: &mut Vec<NewError>) {
-    // Several targets may report an error at one position. Keep the first.
-    let mut seen = BTreeSet::new();
-    errors.retain(|error| seen.insert((error.problem.file.clone(), error.problem.pos())));
-    // The compiler stops at syntax errors, and type errors in partly parsed code are noise.
-    if errors.iter().any(|error| error.problem.is_syntax()) {
-        errors.retain(|error| error.problem.is_syntax());
     }
 }
 

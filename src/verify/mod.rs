@@ -9,6 +9,7 @@ mod build_checks; // errors that `go build` and `go test` report and go/types do
 mod compile_errors; // the errors of some folders on one platform
 mod edited_file; // what the edit of one Go file can break
 mod error_diff; // runs the check, and subtracts the old errors
+mod error_reach; // which errors may follow from a file
 mod old_errors; // tells which errors were there before the edit
 pub mod platform_diff; // graphs for comparing the API of other platforms' files
 mod recheck_scope; // the folders and platforms to check again

@@ -15,6 +15,9 @@ use crate::render::Headline;
 pub struct Context {
     #[command(flatten)]
     selection: Selection,
+    /// Accepted as in gograph; a name never matches in part
+    #[arg(long = "exact", hide = true)]
+    _exact: bool,
     #[command(flatten)]
     limit: LimitArg,
 }

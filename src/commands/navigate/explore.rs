@@ -27,6 +27,9 @@ pub struct Explore {
     /// More rows, and dependents
     #[arg(long)]
     deep: bool,
+    /// Take the term as a name, and never guess from its words
+    #[arg(long, hide = true)]
+    exact: bool,
     /// Rows of each list; 0 for all
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
@@ -117,6 +120,9 @@ impl Query for Explore {
         else {
             return Ok(ctx.resolver.symbol_not_found(&query)?);
         };
+        if self.exact && matches!(choice.basis, ChoiceBasis::Words { .. }) {
+            return Ok(ctx.resolver.symbol_not_found(&query)?);
+        }
         let (limit, detail) = match (self.compact, self.deep) {
             (true, _) => (RowLimit(3), ContextDetail::Signature),
             (_, true) => (RowLimit(25), ContextDetail::Dependents),

@@ -18,9 +18,12 @@ use crate::render::{Diagram, Row};
 pub struct Coupling {
     /// Keep this package, or with `/...` those below it too
     package: Option<String>,
-    /// Accepted as in gograph; only the repository's own packages ever count
+    /// Accepted as in gograph; third-party packages never count
     #[arg(long = "internal-only", hide = true)]
     _internal_only: bool,
+    /// Count the imports of the standard library too
+    #[arg(long)]
+    include_stdlib: bool,
     #[command(flatten)]
     diagram: DiagramArgs,
     /// What to rank by
@@ -44,6 +47,15 @@ impl Query for Coupling {
         query_sources(ctx, |sources| {
             let packages = metrics::components(sources);
             let mut rows: Vec<_> = packages.iter().map(|package| coupling_row(ctx.graph, package)).collect();
+            if self.include_stdlib {
+                let counts = metrics::standard_import_counts(sources);
+                for (Row { extra: fields, .. }, package) in rows.iter_mut().zip(&packages) {
+                    let Some(count) = counts.get(package.folder) else { continue };
+                    fields.outgoing += count;
+                    fields.instability =
+                        Some(f64::from(fields.outgoing) / f64::from(fields.incoming + fields.outgoing));
+                }
+            }
             let ids: Vec<_> = rows.iter().map(|row| row.stable_id.clone()).collect();
             if let Some(pattern) = &self.package {
                 let wanted = ctx.resolver.packages_under(pattern)?;

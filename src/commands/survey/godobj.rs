@@ -9,7 +9,7 @@ use super::{Measured, query_sources, ranking};
 use crate::commands::shared::{Answer, ListArgs, QueryContext, RowList};
 use crate::commands::{Failure, Query};
 use crate::graph::metrics::{self, TypeSize};
-use crate::model::ResolutionRule;
+use crate::model::{ResolutionRule, count_with_noun};
 use crate::project::GOD_OBJECT_THRESHOLD;
 use crate::render::{ExtraFields, Row};
 
@@ -24,6 +24,9 @@ pub struct GodObjects {
     /// List a struct with this many fields
     #[arg(long, value_name = "N", default_value_t = GOD_OBJECT_THRESHOLD)]
     fields: u32,
+    /// List a type whose methods make this many calls on this platform
+    #[arg(long, value_name = "N")]
+    calls: Option<u32>,
     #[command(flatten)]
     list: ListArgs,
 }
@@ -42,12 +45,25 @@ impl Query for GodObjects {
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         query_sources(ctx, |sources| {
             let mut sizes = metrics::type_sizes(sources);
-            sizes.retain(|(_, size)| size.methods >= self.methods || size.fields >= self.fields);
+            if self.calls.is_some() {
+                let counts = metrics::calls_by_type(sources)?;
+                for (ty, size) in &mut sizes {
+                    size.calls = Some(counts.get(&ty.id).copied().unwrap_or(0));
+                }
+            }
+            let makes_many_calls = |size: &TypeSize| self.calls.is_some() && size.calls >= self.calls;
+            sizes.retain(|(_, size)| {
+                size.methods >= self.methods || size.fields >= self.fields || makes_many_calls(size)
+            });
             sizes.sort_by_key(|(_, size)| Reverse((size.methods + size.fields, size.lines)));
-            let rows = sizes
-                .iter()
-                .map(|(ty, size)| Row::qualified(ctx.graph, ty).with_rule(ResolutionRule::Static).with_extra(*size))
-                .collect();
+            let mut rows = Vec::new();
+            for (ty, size) in sizes {
+                let mut row = Row::qualified(ctx.graph, &ty).with_rule(ResolutionRule::Static).with_extra(size);
+                if let Some(calls) = size.calls {
+                    row.label = format!("{} ({})", row.label, count_with_noun(calls as usize, "call"));
+                }
+                rows.push(row);
+            }
             ranking(RowList::new(ctx, &self.list, rows)?, "type", "size")
         })
     }
