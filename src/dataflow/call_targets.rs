@@ -191,7 +191,7 @@ impl<'g> Program<'g> {
     }
 
     /// Returns the calls that name a body's function, and the interface calls that are proved to reach the function.
-    fn named_callers(&self, body: BodyId) -> Rc<[Caller]> {
+    pub fn named_callers(&self, body: BodyId) -> Rc<[Caller]> {
         self.call_graph.named_callers.get(&body, || {
             if self.body(body).kind != BodyKind::Declared || self.cancel.is_cancelled() {
                 return Vec::new();

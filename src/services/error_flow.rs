@@ -77,7 +77,7 @@ impl FlowPolicy for ErrorPolicy<'_, '_> {
     }
 
     /// Assumes that a dependency which takes an error and returns an error wraps it.
-    fn call_effect(&self, call: NodeId, operand: usize, path: AccessPath) -> Option<CallEffect> {
+    fn call_effects(&self, call: NodeId, operand: usize, path: AccessPath) -> Option<Vec<CallEffect>> {
         let service = self.0;
         let is_on_error = operand == 0 && path.is_empty();
         if !is_on_error && !service.targets(call).is_empty() {
@@ -87,7 +87,7 @@ impl FlowPolicy for ErrorPolicy<'_, '_> {
         let results = service.results(call).into_iter().map(|(result, _)| result);
         let is_error =
             |&result: &NodeId| wraps || path.selects_no_field() && service.node(result).class == TypeClass::Error;
-        Some(CallEffect { results: results.filter(is_error).collect(), written_operand: None })
+        Some(results.filter(is_error).map(CallEffect::Computes).collect())
     }
 }
 
@@ -121,18 +121,6 @@ pub fn origins<'c>(
     creations.iter().filter(is_origin).collect()
 }
 
-/// Returns the nodes that hold a newly created error: the call, or the literals of the error's type on that line.
-fn nodes_of(service: &Service, creation: &ErrorCreation) -> Vec<NodeId> {
-    let Occurrence { file, pos, .. } = creation.place;
-    let is_literal = |&node: &NodeId| {
-        service.node(node).line == pos.line
-            && service.op(node) == Op::New
-            && Some(service.ty(node)) == creation.created_by.as_ref()
-    };
-    let literals = || service.bodies(file).flat_map(|body| service.nodes(body)).filter(is_literal).collect();
-    service.call_at(file, pos).map_or_else(literals, |call| vec![call])
-}
-
 /// Returns the places that handle some errors, sorted by depth and position.
 ///
 /// `origins` are the creations to follow, and `sentinels` are variables whose every read is followed. `creations` is
@@ -147,7 +135,7 @@ pub fn handling_sites(
     let mut starts: Vec<_> = origins
         .iter()
         .filter(|creation| creation.kind != CreationKind::Panic)
-        .flat_map(|creation| nodes_of(service, creation))
+        .flat_map(|creation| creation.nodes(service))
         .collect();
     starts.extend(
         sentinels
@@ -156,7 +144,7 @@ pub fn handling_sites(
             .flat_map(|sentinel| service.references_to(&sentinel.id).to_vec()),
     );
     let policy = ErrorPolicy(service);
-    let seeds: Vec<_> = starts.into_iter().map(|node| Seed { node, is_stored: false, cause: node }).collect();
+    let seeds: Vec<_> = starts.into_iter().map(Seed::at).collect();
     let solver = ForwardSolver::run(service, &policy, &seeds);
     let creation_at = |place| {
         let index = creations.binary_search_by_key(&place_key(place), |creation| place_key(creation.place)).ok()?;

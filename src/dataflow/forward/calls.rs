@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::fact::{Arrival, ELEMENT};
 use super::{AccessPath, CallContext, CallEffect, Fact, FlowState, ForwardSolver, Labels, StateId};
 use crate::dataflow::call_targets::Caller;
 use crate::dataflow::program::{BodyId, NodeId};
@@ -37,7 +38,7 @@ struct IncomingCall {
 struct ExitEffect {
     /// The number of the result, or the index of the parameter's node.
     position: usize,
-    is_result: bool,
+    arrival: Arrival,
     path: AccessPath,
     labels: Labels,
 }
@@ -80,18 +81,8 @@ impl ForwardSolver<'_, '_> {
     /// Applies the flow function of a call, one of whose operands is the node of state `id`.
     pub(super) fn call(&mut self, id: StateId, call: NodeId, operand: usize) {
         let (program, path) = (self.program, self.state(id).fact.path);
-        if let Some(CallEffect { results, written_operand }) = self.policy.call_effect(call, operand, path) {
-            let cleared = self.policy.cleared_labels(program.text(call));
-            for result in results {
-                let mut state =
-                    FlowState { through: Some(call), ..self.successor(id, result, AccessPath::default(), false) };
-                state.fact.labels = state.fact.labels.without(cleared);
-                self.add(state);
-            }
-            if let Some(destination) = written_operand {
-                self.propagate(id, destination, AccessPath::default(), true, Some(call));
-            }
-            return;
+        if let Some(effects) = self.policy.call_effects(call, operand, path) {
+            return effects.into_iter().for_each(|effect| self.apply(id, call, effect));
         }
         let targets = program.targets(call);
         if program.op(call) == Op::Invoke && targets.len() > WIDE_SITE_THRESHOLD {
@@ -101,6 +92,29 @@ impl ForwardSolver<'_, '_> {
             if let Some(parameter) = program.parameter_for(call, operand, body) {
                 self.enter(id, call, parameter, rule);
             }
+        }
+    }
+
+    /// Applies one effect of a call whose body is not analysed to the fact of state `id`.
+    fn apply(&mut self, id: StateId, call: NodeId, effect: CallEffect) {
+        let (path, whole) = (self.state(id).fact.path, AccessPath::default());
+        let (node, path, arrival, step) = match effect {
+            CallEffect::Computes(node) => (node, whole, Arrival::Computed, None),
+            CallEffect::Copies(node) => (node, path, Arrival::Computed, None),
+            CallEffect::TakesElement(node) if path.is_empty() || path.first() == ELEMENT => {
+                (node, path.without_first(), Arrival::Computed, None)
+            }
+            CallEffect::TakesElement(_) => return,
+            CallEffect::PutsElement(node) => (node, path, Arrival::Stored, Some(ELEMENT)),
+            CallEffect::Writes(node, extent) => (node, AccessPath::of(extent), Arrival::Stored, None),
+            CallEffect::WritesThroughElements(node) => (node, whole, Arrival::StoredThroughMember, Some(ELEMENT)),
+            CallEffect::Publishes(nodes) => return self.propagate_globally(id, nodes, path, ResolutionRule::Reference),
+        };
+        let mut state = FlowState { through: Some(call), ..self.successor(id, node, path, arrival) };
+        state.fact.labels = state.fact.labels.without(self.policy.cleared_labels(self.program.text(call)));
+        match step {
+            Some(step) => self.add_member(id, state, step),
+            None => _ = self.add(state),
         }
     }
 
@@ -142,19 +156,19 @@ impl ForwardSolver<'_, '_> {
     }
 
     fn effect_of(&self, id: StateId, exit: Exit) -> ExitEffect {
-        let Fact { node, path, labels, .. } = self.state(id).fact;
+        let Fact { node, path, labels, arrival } = self.state(id).fact;
         match exit {
             Exit::Result(_, position) => {
                 let labels = labels.without(self.policy.cleared_labels(self.program.function(node.body)));
-                ExitEffect { position, is_result: true, path, labels }
+                ExitEffect { position, arrival: Arrival::Computed, path, labels }
             }
-            Exit::Pointer => ExitEffect { position: node.index as usize, is_result: false, path, labels },
+            Exit::Pointer => ExitEffect { position: node.index as usize, arrival, path, labels },
         }
     }
 
     /// Adds the state in which a call has passed the fact of state `id` to a parameter or a free variable.
     fn add_entry(&mut self, id: StateId, call: NodeId, parameter: NodeId, rule: ResolutionRule) -> Option<StateId> {
-        let state = self.successor(id, parameter, self.state(id).fact.path, false);
+        let state = self.successor(id, parameter, self.state(id).fact.path, Arrival::Computed);
         let rule = state.rule.reached_through(rule);
         self.add(FlowState { context: CallContext::Entry, through: Some(call), rule, ..state })
     }
@@ -233,9 +247,7 @@ impl ForwardSolver<'_, '_> {
             && program.is_in_repo(field)
         {
             // A caller outside the repository may pass the object on to any function that reads the field.
-            let reads =
-                program.references_to(field).iter().copied().filter(|&read| program.op(read) == Op::Field).collect();
-            self.propagate_globally(id, reads, path.without_first(), ResolutionRule::Reference);
+            self.propagate_to_field(id, field, path.without_first());
         }
         for Caller { call, rule } in callers {
             let call_state = creator.filter(|&creator| self.state(creator).fact.node.body == call.body);
@@ -263,9 +275,9 @@ impl ForwardSolver<'_, '_> {
             }
             (Exit::Pointer, _) => (Vec::from_iter(self.operand_passed_for(fact.node, call)), call, Labels::NONE),
         };
+        let arrival = if matches!(exit, Exit::Pointer) { fact.arrival } else { Arrival::Computed };
         for destination in destinations {
-            let mut state =
-                self.successor(call_state.unwrap_or(id), destination, fact.path, matches!(exit, Exit::Pointer));
+            let mut state = self.successor(call_state.unwrap_or(id), destination, fact.path, arrival);
             state.fact.labels = fact.labels.without(cleared);
             let context = if call_state.is_some() { state.context } else { CallContext::Unbalanced };
             let rule = state.rule.reached_through(callee_rule).reached_through(rule);

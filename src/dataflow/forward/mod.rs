@@ -12,111 +12,31 @@
 //!
 //! Approximations:
 //!
-//! - Access paths are cut off after three steps, and a cut path covers everything below it.
+//! - Access paths have at most four steps. Past that, all objects with the outermost field are taken for one.
 //! - Memory is flow-insensitive, so overwriting a variable or a field kills no fact. This over-reports.
 //! - Every branch is taken, so a check that guards a use is ignored. This over-reports.
-//! - Flows through reflection, through the values of a `context.Context`, or through a second pointer to an object that
-//!   was loaded from elsewhere are missed.
+//! - Flows through reflection, or through a second pointer to an object that was loaded from elsewhere, are missed.
 
 mod calls; // passes facts into callees, and returns them
+mod fact; // access paths and labels
+mod memory; // fields, elements and pointers
+mod policy; // what each analysis decides for itself
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::calls::{CallTables, Exit};
-use super::program::{NodeId, is_same_member};
+use self::fact::{Arrival, ELEMENT, KEY, Step};
+use super::program::NodeId;
 use super::{Libraries, Program};
 use crate::model::{Budget, Op, ResolutionRule, SymbolId, TypeClass};
 
+pub use fact::{AccessPath, Extent, Fact, Labels};
+pub use policy::{CallEffect, FlowPolicy, Seed};
+
 /// The greatest number of states in a trace from a seed. A longer trace loses its beginning.
 const MAX_SHOWN_STEPS: usize = 10_000;
-
-// The steps of an access path. The step of a field is `FIRST_FIELD` plus the field's index in `ForwardSolver::fields`.
-const NO_STEP: u32 = 0;
-const ELEMENT: u32 = 1;
-const KEY: u32 = 2;
-const FIRST_FIELD: u32 = 3;
-
-/// The fields, elements and map keys that lead from a node to the tracked value. The step nearest to the node comes
-/// first, and unused steps are [`NO_STEP`].
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct AccessPath([u32; 3]);
-
-impl AccessPath {
-    /// Reports whether the node itself is the tracked value.
-    pub fn is_empty(self) -> bool {
-        self.first() == NO_STEP
-    }
-
-    /// Reports whether the path selects no field: the tracked value is the node, or an element or key within it.
-    pub fn selects_no_field(self) -> bool {
-        self.0.iter().all(|&selector| selector < FIRST_FIELD)
-    }
-
-    fn first(self) -> u32 {
-        self.0[0]
-    }
-
-    /// Returns the path with one more step in front. A path that is full loses its last step.
-    fn prefixed(self, first: u32) -> Self {
-        Self([first, self.0[0], self.0[1]])
-    }
-
-    fn without_first(self) -> Self {
-        Self([self.0[1], self.0[2], NO_STEP])
-    }
-}
-
-/// A set of up to eight labels that a tracked value carries. The [`FlowPolicy`] decides what each label means.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Labels(u8);
-
-impl Labels {
-    pub const NONE: Self = Self(0);
-    const ALL: Self = Self(u8::MAX);
-
-    pub fn only(label: u8) -> Self {
-        Self(1 << label)
-    }
-
-    /// Returns the set of `first` and all higher labels.
-    pub fn starting_at(first: u8) -> Self {
-        Self(u8::MAX << first)
-    }
-
-    pub fn contains(self, label: u8) -> bool {
-        self.0 & Self::only(label).0 != 0
-    }
-
-    pub fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-}
-
-/// A node at which a tracked value originates.
-pub struct Seed {
-    pub node: NodeId,
-    /// The value is written through the node, as `json.Unmarshal` writes through its second argument.
-    pub is_stored: bool,
-    /// The node that a trace shows as the origin, such as the call of `json.Unmarshal`.
-    pub cause: NodeId,
-}
-
-/// A dataflow fact: `node` holds a tracked value at `path`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Fact {
-    pub node: NodeId,
-    pub path: AccessPath,
-    /// The labels that no sanitizer has cleared. A fact without labels is dropped.
-    pub labels: Labels,
-    /// The value was stored through the node, so the nodes that this node was derived from hold the value too.
-    is_stored: bool,
-}
 
 /// An index into [`ForwardSolver::states`].
 pub type StateId = u32;
@@ -147,29 +67,6 @@ pub struct FlowState {
     pub rule: ResolutionRule,
 }
 
-/// Where a call whose body is not analysed puts a tracked operand.
-#[derive(Default)]
-pub struct CallEffect {
-    /// The nodes that become tracked values. They are usually results of the call.
-    pub results: Vec<NodeId>,
-    /// The operand that the value is written into.
-    pub written_operand: Option<NodeId>,
-}
-
-/// The part of the flow functions that depends on what is tracked, such as untrusted data or errors.
-pub trait FlowPolicy {
-    /// Reports whether a value of this class of type can hold a tracked value.
-    fn can_hold(&self, class: TypeClass) -> bool;
-
-    /// Returns the effect of a call whose operand holds a tracked value at `path`, or `None` to analyse the callees.
-    fn call_effect(&self, call: NodeId, operand: usize, path: AccessPath) -> Option<CallEffect>;
-
-    /// Returns the labels that a function removes from the values that it returns.
-    fn cleared_labels(&self, _function: &SymbolId) -> Labels {
-        Labels::NONE
-    }
-}
-
 /// The tables of one forward analysis.
 pub struct ForwardSolver<'p, 'g> {
     program: &'p Program<'g>,
@@ -185,7 +82,9 @@ pub struct ForwardSolver<'p, 'g> {
     calls: CallTables,
     /// The fields that occur in access paths. `field_steps` is the inverse mapping.
     fields: Vec<&'p SymbolId>,
-    field_steps: FxHashMap<&'p SymbolId, u32>,
+    field_steps: FxHashMap<&'p SymbolId, Step>,
+    /// What has been propagated to every read of a field, and whether it came from a test.
+    shared_fields: FxHashSet<(&'p SymbolId, AccessPath, Labels, bool)>,
 }
 
 impl<'p, 'g> ForwardSolver<'p, 'g> {
@@ -204,10 +103,17 @@ impl<'p, 'g> ForwardSolver<'p, 'g> {
             calls: CallTables::default(),
             fields: Vec::new(),
             field_steps: FxHashMap::default(),
+            shared_fields: FxHashSet::default(),
         };
-        for &Seed { node, is_stored, cause } in seeds {
+        for &Seed { node, stored, cause } in seeds {
+            let arrival = if stored.is_some() { Arrival::Stored } else { Arrival::Computed };
             solver.add(FlowState {
-                fact: Fact { node, path: AccessPath::default(), labels: Labels::ALL, is_stored },
+                fact: Fact {
+                    node,
+                    path: AccessPath::of(stored.unwrap_or_default()),
+                    labels: policy.all_labels(),
+                    arrival,
+                },
                 context: CallContext::Unbalanced,
                 from: None,
                 call_state: None,
@@ -221,7 +127,7 @@ impl<'p, 'g> ForwardSolver<'p, 'g> {
                 break;
             }
             solver.follow_uses(id);
-            if solver.state(id).fact.is_stored {
+            if solver.state(id).fact.arrival != Arrival::Computed {
                 solver.follow_aliases(id);
             }
         }
@@ -274,11 +180,13 @@ impl<'p, 'g> ForwardSolver<'p, 'g> {
     /// its node is missing or cannot hold a tracked value.
     fn add(&mut self, mut state: FlowState) -> Option<StateId> {
         let (node, new_id) = (state.fact.node, self.states.len() as StateId);
-        if node.is_missing()
-            || state.fact.labels == Labels::NONE
-            || !self.policy.can_hold(self.program.node(node).class)
-        {
+        let class = self.program.node(node).class;
+        if node.is_missing() || state.fact.labels == Labels::NONE || !self.policy.can_hold(class) {
             return None;
+        }
+        // A string has no parts that an extent could leave out.
+        if class == TypeClass::Text && state.fact.path.is_empty() {
+            state.fact.path.extent = Extent::Whole;
         }
         let id = *self.state_ids.entry((state.context, state.fact)).or_insert(new_id);
         if id == new_id {
@@ -294,11 +202,11 @@ impl<'p, 'g> ForwardSolver<'p, 'g> {
     }
 
     /// Returns a successor of state `id` in the same function and calling context, without adding it.
-    fn successor(&self, id: StateId, node: NodeId, path: AccessPath, is_stored: bool) -> FlowState {
+    fn successor(&self, id: StateId, node: NodeId, path: AccessPath, arrival: Arrival) -> FlowState {
         let FlowState { fact, context, rule, .. } = self.state(id);
         let context = if context == CallContext::Entry { CallContext::Within(id) } else { context };
         FlowState {
-            fact: Fact { node, path, is_stored, ..fact },
+            fact: Fact { node, path, arrival, ..fact },
             context,
             from: Some(id),
             call_state: None,
@@ -308,106 +216,49 @@ impl<'p, 'g> ForwardSolver<'p, 'g> {
     }
 
     /// Adds a successor of state `id` in the same function.
-    fn propagate(&mut self, id: StateId, node: NodeId, path: AccessPath, is_stored: bool, through: Option<NodeId>) {
-        self.add(FlowState { through, ..self.successor(id, node, path, is_stored) });
+    fn propagate(&mut self, id: StateId, node: NodeId, path: AccessPath, arrival: Arrival, through: Option<NodeId>) {
+        self.add(FlowState { through, ..self.successor(id, node, path, arrival) });
     }
 
-    /// Propagates state `id` to the reads of a package-level variable or a field, and drops its calling context.
-    fn propagate_globally(&mut self, id: StateId, reads: Vec<NodeId>, path: AccessPath, rule: ResolutionRule) {
-        let body = self.state(id).fact.node.body;
-        for read in reads {
-            if self.program.may_affect(read.body.file, body) {
-                let state = self.successor(id, read, path, false);
-                self.add(FlowState {
-                    context: CallContext::Unbalanced,
-                    rule: state.rule.reached_through(rule),
-                    ..state
-                });
-            }
-        }
-    }
-
-    /// Returns the access-path step for the field that a node reads or stores.
-    fn field_step(&mut self, node: NodeId) -> u32 {
-        let field = self.program.text(node);
-        *self.field_steps.entry(field).or_insert_with(|| {
-            self.fields.push(field);
-            FIRST_FIELD + self.fields.len() as u32 - 1
-        })
-    }
-
-    /// Returns the field that a path starts with, or `None` if the path is empty or starts with an element or a key.
-    fn first_field(&self, path: AccessPath) -> Option<&'p SymbolId> {
-        path.first().checked_sub(FIRST_FIELD).map(|index| self.fields[index as usize])
+    /// Returns the state in which `user`, a concatenation or a store, has put its operand `number` into `destination`.
+    fn after_use(&self, id: StateId, user: NodeId, number: usize, destination: NodeId) -> FlowState {
+        let (path, arrival) = match self.program.op(user) {
+            Op::Concat | Op::Derive => (AccessPath::default(), Arrival::Computed),
+            _ => (self.state(id).fact.path, Arrival::Stored),
+        };
+        let mut state = FlowState { through: Some(user), ..self.successor(id, destination, path, arrival) };
+        state.fact.labels = state.fact.labels.without(self.policy.labels_cleared_by_use(user, number));
+        state
     }
 
     /// Applies the flow function of every node that uses the node of state `id`.
     fn follow_uses(&mut self, id: StateId) {
         let (program, Fact { node, path, .. }) = (self.program, self.state(id).fact);
         for (user, number) in program.users(node) {
-            let (base, through) = (program.operand(user, 0), Some(user));
+            let base = program.operand(user, 0);
             match (program.op(user), number) {
-                (Op::Merge, _) => self.propagate(id, user, path, false, None),
-                (Op::Concat | Op::Derive, _) => self.propagate(id, user, AccessPath::default(), false, through),
-                (Op::Field | Op::Element | Op::Key, 0) => {
-                    let is_read = match program.op(user) {
-                        Op::Field => {
-                            self.first_field(path).is_some_and(|field| is_same_member(field, program.text(user)))
-                        }
-                        Op::Key => path.first() == KEY,
-                        _ => path.first() == ELEMENT,
-                    };
-                    if is_read || path.is_empty() {
-                        self.propagate(id, user, path.without_first(), false, None);
-                    }
-                }
+                (Op::Merge, _) => self.propagate(id, user, path, Arrival::Computed, None),
+                (Op::Concat | Op::Derive, _) => _ = self.add(self.after_use(id, user, number, user)),
+                (Op::Field | Op::Element | Op::Key, 0) => self.load(id, user),
                 (Op::StoreField, 1) => {
-                    let field_step = self.field_step(user);
-                    self.propagate(id, base, path.prefixed(field_step), true, through);
+                    let step = self.field_step(user);
+                    self.add_member(id, self.after_use(id, user, number, base), step);
                 }
-                (Op::StoreElement, 1) => self.propagate(id, base, path.prefixed(ELEMENT), true, through),
-                (Op::StoreElement, 2) => self.propagate(id, base, path.prefixed(KEY), true, through),
-                (Op::Assign, 1) => self.propagate(id, base, path, true, through),
+                (Op::StoreElement, 1) => self.add_member(id, self.after_use(id, user, number, base), ELEMENT),
+                (Op::StoreElement, 2) => self.add_member(id, self.after_use(id, user, number, base), KEY),
+                (Op::Assign, 1) => self.propagate(id, base, path, Arrival::Stored, Some(user)),
                 (Op::Return, _) => self.exit(id, Exit::Result(user, number)),
                 (Op::Closure | Op::Method, _) => match program.bound_to(user, number) {
                     Some(inner) => self.enter(id, user, inner, ResolutionRule::Static),
-                    None => self.propagate(id, user, AccessPath::default(), false, None),
+                    // As with a call of a dependency's method, a receiver that is tracked only in a field counts for nothing.
+                    None if path.selects_no_field() => {
+                        self.propagate(id, user, AccessPath::default(), Arrival::Computed, None)
+                    }
+                    None => {}
                 },
                 (op, _) if op.is_call() => self.call(id, user, number),
                 _ => {}
             }
-        }
-    }
-
-    /// Propagates a stored value to the nodes that the pointer came from: after `p := x.f; p.g = v`, `x.f.g` holds `v`.
-    fn follow_aliases(&mut self, id: StateId) {
-        let (program, Fact { node, path, .. }) = (self.program, self.state(id).fact);
-        let may_alias = |node: NodeId| {
-            matches!(program.node(node).class, TypeClass::Pointer | TypeClass::List | TypeClass::Untyped)
-        };
-        match program.op(node) {
-            Op::Field => {
-                let field_step = self.field_step(node);
-                self.propagate(id, program.operand(node, 0), path.prefixed(field_step), true, None);
-            }
-            Op::Element => self.propagate(id, program.operand(node, 0), path.prefixed(ELEMENT), true, None),
-            Op::Merge => program.operands(node).for_each(|other| self.propagate(id, other, path, true, None)),
-            Op::Variable if program.is_in_repo(program.text(node)) => {
-                self.propagate_globally(id, program.aliases(node), path, ResolutionRule::Static)
-            }
-            Op::Parameter if may_alias(node) => self.exit(id, Exit::Pointer),
-            Op::FreeVariable => self.exit(id, Exit::Pointer),
-            // A field or element stored through a pointer variable is also in every object assigned to the variable.
-            Op::New
-                if !path.is_empty()
-                    && self.state(id).through.is_none_or(|through| program.op(through) != Op::Assign) =>
-            {
-                let assigned = program.users_with_base(node, Op::Assign).map(|assign| program.operand(assign, 1));
-                assigned
-                    .filter(|&value| may_alias(value))
-                    .for_each(|value| self.propagate(id, value, path, true, None));
-            }
-            _ => {}
         }
     }
 }

@@ -7,5 +7,13 @@ use super::role::*;
 
 pub const PACKAGE: &str = "google.golang.org/grpc";
 
-pub const LIBRARY: Library =
-    Library::new("grpc", &[PACKAGE], &[("Server ServiceRegistrar", "RegisterService", LibraryRole::RegistersService)]);
+pub const LIBRARY: Library = Library::new(
+    "grpc",
+    &[PACKAGE, "google.golang.org/grpc/metadata"],
+    &[
+        ("Server ServiceRegistrar", "RegisterService", LibraryRole::RegistersService),
+        ("ServerStream", "RecvMsg", BINDS_REQUEST),
+        ("BidiStreamingServer ClientStreamingServer GenericServerStream", "Recv", REQUEST_DATA),
+        ("", "FromIncomingContext ValueFromIncomingContext", REQUEST_DATA),
+    ],
+);

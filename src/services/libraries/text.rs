@@ -35,6 +35,8 @@ pub const STRINGS: Library = Library::new(
         ("Reader Buffer", "Read WriteTo", LibraryRole::WritesInto(Operand::Argument(0))),
         ("Template", "Execute ExecuteTemplate", LibraryRole::WritesInto(Operand::Argument(0))),
         ("", "ReadFull ReadAtLeast", LibraryRole::WritesInto(Operand::Argument(1))),
+        ("", "Sscan Sscanln Fscan Fscanln", LibraryRole::Carries(DataMove::ScansInto(1))),
+        ("", "Sscanf Fscanf", LibraryRole::Carries(DataMove::ScansInto(2))),
         ("", "Atoi ParseInt ParseUint ParseFloat ParseBool", LibraryRole::Sanitizes),
     ],
 );
@@ -52,19 +54,27 @@ pub const JSON: Library = Library::new(
     ],
 );
 
-/// The decoders that pass their input on to the destination, which is untrusted only if the input is.
-pub const DECODERS: Library = Library::new(
-    "decoders",
+/// The functions whose results cannot spell what they are given: hashes, encodings into letters and digits, and values
+/// of a fixed form.
+pub const DIGESTS: Library = Library::new(
+    "digests",
     &[
-        "encoding/json",
-        "encoding/xml",
-        "encoding/gob",
-        "gopkg.in/yaml.v2",
-        "gopkg.in/yaml.v3",
-        "github.com/gorilla/schema",
+        "crypto/md5",
+        "crypto/sha1",
+        "crypto/sha256",
+        "crypto/sha512",
+        "encoding/base32",
+        "encoding/base64",
+        "encoding/hex",
+        "github.com/gofrs/uuid",
+        "github.com/google/uuid",
+        "hash",
+        "time",
     ],
     &[
-        ("", "Unmarshal UnmarshalRead", LibraryRole::WritesInto(Operand::Argument(1))),
-        ("Decoder", "Decode", LibraryRole::WritesInto(Operand::Argument(0))),
+        ("", "Sum Sum224 Sum256 Sum384 Sum512 EncodeToString", LibraryRole::Sanitizes),
+        ("", "Parse MustParse ParseInLocation FromString FromStringOrNil", LibraryRole::Sanitizes),
+        ("Hash Encoding", "Sum EncodeToString", LibraryRole::Sanitizes),
+        ("Time UUID", "Format String", LibraryRole::Sanitizes),
     ],
 );

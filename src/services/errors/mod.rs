@@ -1,5 +1,7 @@
 //! Finds the places that create errors or panic, with their messages.
 
+mod constructors; // follows messages back through the repository's own constructors
+
 use serde::Serialize;
 
 use super::Service;
@@ -9,8 +11,9 @@ use super::service::BackwardSolver;
 use super::sites::LibraryCall;
 use crate::dataflow::Occurrence;
 use crate::dataflow::backward::{Derivation, HOLE, SearchOptions};
+use crate::dataflow::program::NodeId;
 use crate::graph::{implements, uses};
-use crate::model::{ConcurrencyOp, DeclKind, Ref, RefRole, SymbolId};
+use crate::model::{ConcurrencyOp, DeclKind, Op, Ref, RefRole, SymbolId};
 
 /// How an error is created.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -34,7 +37,7 @@ pub struct ErrorCreation {
     pub place: Occurrence,
     pub kind: CreationKind,
     /// The message, or the format string with its verbs. A call's message is `{?}` if it is not constant. It is empty
-    /// for a literal, for a call that takes no message, and for a panic without a constant message.
+    /// for a literal without a constant message, for a call that takes no message, and for a panic without a constant message.
     pub message: String,
     /// The function that creates the error, or the type of the literal. `None` for a panic.
     pub created_by: Option<SymbolId>,
@@ -63,7 +66,16 @@ fn message_at(service: &Service, site: &LibraryCall, argument: u8) -> Option<Str
         .map(|(text, _)| text)
 }
 
-/// Returns the calls of known error constructors, the composite literals of error types and the panics, sorted by
+/// Reports whether a format has the verb `w`, as in `%w` and `%[1]w`, but not in `%%w`.
+fn has_wrap_verb(format: &str) -> bool {
+    let format = format.replace("%%", "");
+    format
+        .split('%')
+        .skip(1)
+        .any(|rest| rest.trim_start_matches(|c: char| "+-#0123456789.*[] ".contains(c)).starts_with('w'))
+}
+
+/// Returns the calls of error constructors, both the libraries' and the repository's own, the composite literals of error types and the panics, sorted by
 /// position.
 pub fn all(service: &Service) -> Vec<ErrorCreation> {
     let (graph, mut found) = (service.graph, Vec::new());
@@ -72,7 +84,7 @@ pub fn all(service: &Service) -> Vec<ErrorCreation> {
 
         let text = |argument| message_at(service, &site, argument);
         let message = message.map(|argument| text(argument).unwrap_or_else(|| HOLE.to_owned())).unwrap_or_default();
-        let kind = if wraps || message.contains("%w") { CreationKind::Wrap } else { CreationKind::New };
+        let kind = if wraps || has_wrap_verb(&message) { CreationKind::Wrap } else { CreationKind::New };
         found.push(ErrorCreation { place: site.place, kind, message, created_by: Some(site.callee) });
     }
     for pairing in
@@ -89,6 +101,7 @@ pub fn all(service: &Service) -> Vec<ErrorCreation> {
             created_by: Some(pairing.method_set.id.clone()),
         }));
     }
+    constructors::add_messages(service, &mut found);
     for creation in &mut found {
         let owner = service.enclosing_declaration(creation.place.file, creation.place.pos);
         // An error that a function literal in the variable creates is new on each call, and so is not a sentinel.
@@ -111,6 +124,20 @@ pub fn all(service: &Service) -> Vec<ErrorCreation> {
 }
 
 impl ErrorCreation {
+    /// Returns the nodes that hold the new error: the results of the call, or the literals of its type on that line.
+    pub(super) fn nodes(&self, service: &Service) -> Vec<NodeId> {
+        let Occurrence { file, pos, .. } = self.place;
+        if let Some(call) = service.call_at(file, pos) {
+            return service.results(call).into_iter().map(|(result, _)| result).collect();
+        }
+        let is_literal = |&node: &NodeId| {
+            service.node(node).line == pos.line
+                && service.op(node) == Op::New
+                && Some(service.ty(node)) == self.created_by.as_ref()
+        };
+        service.bodies(file).flat_map(|body| service.nodes(body)).filter(is_literal).collect()
+    }
+
     /// Reports whether the message contains `words`, or whether `words` is a log line that the message could have
     /// produced. Case is ignored.
     pub fn matches(&self, words: &str) -> bool {
