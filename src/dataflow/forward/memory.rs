@@ -4,7 +4,7 @@ use super::calls::Exit;
 use super::fact::{Arrival, ELEMENT, FIRST_FIELD, KEY, Step};
 use super::{AccessPath, CallContext, Fact, FlowState, ForwardSolver, StateId};
 use crate::dataflow::program::{NodeId, is_same_member};
-use crate::model::{Op, ResolutionRule, SymbolId, TypeClass};
+use crate::model::{DeclKind, Op, ResolutionRule, SymbolId, TypeClass};
 
 impl<'p> ForwardSolver<'p, '_> {
     /// Returns the access-path step for the field that a node reads or stores.
@@ -23,6 +23,19 @@ impl<'p> ForwardSolver<'p, '_> {
     /// Returns the field that a path starts with, or `None` if the path is empty or starts with an element or a key.
     pub fn first_field(&self, path: AccessPath) -> Option<&'p SymbolId> {
         self.field_of(path.first())
+    }
+
+    /// Reports whether a path starts with a field that the node's struct type does not have. Such a fact comes of a
+    /// generic function, an interface or a type assertion, which pass on values of many types.
+    pub(super) fn contradicts_type(&mut self, node: NodeId, path: AccessPath) -> bool {
+        let (program, ty) = (self.program, self.program.ty(node));
+        let Some(field) = self.first_field(path) else { return false };
+        if ty.is_empty() || !field.is_qualified() {
+            return false;
+        }
+        *self.contradictions.entry((std::ptr::from_ref(ty), path.first())).or_insert_with(|| {
+            field.owner().is_some_and(|owner| owner != *ty) && program.symbol(ty).kind == DeclKind::Struct
+        })
     }
 
     /// Reports whether a read or a store selects the first step of a path.

@@ -83,6 +83,8 @@ pub struct ForwardSolver<'p, 'g> {
     /// The fields that occur in access paths. `field_steps` is the inverse mapping.
     fields: Vec<&'p SymbolId>,
     field_steps: FxHashMap<&'p SymbolId, Step>,
+    /// By the address of a type's id and a field's step, whether the type cannot have the field.
+    contradictions: FxHashMap<(*const SymbolId, Step), bool>,
     /// What has been propagated to every read of a field, and whether it came from a test.
     shared_fields: FxHashSet<(&'p SymbolId, AccessPath, Labels, bool)>,
 }
@@ -103,6 +105,7 @@ impl<'p, 'g> ForwardSolver<'p, 'g> {
             calls: CallTables::default(),
             fields: Vec::new(),
             field_steps: FxHashMap::default(),
+            contradictions: FxHashMap::default(),
             shared_fields: FxHashSet::default(),
         };
         for &Seed { node, stored, cause } in seeds {
@@ -177,11 +180,14 @@ impl<'p, 'g> ForwardSolver<'p, 'g> {
     }
 
     /// Returns the id of a state, and queues the state if it is new. Returns `None` if the fact has no labels left, or
-    /// its node is missing or cannot hold a tracked value.
+    /// its node is missing or cannot hold the tracked value.
     fn add(&mut self, mut state: FlowState) -> Option<StateId> {
         let (node, new_id) = (state.fact.node, self.states.len() as StateId);
         let class = self.program.node(node).class;
         if node.is_missing() || state.fact.labels == Labels::NONE || !self.policy.can_hold(class) {
+            return None;
+        }
+        if self.contradicts_type(node, state.fact.path) {
             return None;
         }
         // A string has no parts that an extent could leave out.

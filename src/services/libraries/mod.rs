@@ -62,7 +62,8 @@ use rustc_hash::FxHashMap;
 use crate::model::{Package, SymbolId, has_domain, relative_to};
 
 pub use role::{
-    DatabaseCall, HandlerArgument, Join, Library, LibraryRole, MethodSource, Operand, SettingsCall, SourceKind, SqlVerb,
+    DataMove, DatabaseCall, HandlerArgument, Join, Library, LibraryRole, MethodSource, Operand, SettingsCall,
+    SourceKind, SqlVerb,
 };
 
 const ALL: &[Library] = &[
@@ -79,11 +80,13 @@ const ALL: &[Library] = &[
     grpc::LIBRARY,
     http_messages::LIBRARY,
     net_http::LIBRARY,
+    os::FILE_READERS,
     os::LIBRARY,
     pgx::LIBRARY,
     sqlx::LIBRARY,
+    sync::CONTEXTS,
     sync::LIBRARY,
-    text::DECODERS,
+    text::DIGESTS,
     text::JSON,
     text::PATHS,
     text::STRINGS,

@@ -65,12 +65,14 @@ pub fn flows(service: &Service, sanitizers: &Sanitizers, wanted: impl Fn(SourceK
                 Op::CallValue => ResolutionRule::FuncValue,
                 _ => ResolutionRule::Static,
             };
+            let steps = steps::to_sink(&program, &solver, hit.state, hit.sink);
+            let severity = severity::of(&program, &hit, source, sink, steps.len());
             flows.push(TaintFlow {
                 place: place.weakened(hit.rule).weakened(callee_rule),
                 source,
                 sink,
-                severity: severity::of(&program, &hit, source, sink),
-                steps: steps::to_sink(&program, &solver, hit.state, hit.sink),
+                severity,
+                steps,
             });
         }
     }

@@ -14,6 +14,9 @@ use crate::services::service::BackwardSolver;
 const INTERPRETERS: &str =
     "sh bash zsh dash ash ksh fish cmd powershell pwsh env sudo xargs ssh python python3 perl ruby node php";
 
+/// A flow that is only possible, and has more steps than this, usually joins two uses of one cache, store or callback.
+const MAX_LIKELY_STEPS: usize = 30;
+
 /// How dangerous a flow is. The most severe variant sorts first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -23,14 +26,15 @@ pub enum Severity {
     Low,
 }
 
-/// Returns the severity of a flow. It is one level lower if the flow is confined.
-pub fn of(program: &TaintProgram, hit: &SinkHit, source: SourceKind, sink: SinkKind) -> Severity {
+/// Returns the severity of a flow. It is one level lower if the flow is confined, or is a long guess.
+pub fn of(program: &TaintProgram, hit: &SinkHit, source: SourceKind, sink: SinkKind, step_count: usize) -> Severity {
     let unconfined = match (source, sink) {
         (SourceKind::HttpRequest, _) => Severity::High,
         (SourceKind::Environment, SinkKind::Filesystem | SinkKind::OutboundHttp) => Severity::Low,
         (SourceKind::DecodedJson | SourceKind::Environment, _) => Severity::Medium,
     };
-    if !hit.is_confined && !is_confined_by_constants(program, hit.sink, sink) {
+    let is_long_guess = !hit.rule.is_exact() && step_count > MAX_LIKELY_STEPS;
+    if !is_long_guess && !hit.is_confined && !is_confined_by_constants(program, hit.sink, sink) {
         return unconfined;
     }
     match unconfined {
