@@ -1,6 +1,6 @@
 //! Finds the functions whose cyclomatic complexity a change has raised.
 
-use super::diff::GraphDiff;
+use super::diff::{ChangeKind, GraphDiff};
 use crate::graph::Symbol;
 
 /// A function that is more complex after a change than before it.
@@ -13,12 +13,15 @@ pub struct ComplexityIncrease<'g> {
 }
 
 /// Returns the functions that have become more complex, in the order of `diff`. A new function counts only if it has a
-/// branch, that is, a complexity above 1.
+/// branch, that is, a complexity above 1. A change that is only planned has nothing to compare.
 pub fn increases<'g>(diff: &GraphDiff<'g>) -> Vec<ComplexityIncrease<'g>> {
     let complexity_of = |symbol: &Symbol| symbol.decl.map_or(0, |decl| decl.complexity);
     let mut increases = Vec::new();
     for change in &diff.declarations {
         let Some(function) = &change.new else { continue };
+        if change.kind == ChangeKind::Modified && change.old.is_none() {
+            continue;
+        }
         let old = change.old.as_ref().map_or(0, complexity_of);
         let new = complexity_of(function);
         if new > old.max(1) {

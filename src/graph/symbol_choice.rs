@@ -15,7 +15,7 @@ use super::{Symbol, blind, lookup};
 use crate::model::{BlindSpot, DeclKind};
 use crate::store::{Graph, Result};
 
-/// The factor for a symbol whose name the question has in camel case.
+/// The factor for a symbol whose name the question has in camel case, or as separate words.
 const NAMED_FACTOR: f64 = 1.5;
 /// The factor for a symbol of the kind that the question asks for, as in "which setting limits uploads".
 const ASKED_KIND_FACTOR: f64 = 2.0;
@@ -115,7 +115,7 @@ fn choose_by_words<'g>(graph: &'g Graph, text: &str, read: ReadSource) -> Result
         if asked_kinds.contains(&candidate.symbol.kind) {
             candidate.score *= ASKED_KIND_FACTOR;
         }
-        if is_named(candidate) {
+        if is_named(candidate) || is_spelled_out(candidate, &keywords) {
             candidate.score *= NAMED_FACTOR;
         }
         if is_last(candidate) {
@@ -156,6 +156,14 @@ fn choose_by_words<'g>(graph: &'g Graph, text: &str, read: ReadSource) -> Result
     };
     let candidates = ranked.into_iter().map(|candidate| candidate.symbol).collect();
     Ok(Some(SymbolChoice { basis, candidates, rivals }))
+}
+
+/// Reports whether a name of several words has exactly the question's keywords, as `ParseConfig` for "parse the config".
+fn is_spelled_out(candidate: &RankedSymbol, keywords: &Keywords) -> bool {
+    let word_count = keywords.words().count();
+    word_count > 1
+        && candidate.counts.lengths[Field::Name as usize] as usize == word_count
+        && keywords.words().all(|(term, _)| candidate.counts.has(term, Field::Name))
 }
 
 /// Returns the kinds of declaration that a question asks for by the noun after its "which" or "what".

@@ -42,8 +42,10 @@ impl Project<'_> {
             return Ok(Vec::new());
         }
         let first_use = |file: &str, selected: &[(String, u32)]| {
-            let (name, line) = selected.iter().find(|(name, _)| names.contains(name.as_str()))?;
-            let message = format!("is a template that selects .{name}");
+            let wanted: Vec<_> = selected.iter().filter(|(name, _)| names.contains(name.as_str())).collect();
+            let line = wanted.iter().map(|(_, line)| line).min()?;
+            let selectors: Vec<_> = wanted.iter().map(|(name, _)| format!(".{name}")).collect();
+            let message = format!("is a template that selects {}, first on this line", selectors.join(", "));
             Some(BlindSpot { kind: BlindSpotKind::Template, file: file.to_owned(), line: *line, message })
         };
         let in_file = |path: &String| first_use(path, &syntax::template_names(&self.index.root.read(path).ok()?));

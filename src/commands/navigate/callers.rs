@@ -9,7 +9,7 @@ use crate::graph::call_search::CallDirection;
 use crate::graph::calls::CallFinder;
 use crate::graph::dispatch::TargetPolicy;
 use crate::graph::{Symbol, uses};
-use crate::model::{DeclKind, RefRole, count_with_noun};
+use crate::model::{DeclKind, Precision, RefRole, count_with_noun};
 use crate::render::RowLayout;
 
 /// List the sites that call, or may call, a function
@@ -73,6 +73,10 @@ impl Query for Callers {
                 }
             }
             notes.extend(callback_note(ctx, &mut calls, symbol)?);
+        }
+        if rows.is_empty() && graph.catalog.precision == Precision::Partial {
+            notes
+                .push("some packages do not compile; after a rename, ask for the old name to see its calls".to_owned());
         }
         sort_calls(&mut rows);
         let (list, ruled_out_note) = args.list_of(ctx, rows, "call", "of")?;

@@ -72,6 +72,7 @@ impl Query for Source {
         let symbols = ctx.resolver.symbols(&self.symbol)?;
         let rows = symbols.iter().map(|symbol| self.row(ctx, symbol)).collect::<Result<Vec<_>, _>>()?;
         let lines = rows.iter().map(|row| (row.extra.end_line - row.extra.start_line + 1) as usize).sum();
+        let omitted: usize = rows.iter().map(|row| row.extra.omitted_lines).sum();
         let write = |rows: &Vec<Row<ExcerptFields>>, text: &mut TextWriter| {
             for Row { file, extra, source, .. } in rows {
                 text.heading(&format!("{file}:{}-{}", extra.start_line, extra.end_line));
@@ -82,11 +83,11 @@ impl Query for Source {
                 }
             }
         };
-        let answer = Answer::unpaged(rows, write).verbatim().headline(Headline::sentence(
-            count_with_noun(lines, "line"),
-            "of",
-            "",
-        ));
+        let mut count = count_with_noun(lines, "line");
+        if omitted > 0 {
+            count = format!("{} of the {count}", lines - omitted);
+        }
+        let answer = Answer::unpaged(rows, write).verbatim().headline(Headline::sentence(count, "of", ""));
         Ok(answer.with_subject(&self.symbol.join(" "), ctx.names(&symbols)))
     }
 }

@@ -21,6 +21,8 @@ pub enum Extent {
     Whole,
     /// What a decoder such as encoding/json can write, which leaves out unexported fields.
     Decoded,
+    /// Like `Decoded`, for a value without a named type, such as an `any`. A decoder puts no struct in an interface.
+    DecodedUntyped,
     /// What has been written to a writer, which leaves out attributes such as a file's name.
     Content,
 }

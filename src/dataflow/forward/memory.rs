@@ -2,7 +2,7 @@
 
 use super::calls::Exit;
 use super::fact::{Arrival, ELEMENT, FIRST_FIELD, KEY, Step};
-use super::{AccessPath, CallContext, Fact, FlowState, ForwardSolver, StateId};
+use super::{AccessPath, CallContext, Extent, Fact, FlowState, ForwardSolver, StateId};
 use crate::dataflow::program::{NodeId, is_same_member};
 use crate::model::{DeclKind, Op, ResolutionRule, SymbolId, TypeClass};
 
@@ -57,9 +57,22 @@ impl<'p> ForwardSolver<'p, '_> {
         } else {
             self.selects_first_step(read, path)
         };
-        if is_tracked {
-            self.propagate(id, read, path.without_first(), Arrival::Computed, None);
+        if !is_tracked {
+            return;
         }
+        let mut rest = path.without_first();
+        if path.is_empty() && matches!(path.extent, Extent::Decoded | Extent::DecodedUntyped) {
+            rest.extent = if self.program.ty(read).is_empty() { Extent::DecodedUntyped } else { Extent::Decoded };
+        }
+        self.propagate(id, read, rest, Arrival::Computed, None);
+    }
+
+    /// Reports whether a node asserts that a decoded interface value is a struct, which it never is.
+    pub(super) fn is_impossible_assertion(&self, merge: NodeId, path: AccessPath) -> bool {
+        let program = self.program;
+        path == AccessPath::of(Extent::DecodedUntyped)
+            && program.operands(merge).len() == 1
+            && program.symbol(program.ty(merge)).kind == DeclKind::Struct
     }
 
     /// Adds `state`, whose node holds at `step` what its path describes.

@@ -243,6 +243,7 @@ impl<'p, 'g> ForwardSolver<'p, 'g> {
         for (user, number) in program.users(node) {
             let base = program.operand(user, 0);
             match (program.op(user), number) {
+                (Op::Merge, _) if self.is_impossible_assertion(user, path) => {}
                 (Op::Merge, _) => self.propagate(id, user, path, Arrival::Computed, None),
                 (Op::Concat | Op::Derive, _) => _ = self.add(self.after_use(id, user, number, user)),
                 (Op::Field | Op::Element | Op::Key, 0) => self.load(id, user),

@@ -36,6 +36,9 @@ impl ExtraFields for StepFields {
         if matches!(self.group, StepGroup::Conflict | StepGroup::Convert) {
             notes.push(self.reason.clone());
         }
+        if self.reason.ends_with(" and not used") || self.reason.starts_with("declared and not used") {
+            notes.push("left unused".to_owned());
+        }
         if self.mock {
             notes.push("mock".to_owned());
         }

@@ -192,7 +192,7 @@ impl FlowPolicy for TaintPolicy<'_, '_> {
     fn is_within(&self, extent: Extent, field_read: NodeId) -> bool {
         match extent {
             Extent::Whole => true,
-            Extent::Decoded => self.is_decodable(field_read),
+            Extent::Decoded | Extent::DecodedUntyped => self.is_decodable(field_read),
             // A writer keeps its content in a buffer or in another writer. Its strings are names and the like.
             Extent::Content => self.service.node(field_read).class != TypeClass::Text,
         }
