@@ -9,7 +9,7 @@ use super::touched::AffectedServices;
 use super::{CodeChange, impact};
 use crate::graph::impact::Impacted;
 use crate::graph::{Symbol, blind, untested};
-use crate::model::{BlindSpot, beside};
+use crate::model::{BlindSpot, beside, folder_of};
 use crate::project::{Project, Result};
 use crate::store::Graph;
 
@@ -60,7 +60,7 @@ impl<'g> Assessment<'g> {
         dependents.retain(|dependent| !dependent.crosses_wide_site);
         let (selection, services) = beside(
             || affected::select_tests(project, change),
-            || AffectedServices::of_change(project, &changed, &dependents),
+            || AffectedServices::of_change(project, change.baseline, &changed, &dependents),
         );
         let (selection, services) = (selection?, services?);
         let api = match change.baseline {
@@ -79,8 +79,13 @@ impl<'g> Assessment<'g> {
         }
 
         let degraded = blind::degraded_among(graph, changed.iter().filter_map(|symbol| symbol.file));
-        let blind_spots =
+        let mut blind_spots =
             [api.blind_spots, degraded, selection.blind_spots, services.budget_blind_spots.clone()].concat();
+        for spot in &services.schema.blind_spots {
+            if !blind_spots.contains(spot) {
+                blind_spots.push(spot.clone());
+            }
+        }
         Ok(Self {
             dependents,
             tests: selection.tests,
@@ -96,14 +101,13 @@ impl<'g> Assessment<'g> {
         })
     }
 
-    /// Counts the dependents outside tests, and their packages.
+    /// Counts the dependents outside tests, and their packages. A statement that uses what a migration removes is one.
     pub fn dependent_counts(&self, graph: &Graph) -> DependentCounts {
-        let outside_tests = || self.dependents.iter().filter(|dependent| !dependent.symbol.is_test_code(graph));
+        let outside_tests = self.dependents.iter().filter(|dependent| !dependent.symbol.is_test_code(graph));
         let folder = |dependent: &Impacted| dependent.symbol.file.map_or("", |file| graph.file(file).folder());
-        DependentCounts {
-            dependents: outside_tests().count(),
-            packages: outside_tests().map(folder).collect::<FxHashSet<_>>().len(),
-        }
+        let statements = self.services.schema.statements.iter().map(|statement| folder_of(&statement.located.file));
+        let folders: Vec<_> = outside_tests.map(folder).chain(statements).collect();
+        DependentCounts { dependents: folders.len(), packages: FxHashSet::from_iter(folders).len() }
     }
 
     /// Returns the number of API changes that break clients.

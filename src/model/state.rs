@@ -195,6 +195,8 @@ pub enum BlindSpotKind {
     BuildInput,
     /// A line uses the name that was asked for, although nothing declares it.
     LeftoverUse,
+    /// A file that may define settings or tables could not be parsed, or refers to a definition that no file has.
+    UnparsedFile,
 }
 
 impl BlindSpotKind {
@@ -218,6 +220,7 @@ impl BlindSpotKind {
             Self::MissingFile => "missing_file",
             Self::BuildInput => "build_input",
             Self::LeftoverUse => "leftover_use",
+            Self::UnparsedFile => "unparsed_file",
         }
     }
 }

@@ -7,6 +7,7 @@ mod call_chains; // chains of calls between symbols
 mod dead_code; // dead code over all platforms
 mod derived; // caches the call graph, the reach graph and the tested nodes
 mod direct_edges; // the calls and references from one declaration to one symbol
+mod document; // YAML, JSON and TOML with the lines of their keys
 mod file_usage; // the users of a file, and its risky declarations
 #[cfg(test)]
 pub mod fixture; // a temporary Go repository for tests
@@ -15,6 +16,9 @@ mod outside_go; // uses of symbols in templates and linker flags
 mod relations; // the callers, callees, tests and dependents of one symbol
 mod saved; // keeps derived graphs between commands
 mod service; // sets up the search for routes, SQL, settings, errors and taint
+pub mod settings; // compares the settings that are read with those that files set
+mod sql_files; // the tables that migrations define, and sqlc's queries
+mod text_files; // lists and reads the files that define settings and tables
 mod type_flow; // the targets of dynamic calls, and the dependencies' bodies
 
 use std::borrow::Cow;
@@ -38,6 +42,7 @@ pub use file_usage::DeclRisk;
 pub use metrics_snapshot::{GOD_OBJECT_THRESHOLD, MetricsDiff};
 pub use relations::RelationFinder;
 pub use service::configured_function;
+pub use sql_files::{SchemaSource, SqlFiles};
 
 /// Why a query about a project could not run. Errors in the Go code are never the reason.
 #[derive(Debug, thiserror::Error)]

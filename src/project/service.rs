@@ -162,7 +162,8 @@ impl Project<'_> {
             [resolve_wrappers(graph, config, &mut warnings)?, more_roles].concat(),
             config.wrappers().ignore.clone(),
         );
-        let service = Service::new(Program::new(graph, self, &load, self.cancel_token()), catalogue);
+        let read_source = self.source_reader();
+        let service = Service::new(Program::new(graph, self, &load, self.cancel_token()), catalogue, &read_source);
         let answer = query(&service);
         if let Some(error) = load_error.take() {
             return Err(Error::from(error).into());

@@ -7,7 +7,7 @@
 //! import, if its argument starts like SQL.
 
 use super::Service;
-use super::libraries::{Catalogue, LibraryRole, TableEntry};
+use super::libraries::{Catalogue, DatabaseCall, LibraryRole, TableEntry};
 use super::sql::starts_like_sql;
 use crate::dataflow::program::NodeId;
 use crate::model::{Op, SymbolId};
@@ -26,6 +26,12 @@ enum ReceiverHint {
 /// Reports whether a function returns a prepared statement, whose `Query` and `Exec` methods take no SQL text.
 fn prepares_statement(function: &SymbolId) -> bool {
     function.identifier().starts_with("Prepare")
+}
+
+/// Reports whether an entry of gorm is for an interface of `gorm.G[T]`. Those have methods with the names of `gorm.DB`'s
+/// methods, and other arguments.
+fn is_of_generic_chain(entry: &TableEntry) -> bool {
+    entry.types.ends_with("Interface")
 }
 
 impl Service<'_> {
@@ -119,7 +125,17 @@ impl Service<'_> {
         let package = self.graph.package_of(node.body.file);
         let imports = package.into_iter().flat_map(|package| package.imports.iter().chain(&package.test_imports));
         let imported: Vec<_> = imports.map(|&index| &self.graph.package(index).id).collect();
+        let is_in_generic_chain = match &receiver_hint {
+            Some(ReceiverHint::From(id) | ReceiverHint::Type(id)) => {
+                let starts_chain = LibraryRole::Database(DatabaseCall::SelectsTypeArgument);
+                id.name().ends_with("Interface") || self.entries_for(id).iter().any(|entry| entry.role == starts_chain)
+            }
+            None => false,
+        };
         let is_plausible = |entry: &&TableEntry| {
+            if entry.library.name == "gorm" && is_of_generic_chain(entry) != is_in_generic_chain {
+                return false;
+            }
             let runs_sql = matches!(entry.role, LibraryRole::Sql { .. });
             // If this is false, the receiver leaves the question open, and the arguments must decide.
             let is_library_receiver = match &receiver_hint {

@@ -20,6 +20,7 @@ mod service; // `Service`, the context that these queries share
 pub mod settings; // reads of environment variables and other settings
 mod sites; // finds library calls, and looks them up in the tables
 pub mod sql; // SQL statements and their tables
+mod structs; // the struct types of values, and their fields and tags
 pub mod taint; // untrusted data that reaches SQL, a command, a path or a URL
 
 pub use crate::dataflow::backward::{HOLE, HoleLabels, LABEL_END, LABEL_START};

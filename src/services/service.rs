@@ -1,13 +1,15 @@
 //! The repository's function bodies, together with the tables that say what well-known library functions do.
 
+use std::cell::OnceCell;
 use std::ops::Deref;
 
 use super::libraries::{Catalogue, LibraryRole, TableEntry};
 use super::settings;
+use super::sql::Naming;
 use crate::dataflow::memo::Memo;
 use crate::dataflow::program::NodeId;
 use crate::dataflow::{Fold, Libraries, Program};
-use crate::model::{MethodSet, SymbolId};
+use crate::model::{FileId, MethodSet, SymbolId};
 
 /// The context of every query about routes, SQL, settings, outbound calls, errors, concurrency or taint. It
 /// dereferences to its [`Program`].
@@ -20,19 +22,25 @@ pub struct Service<'g> {
     pub(super) inferred_entries: Memo<NodeId, TableEntry>,
     /// By a method's name, the types whose method of that name has table entries.
     pub(super) library_types: Memo<String, &'g MethodSet>,
+    /// Returns the bytes of a file, for the booleans that summaries leave out.
+    pub(super) read_source: &'g dyn Fn(FileId) -> Option<Vec<u8>>,
+    /// How gorm names tables in this repository.
+    pub(super) naming: OnceCell<Naming>,
 }
 
 /// The backward solver, for a service.
 pub(super) type BackwardSolver<'s, 'g> = crate::dataflow::backward::BackwardSolver<'s, 'g, Service<'g>>;
 
 impl<'g> Service<'g> {
-    pub fn new(program: Program<'g>, catalogue: Catalogue) -> Self {
+    pub fn new(program: Program<'g>, catalogue: Catalogue, read_source: &'g dyn Fn(FileId) -> Option<Vec<u8>>) -> Self {
         Self {
             program,
             catalogue,
             entries_by_id: Memo::default(),
             inferred_entries: Memo::default(),
             library_types: Memo::default(),
+            read_source,
+            naming: OnceCell::new(),
         }
     }
 }

@@ -7,6 +7,7 @@ mod accounts;
 mod agreement;
 mod budgets;
 mod cases;
+mod data_libraries;
 mod docs;
 mod edit_hook;
 #[cfg(unix)]

@@ -132,6 +132,9 @@ impl Query for Review {
         if !dependencies.is_empty() {
             changes = format!("{changes}; {}", dependencies.summary());
         }
+        if let count @ 1.. = assessment.services.schema.statements.len() {
+            changes = format!("{changes}; the migration may break {}", amount(count, "SQL statement"));
+        }
         let headline = Headline::about_subject(format!(
             "has {} risk ({} of 100): {changes}; {}; {} to run",
             json_name(&risk.level),

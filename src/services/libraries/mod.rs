@@ -36,6 +36,7 @@ mod data_role; // the roles that only the taint analysis reads
 mod database_role; // the roles of query builders
 mod database_sql; // database/sql, and the quoting functions of lib/pq
 mod echo; // web framework
+mod env_tags; // the libraries that fill a struct from environment variables
 mod errors; // packages that create, wrap and inspect errors
 mod fiber; // web framework
 mod gin; // web framework
@@ -65,12 +66,17 @@ pub use role::{
     DataMove, DatabaseCall, HandlerArgument, Join, Library, LibraryRole, MethodSource, Operand, SettingsCall,
     SourceKind, SqlVerb,
 };
+pub use settings_role::{TagStyle, ViperCall};
 
 const ALL: &[Library] = &[
     chi::LIBRARY,
     database_sql::LIBRARY,
     database_sql::PQ,
     echo::LIBRARY,
+    env_tags::CAARLOS0,
+    env_tags::CLEANENV,
+    env_tags::KELSEYHIGHTOWER,
+    env_tags::SETHVARGO,
     errors::LIBRARY,
     errors::STATUS,
     fiber::LIBRARY,

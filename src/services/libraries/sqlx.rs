@@ -31,7 +31,10 @@ pub const LIBRARY: Library = Library::new(
         ("", "NamedExecContext NamedQueryContext", with_rows(2, 3)),
         ("DB Tx Conn binder", "Rebind BindNamed", LibraryRole::ReturnsOperand(Operand::Argument(0))),
         ("", "In Named", LibraryRole::ReturnsOperand(Operand::Argument(0))),
-        ("", "Rebind", LibraryRole::ReturnsOperand(Operand::Argument(1))),
-        ("Row Rows", "Scan StructScan", LibraryRole::Database(DatabaseCall::ScansRow)),
+        ("", "Rebind BindNamed", LibraryRole::ReturnsOperand(Operand::Argument(1))),
+        ("", "LoadFile LoadFileContext", LibraryRole::Database(DatabaseCall::RunsFile)),
+        ("", "LoadFile", file_sink(1)),
+        ("", "LoadFileContext", file_sink(2)),
+        ("Row Rows ColScanner", "Scan StructScan", LibraryRole::Database(DatabaseCall::ScansRow)),
     ],
 );

@@ -1,8 +1,17 @@
 //! Finds the SQL statements that the repository runs, and the tables that they use.
 
-mod models; // maps structs to tables, and describes the statements that gorm builds
+mod built; // the statements that gorm builds
+mod column_use; // whether a statement uses a table or a column
+mod ddl; // applies the statements of a .sql file to a schema
+mod ddl_tokens; // the tokens of a .sql file
+pub mod files; // tells migrations from other .sql files, and orders them
+mod models; // maps structs to tables, and fields to columns
+mod naming; // gorm's names of tables and columns
+mod scan; // the effect of a text, from its keywords alone
+pub mod schema; // tables, columns and foreign keys
 mod statement; // the verb and the tables of a SQL text
 mod table_usage; // the structs and statements that use one table
+mod tokens; // the words of a statement
 
 use std::collections::BTreeMap;
 
@@ -14,8 +23,11 @@ use crate::dataflow::Occurrence;
 use crate::dataflow::backward::{Derivation, HOLE, SearchOptions};
 use crate::model::{Budget, SymbolId};
 
+pub use column_use::{statement_use, text_use};
 pub use models::MappingEvidence;
-pub use statement::{Access, SqlEffect, starts_like_sql};
+pub(super) use naming::Naming;
+pub use scan::starts_like_sql;
+pub use statement::{Access, SqlEffect, is_same_table};
 pub use table_usage::TableUsage;
 
 /// A statement that the repository may run.
@@ -54,8 +66,12 @@ pub fn runs_sql(role: LibraryRole) -> bool {
     matches!(
         role,
         LibraryRole::Sql { .. }
-            | LibraryRole::Database(DatabaseCall::BuildsSql { .. })
-            | LibraryRole::Database(DatabaseCall::CopiesRows(_))
+            | LibraryRole::Database(
+                DatabaseCall::BuildsSql { .. }
+                    | DatabaseCall::Migrates { .. }
+                    | DatabaseCall::CopiesRows(_)
+                    | DatabaseCall::RunsFile
+            )
     )
 }
 
@@ -90,7 +106,7 @@ pub fn all(service: &Service) -> Vec<SqlStatement> {
         let Some(mut solver) = service.call_node(site).map(|node| BackwardSolver::new(service, node)) else { continue };
         match site.entry.role {
             LibraryRole::Sql { text, .. } => found.extend(statements_from_text(&mut solver, site, text)),
-            _ => found.extend(models::built_statement(&mut solver, site)),
+            _ => found.extend(built::built_statement(&mut solver, site)),
         }
     }
     found.sort_by(|a, b| (a.place, &a.text).cmp(&(b.place, &b.text)));

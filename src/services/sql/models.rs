@@ -1,23 +1,22 @@
-//! Maps structs to database tables, and describes the statements that a library such as gorm builds for a struct.
+//! Maps structs to database tables, and their fields to columns.
 
-use heck::ToSnakeCase;
 use serde::Serialize;
 
 use super::SqlStatement;
-use super::statement::{Access, SqlEffect, access_of, is_table};
-use crate::dataflow::backward::{Derivation, FrameNode, HOLE, SearchOptions};
+use super::naming::Naming;
+use super::statement::is_table;
+use crate::dataflow::backward::{Derivation, SearchOptions};
 use crate::dataflow::program::NodeId;
 use crate::graph::Symbol;
-use crate::model::{Budget, DeclKind, Op, Posting, SymbolId};
+use crate::model::{Op, Posting, SymbolId};
 use crate::services::Service;
-use crate::services::libraries::{DatabaseCall, LibraryRole, SqlVerb};
+use crate::services::libraries::{DatabaseCall, LibraryRole};
 use crate::services::service::BackwardSolver;
-use crate::services::sites::LibraryCall;
+use crate::services::structs::{structs_in, tag_value};
 
 const TABLE_NAME: &str = "TableName";
-const IRREGULAR_PLURALS: [(&str, &str); 5] =
-    [("person", "people"), ("child", "children"), ("datum", "data"), ("index", "indices"), ("medium", "media")];
-const UNCOUNTABLE: [&str; 7] = ["data", "equipment", "information", "money", "news", "series", "species"];
+/// The columns that an embedded `gorm.Model` adds.
+const MODEL_COLUMNS: [&str; 4] = ["id", "created_at", "updated_at", "deleted_at"];
 
 /// The evidence that a struct is mapped to a table, from the strongest to the weakest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -31,23 +30,9 @@ pub enum MappingEvidence {
     Name,
 }
 
-/// Returns gorm's default table name for a type: its plural in snake case. Only common irregular nouns are handled.
-fn conventional_table(ty: &SymbolId) -> String {
-    let name = ty.identifier().to_snake_case();
-    let (start, last) = name.split_at(name.rfind('_').map_or(0, |underscore| underscore + 1));
-    let plural = match (IRREGULAR_PLURALS.iter().find(|(one, _)| *one == last), last.strip_suffix('y')) {
-        (Some((_, many)), _) => (*many).to_owned(),
-        (_, Some(stem)) if !stem.ends_with(['a', 'e', 'i', 'o', 'u']) => format!("{stem}ies"),
-        _ if ["ss", "us", "x", "ch", "sh", "alias"].iter().any(|end| last.ends_with(end)) => format!("{last}es"),
-        _ if last.ends_with('s') || UNCOUNTABLE.contains(&last) => last.to_owned(),
-        _ => format!("{last}s"),
-    };
-    [start, &plural].concat()
-}
-
 /// Returns a string that the first return statement of a type's `TableName` method may return, with `{?}` for each
 /// unknown part. Returns `None` if the type declares no such method.
-fn declared_table(service: &Service, ty: &SymbolId) -> Option<String> {
+pub(super) fn declared_table(service: &Service, ty: &SymbolId) -> Option<String> {
     let method = |star| SymbolId::new(ty.package(), &format!("({star}{}).{TABLE_NAME}", ty.name()));
     let return_node = service.returns(["", "*"].into_iter().find_map(|star| service.body_of(&method(star)))?).next()?;
     let mut solver = BackwardSolver::new(service, return_node);
@@ -57,114 +42,48 @@ fn declared_table(service: &Service, ty: &SymbolId) -> Option<String> {
         .map(|(name, _)| name)
 }
 
-/// Reports whether a type is a struct that the repository declares.
-fn is_struct(service: &Service, ty: &SymbolId) -> bool {
-    service.is_in_repo(ty) && service.symbol(ty).kind == DeclKind::Struct
+/// Returns one setting of a field's `gorm` tag, such as `x` for `column` in `gorm:"column:x;unique"`.
+pub(super) fn gorm_setting<'g>(field: &Symbol<'g>, wanted: &str) -> Option<&'g str> {
+    let settings = tag_value(&field.decl?.tag, "gorm")?.split(';');
+    let mut pairs = settings.map(|setting| setting.split_once(':').unwrap_or((setting, "")));
+    pairs.find(|(name, _)| name.trim().eq_ignore_ascii_case(wanted)).map(|(_, value)| value.trim())
 }
 
-/// Returns the repository's struct types that a value is, points to or lists, even if it is passed as `any`.
-fn structs_in(solver: &mut BackwardSolver, value: FrameNode) -> Vec<SymbolId> {
-    let (service, options) = (solver.libraries, SearchOptions { passes_concrete_types: false, ..SearchOptions::FULL });
-    if is_struct(service, service.ty(value.node)) {
-        return vec![service.ty(value.node).clone()];
-    }
-    let lists = solver
-        .list_elements(value, Derivation::default(), options)
-        .into_iter()
-        .flat_map(|(list, _)| list)
-        .collect::<Vec<_>>();
-    let origins = lists.into_iter().flat_map(|value| solver.origins(value, Derivation::default(), options));
-    origins.map(|origin| service.ty(origin.value.node).clone()).filter(|ty| is_struct(service, ty)).collect()
-}
-
-/// Returns the calls that precede the solver's root in a chain such as `db.Model(x).Where(y).Find(z)`, the nearest
-/// first. A call is listed once for each of its roles.
-fn earlier_calls(solver: &mut BackwardSolver) -> Vec<(FrameNode, LibraryRole)> {
-    let (service, mut pending, mut seen, mut found) = (solver.libraries, vec![solver.root], Vec::new(), Vec::new());
-    while let Some(call) = pending.pop() {
-        if !solver.is_within_budget(Budget::QueryChain, seen.len()) {
-            break;
+/// Returns the fields of a struct that gorm maps, with those of the structs that it embeds.
+pub(super) fn mapped_fields<'g>(service: &Service<'g>, ty: &Symbol<'g>) -> Vec<Symbol<'g>> {
+    let (mut found, mut pending) = (Vec::<Symbol>::new(), service.fields_of(ty));
+    while let Some(field) = pending.pop() {
+        if gorm_setting(&field, "-").is_some_and(|what| what != "migration")
+            || found.iter().any(|other| other.id == field.id)
+        {
+            continue;
         }
-        for origin in solver.origins(solver.operand(call, 0), Derivation::default(), SearchOptions::FULL) {
-            if service.op(origin.value.node).is_call() && !seen.contains(&origin.value) {
-                found.extend(service.entries_at(origin.value.node).iter().map(|entry| (origin.value, entry.role)));
-                seen.push(origin.value);
-                pending.push(origin.value);
-            }
+        if (field.decl.is_some_and(|decl| decl.embedded) || gorm_setting(&field, "embedded").is_some())
+            && let Some(inner) = service.struct_of_field(&field)
+        {
+            pending.extend(service.fields_of(&inner));
         }
+        found.push(field);
     }
     found
 }
 
-/// Returns the statement that a call without SQL text builds, or `None` if the call runs no statement of its own.
-pub(super) fn built_statement(solver: &mut BackwardSolver, site: &LibraryCall) -> Option<SqlStatement> {
-    let (service, call) = (solver.libraries, solver.root);
-    let (mut models, mut tables) = (Vec::new(), Vec::new());
-    let verb = match site.entry.role {
-        LibraryRole::Database(DatabaseCall::CopiesRows(argument)) => {
-            // The table is a list of names, as in `pgx.Identifier{"schema", "table"}`.
-            for (list, derivation) in
-                solver.list_elements(solver.argument(call, argument), Derivation::default(), SearchOptions::FULL)
-            {
-                tables.extend(
-                    solver
-                        .string_tuples(&list, derivation, SearchOptions::FULL)
-                        .into_iter()
-                        .map(|(names, _)| names.join(".")),
-                );
-            }
-            SqlVerb::Copy
+/// Returns the columns that gorm may map a struct to.
+pub(super) fn columns_of(service: &Service, ty: &SymbolId) -> Vec<String> {
+    let (fields, mut columns) = (mapped_fields(service, &service.symbol(ty)), Vec::new());
+    let prefixes: Vec<_> = fields.iter().filter_map(|field| gorm_setting(field, "embeddedPrefix")).collect();
+    for field in &fields {
+        if field.decl.is_some_and(|decl| decl.embedded && decl.signature.ends_with("gorm.Model")) {
+            columns.extend(MODEL_COLUMNS.map(str::to_owned));
         }
-        LibraryRole::Database(DatabaseCall::BuildsSql { verb, model }) => {
-            let mut earlier_model = None;
-            for (earlier, role) in earlier_calls(solver) {
-                let first_argument = solver.argument(earlier, 0);
-                match role {
-                    // In `db.Raw(text).Scan(&x)`, the statement is listed at `Raw`, and `Scan` only reads its rows.
-                    LibraryRole::Sql { .. } => return None,
-                    LibraryRole::Database(DatabaseCall::SelectsModel) => {
-                        models.extend(structs_in(solver, first_argument))
-                    }
-                    LibraryRole::Database(DatabaseCall::BuildsSql { model: Some(model), .. })
-                        if earlier_model.is_none() =>
-                    {
-                        earlier_model = Some(solver.argument(earlier, model));
-                    }
-                    LibraryRole::Database(DatabaseCall::SelectsTable) => {
-                        let names =
-                            solver.strings(first_argument, Derivation::default(), SearchOptions::FULL).into_iter();
-                        tables.extend(names.map(|(name, _)| name.split_whitespace().next().unwrap_or(HOLE).to_owned()));
-                    }
-                    _ => {}
-                }
-            }
-            // Only a migration takes several structs.
-            let count = if verb == SqlVerb::Create { service.operands(call.node).len().saturating_sub(1) } else { 1 };
-            let model_arguments: Vec<_> = match model {
-                Some(first) => (first..=u8::MAX).take(count).map(|index| solver.argument(call, index)).collect(),
-                None => earlier_model.into_iter().collect(),
-            };
-            if models.is_empty() {
-                models = model_arguments.into_iter().flat_map(|argument| structs_in(solver, argument)).collect();
-            }
-            verb
-        }
-        _ => return None,
-    };
-    if tables.is_empty() {
-        tables.extend(models.iter().map(|ty| declared_table(service, ty).unwrap_or_else(|| conventional_table(ty))));
+        let name = match gorm_setting(field, "column") {
+            Some(name) => name.to_owned(),
+            None => Naming::of(service).column(field.id.identifier()),
+        };
+        columns.extend(prefixes.iter().map(|prefix| format!("{prefix}{name}")));
+        columns.push(name);
     }
-    let access = access_of(verb.keyword());
-    let mut effect = SqlEffect {
-        verb: verb.keyword().to_owned(),
-        access,
-        has_unknown_table: tables.is_empty(),
-        ..SqlEffect::default()
-    };
-    for table in &tables {
-        effect.record_access(table, access.unwrap_or(Access::Read));
-    }
-    Some(SqlStatement { effect, models, ..SqlStatement::new(site, site.place, String::new(), true) })
+    columns
 }
 
 /// Returns the structs that the rows of a call's statement are read into, or written from.
@@ -174,7 +93,7 @@ fn row_structs(service: &Service, call: NodeId) -> Vec<SymbolId> {
         service.find_role(call, |role| if let LibraryRole::Sql { rows, .. } = role { rows } else { None })
     {
         let argument = solver.argument(solver.root, rows);
-        return structs_in(&mut solver, argument);
+        return structs_in(&mut solver, argument, Derivation::default()).into_iter().map(|(ty, _)| ty).collect();
     }
     // Otherwise look for `rows.Scan(&u.ID)` on a result of the call, or on a variable that a result is assigned to.
     let mut receivers = Vec::new();
@@ -196,7 +115,7 @@ fn row_structs(service: &Service, call: NodeId) -> Vec<SymbolId> {
             found.push(service.ty(owner).clone());
         }
     }
-    found.into_iter().filter(|ty| is_struct(service, ty)).collect()
+    found.into_iter().filter(|ty| service.is_struct(ty)).collect()
 }
 
 /// Returns the structs that are mapped to a table, each with its strongest evidence. `statements` are the statements
@@ -214,6 +133,7 @@ pub fn structs_mapped_to<'g>(
             found.push((ty, MappingEvidence::TableName));
         }
     }
+    let conventional_table = |ty: &SymbolId| Naming::of(service).table(ty.identifier());
     let maps_to_table =
         |ty: &SymbolId| is_table(&declared_table(service, ty).unwrap_or_else(|| conventional_table(ty)), table);
     service.preload(statements.iter().map(|statement| statement.run_at.file));

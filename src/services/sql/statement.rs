@@ -5,21 +5,33 @@
 //! changed.
 
 use std::ops::ControlFlow;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Serialize;
-use sqlparser::ast::{ObjectName, ObjectType, Query, Statement, TableFactor, Visit, Visitor};
+use sqlparser::ast::{Delete, FromTable, ObjectName, ObjectType, Query, Statement, TableFactor, Visit, Visitor};
 use sqlparser::dialect::{Dialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect};
 use sqlparser::parser::Parser;
 
+use super::scan::effect_from_tokens;
+use super::tokens::{is_among, tokenize};
 use crate::model::Budget;
 use crate::services::HOLE;
 
 /// The identifier that replaces each unknown part (`{?}`) of a text, so that the text can be parsed.
-const HOLE_IDENTIFIER: &str = "gosight_unknown";
+pub(super) const HOLE_IDENTIFIER: &str = "gosight_unknown";
 const READ_VERBS: &str = "SELECT SHOW EXPLAIN DESCRIBE VALUES";
 const WRITE_VERBS: &str = "INSERT UPDATE DELETE MERGE REPLACE COPY CALL";
 const DDL_VERBS: &str = "CREATE ALTER DROP TRUNCATE RENAME GRANT REVOKE COMMENT VACUUM ANALYZE REINDEX REFRESH";
-const OTHER_VERBS: &str = "WITH BEGIN START COMMIT ROLLBACK SAVEPOINT RELEASE SET PRAGMA USE LOCK LISTEN NOTIFY DO";
+
+/// The clauses that the parser rejects, and that affect no table's access.
+static UNPARSED_CLAUSES: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+    Regex::new(
+        r"(?ix) \b (?: (?<keep>for) \s+ (?:no\s+)? key
+            | (?<verb>update|delete) (?:\s+ (?:low_priority|quick|ignore))+
+            | lock \s+ in \s+ share \s+ mode ) \b",
+    )
+});
 
 /// What a statement does to a table. If it does several things, the variant that is declared last counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -46,109 +58,10 @@ pub struct SqlEffect {
     pub is_parsed: bool,
 }
 
-/// Reports whether a space-separated list contains a word, ignoring case.
-fn is_among(words: &str, word: &str) -> bool {
-    words.split(' ').any(|candidate| candidate.eq_ignore_ascii_case(word))
-}
-
 /// Returns the access that a verb implies, or `None` if the verb neither reads nor changes a table.
 pub fn access_of(verb: &str) -> Option<Access> {
     let kinds = [(READ_VERBS, Access::Read), (WRITE_VERBS, Access::Write), (DDL_VERBS, Access::Ddl)];
     kinds.into_iter().find(|(verbs, _)| is_among(verbs, verb)).map(|(_, access)| access)
-}
-
-/// Reports whether a text starts with a SQL verb.
-pub fn starts_like_sql(text: &str) -> bool {
-    tokenize(text).first().is_some_and(|verb| access_of(verb).is_some() || is_among(OTHER_VERBS, verb))
-}
-
-/// Splits SQL into names and punctuation, without comments and string literals. A qualified name is one token. A quoted
-/// name loses its quotes and keeps its case; every other token is put in lower case.
-fn tokenize(text: &str) -> Vec<String> {
-    let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
-    let is_name = |c: char| c.is_alphanumeric() || "_.$\"`".contains(c);
-    while let Some(first) = rest.chars().next() {
-        let until =
-            |from: usize, end: &str| rest[from..].find(end).map_or(rest.len(), |index| from + index + end.len());
-        let length = match first {
-            '-' if rest.starts_with("--") => until(2, "\n"),
-            '/' if rest.starts_with("/*") => until(2, "*/"),
-            '\'' => until(1, "'"),
-            _ => {
-                let length = rest.find(|c| !is_name(c)).unwrap_or(rest.len()).max(first.len_utf8());
-                tokens.push(if rest[..length].contains(['"', '`']) {
-                    rest[..length].replace(['"', '`'], "")
-                } else {
-                    rest[..length].to_lowercase()
-                });
-                length
-            }
-        };
-        rest = rest[length..].trim_start();
-    }
-    tokens
-}
-
-/// Estimates the effect of a text from its keywords, without parsing it.
-fn effect_from_tokens(text: &str) -> SqlEffect {
-    let tokens = tokenize(text);
-    let token = |index: usize| tokens.get(index).map_or("", String::as_str);
-    // A common table expression is declared as `name AS (`.
-    let is_cte = |name: &str| tokens.windows(3).any(|run| run[0] == name && run[1] == "as" && run[2] == "(");
-    let mut effect = SqlEffect::default();
-    let mut depth = 0_usize;
-    let mut statement_start = 0;
-    // The latest verb, which may be that of a common table expression.
-    let mut verb = String::new();
-    for index in 0..tokens.len() {
-        let current = token(index);
-        let previous = index.checked_sub(1).map_or("", token);
-        match current {
-            "(" => depth += 1,
-            ")" => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        let is_first = index == statement_start;
-        let may_be_verb = is_first
-            || token(statement_start) == "with" && ["(", ")"].contains(&previous)
-            || previous == "(" && index == statement_start + 1;
-        if current == ";" {
-            statement_start = index + 1;
-        } else if may_be_verb
-            && (access_of(current).is_some() || is_first && current != "with" && is_among(OTHER_VERBS, current))
-        {
-            verb = current.to_uppercase();
-            let is_main = depth == 0 || token(statement_start) == "(";
-            if is_main && (effect.verb.is_empty() || access_of(current) > access_of(&effect.verb)) {
-                effect.verb = verb.clone();
-            }
-            effect.access = effect.access.max(access_of(current));
-        }
-        // These keywords are followed by the name of a table.
-        let access = match current {
-            "from" if previous == "delete" => Access::Write,
-            "from" | "join" if previous != "distinct" && token(index + 2) != "(" => Access::Read,
-            "into" | "update" | "copy"
-                if access_of(&verb) == Some(Access::Write) && !["do", "for", "key"].contains(&previous) =>
-            {
-                Access::Write
-            }
-            "table" | "truncate" | "view" if access_of(&verb) == Some(Access::Ddl) => Access::Ddl,
-            "on" if verb == "CREATE" && tokens[statement_start..index].iter().any(|word| word == "index") => {
-                Access::Ddl
-            }
-            _ => continue,
-        };
-        let is_modifier = |word: &str| is_among("if not exists only table or ignore replace", word);
-        if let Some(name) = tokens[index + 1..].iter().find(|word| !is_modifier(word))
-            && name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-            && !is_cte(name)
-            && !is_among("select lateral", name)
-        {
-            effect.record_access(name, access);
-        }
-    }
-    effect
 }
 
 /// Collects the names that a syntax tree uses as tables.
@@ -187,6 +100,21 @@ impl Visitor for Relations {
     }
 
     fn pre_visit_statement(&mut self, statement: &Statement) -> ControlFlow<()> {
+        if let Statement::Delete(Delete { from: FromTable::WithFromKeyword(targets), using: Some(sources), .. }) =
+            statement
+        {
+            // In MySQL's `DELETE FROM x USING a AS x`, the target is an alias.
+            let tables = sources
+                .iter()
+                .flat_map(|source| source.joins.iter().map(|join| &join.relation).chain([&source.relation]));
+            for table in tables {
+                if let TableFactor::Table { alias: Some(alias), .. } = table
+                    && targets.iter().any(|target| target.to_string() == alias.name.to_string())
+                {
+                    self.non_tables.push(tokenize(&alias.name.to_string()).concat());
+                }
+            }
+        }
         if let Statement::Drop { object_type: ObjectType::Table | ObjectType::View, names, .. } = statement {
             self.named.extend(names.iter().map(normalized_name));
         }
@@ -204,8 +132,10 @@ impl SqlEffect {
         if is_too_long {
             return scanned;
         }
+        let plain =
+            UNPARSED_CLAUSES.as_ref().map_or(text.as_str().into(), |clauses| clauses.replace_all(&text, "$keep$verb"));
         let dialects: [&dyn Dialect; 3] = [&PostgreSqlDialect {}, &MySqlDialect {}, &SQLiteDialect {}];
-        let Some(statements) = dialects.into_iter().find_map(|dialect| Parser::parse_sql(dialect, &text).ok()) else {
+        let Some(statements) = dialects.into_iter().find_map(|dialect| Parser::parse_sql(dialect, &plain).ok()) else {
             return scanned;
         };
         let mut relations = Relations::default();
@@ -214,14 +144,14 @@ impl SqlEffect {
         if effect.verb.is_empty() {
             effect.verb = tokenize(&text).first().map(|verb| verb.to_uppercase()).unwrap_or_default();
         }
-        let changed = scanned.tables.iter().filter(|(_, access)| *access != Access::Read).map(|(name, _)| name);
+        // The visitor does not see the table of a `COPY`.
+        let changed = scanned.tables.iter().filter(|(_, access)| *access != Access::Read || scanned.verb == "COPY");
+        let changed = changed.map(|(name, _)| name);
+        let default_access = if access_of(&effect.verb) == Some(Access::Ddl) { Access::Ddl } else { Access::Read };
         for name in relations.named.iter().chain(changed).filter(|name| !relations.non_tables.contains(name)) {
             let scanned_access =
                 scanned.tables.iter().find(|(candidate, _)| candidate == name).map(|(_, access)| *access);
-            effect.record_access(
-                name,
-                scanned_access.or(effect.access.filter(|access| *access == Access::Ddl)).unwrap_or(Access::Read),
-            );
+            effect.record_access(name, scanned_access.unwrap_or(default_access));
         }
         effect
     }
@@ -256,6 +186,11 @@ impl SqlEffect {
 /// Reports whether `name` is the table `wanted`, ignoring case. `wanted` may leave out the schema.
 pub fn is_table(name: &str, wanted: &str) -> bool {
     [name, name.rsplit('.').next().unwrap_or(name)].iter().any(|name| name.eq_ignore_ascii_case(wanted))
+}
+
+/// Reports whether two names may be those of one table. Either may leave out the schema.
+pub fn is_same_table(a: &str, b: &str) -> bool {
+    is_table(a, b) || is_table(b, a)
 }
 
 #[cfg(test)]

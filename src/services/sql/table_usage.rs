@@ -12,7 +12,7 @@ pub struct TableUsage<'g> {
     /// The structs that are mapped to the table, each with its strongest evidence.
     pub structs: Vec<(Symbol<'g>, MappingEvidence)>,
     /// The statements that are known to use the table.
-    statements: Vec<SqlStatement>,
+    pub statements: Vec<SqlStatement>,
     /// All other statements of the repository, including those whose table is known only at run time.
     pub other_statements: Vec<SqlStatement>,
 }
@@ -32,13 +32,13 @@ impl<'g> TableUsage<'g> {
         self.statements.iter().filter(move |statement| statement.effect.access_to(&self.table) == Some(access))
     }
 
-    /// Returns the most similar name of another table, to suggest for a misspelling. Returns `None` if a statement uses
-    /// the table or a struct is mapped to it, or if the repository uses no table.
-    pub fn suggested_table(&self) -> Option<&str> {
+    /// Returns the most similar name of a table that is used or is among `defined`, to suggest for a misspelling.
+    /// Returns `None` if a statement uses the table or a struct is mapped to it, or if there is no table.
+    pub fn suggested_table<'a>(&'a self, defined: impl Iterator<Item = &'a str>) -> Option<&'a str> {
         if !self.structs.is_empty() || !self.statements.is_empty() {
             return None;
         }
         let tables = self.other_statements.iter().flat_map(|statement| &statement.effect.tables);
-        nearest(&self.table, tables.map(|(name, _)| name.as_str()))
+        nearest(&self.table, tables.map(|(name, _)| name.as_str()).chain(defined))
     }
 }

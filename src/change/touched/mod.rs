@@ -1,13 +1,17 @@
 //! Finds the routes, SQL tables and settings (such as environment variables) that a change affects. Those in test files
 //! are left out.
 
+mod schema_removals; // what a migration drops or renames, and what still uses that
+
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use self::schema_removals::SqlFileChange;
+use super::Baseline;
 use crate::dataflow::Occurrence;
 use crate::graph::impact::Impacted;
 use crate::graph::{Located, Symbol};
-use crate::model::{BlindSpot, DeclKind, SymbolId};
+use crate::model::{BlindSpot, DeclKind, SymbolId, count_with_noun};
 use crate::project::{Error, Project, Result};
 use crate::repo::config::Config;
 use crate::services::reach::{self, ReachableCode};
@@ -16,18 +20,23 @@ use crate::services::settings::{self, SettingRead};
 use crate::services::sql::{self, Access};
 use crate::services::{self, Service};
 
+pub use schema_removals::{SchemaRemovals, StaleStatement};
+
 /// The routes, tables and settings that a change affects. Each item is paired with its position and the enclosing
 /// declaration.
 pub struct AffectedServices {
-    /// The routes that the changed code registers, or whose handler or middleware depends on the changed code.
+    /// The routes that the changed code registers, or whose handler or middleware depends on the changed code, or
+    /// may run one of the statements in `schema`.
     pub routes: Vec<(Located, Route)>,
     /// The tables that the changed code uses, directly or through calls. A table is listed once per kind of access.
     pub tables: Vec<(Located, TableAccess)>,
     /// The settings that the changed code reads, directly or through calls. Each is listed once.
     pub settings: Vec<(Located, SettingRead)>,
+    /// The tables and columns that changed .sql files drop or rename, and the statements that still use them.
+    pub schema: SchemaRemovals,
     /// A warning for each search that stopped at its budget (a limit on its work), and so may have missed results.
     pub budget_blind_spots: Vec<BlindSpot>,
-    /// Problems with gosight.toml, or with the wrapper functions that it declares.
+    /// Problems with gosight.toml, or with the wrapper functions that it declares, and the conclusions from `schema`.
     pub warnings: Vec<String>,
 }
 
@@ -72,12 +81,21 @@ impl ChangedCode<'_> {
 }
 
 /// Returns the routes, tables and settings outside tests that a change to `symbols` affects.
-fn find_affected(service: &Service, symbols: &[Symbol], change: &ChangedCode) -> AffectedServices {
+fn find_affected(
+    service: &Service,
+    symbols: &[Symbol],
+    change: &ChangedCode,
+    sql_files: Option<&SqlFileChange>,
+) -> AffectedServices {
     let is_outside_tests = |place: &Occurrence| !service.graph.file(place.file).test;
     let mut served = services::routes::all(service);
-    served.retain(|route| is_outside_tests(&route.place) && change.affects_route(service, route));
-
+    served.retain(|route| is_outside_tests(&route.place));
     let (mut statements, mut reads) = (sql::all(service), settings::all(service));
+    let (schema, runs_stale_sql) =
+        sql_files.map(|files| files.assess(service, &statements, &served)).unwrap_or_default();
+    let mut runs_stale_sql = runs_stale_sql.into_iter();
+    served.retain(|route| runs_stale_sql.next() == Some(true) || change.affects_route(service, route));
+
     let mut starts = Vec::new();
     // Walking the callees is only worthwhile if there is something to find.
     if !statements.is_empty() || !reads.is_empty() {
@@ -106,14 +124,33 @@ fn find_affected(service: &Service, symbols: &[Symbol], change: &ChangedCode) ->
         tables: tables.into_iter().map(table).collect(),
         settings: reads.into_iter().map(|setting| (service.locate(setting.place), setting)).collect(),
         budget_blind_spots: service.budget_blind_spots(),
-        warnings: Vec::new(),
+        warnings: schema_warnings(&schema),
+        schema,
     }
+}
+
+fn schema_warnings(schema: &SchemaRemovals) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if !schema.statements.is_empty() {
+        let count = count_with_noun(schema.statements.len(), "SQL statement");
+        warnings.push(format!("{count} may fail once the database is migrated"));
+    }
+    if !schema.removals.is_empty() && schema.unknown_table_count > 0 {
+        let count = count_with_noun(schema.unknown_table_count, "other statement");
+        warnings.push(format!("the table of {count} is known only at run time, and may be one that is changed"));
+    }
+    warnings
 }
 
 impl AffectedServices {
     /// Returns the routes, tables and settings that a change to `symbols` affects. `impacted` are the dependents of
     /// `symbols`. An invalid gosight.toml is reported as a warning, and not as an error.
-    pub fn of_change(project: &Project, symbols: &[Symbol], impacted: &[Impacted]) -> Result<Self> {
+    pub fn of_change(
+        project: &Project,
+        baseline: Option<&Baseline>,
+        symbols: &[Symbol],
+        impacted: &[Impacted],
+    ) -> Result<Self> {
         let is_changed_value = |id: &SymbolId| {
             symbols
                 .iter()
@@ -129,15 +166,19 @@ impl AffectedServices {
             value_users: value_users.map(|dependent| &dependent.symbol.id).collect(),
             dependents: impacted.iter().map(|dependent| &dependent.symbol.id).collect(),
         };
+        let sql_files = baseline.and_then(|baseline| SqlFileChange::since(project, baseline));
         let find_with_config = |config: &Config| -> Result<Self> {
-            let (touched, warnings) =
-                project.query_service(config, |service| Ok::<_, Error>(find_affected(service, symbols, &change)))?;
-            Ok(Self { warnings, ..touched })
+            let (mut touched, warnings) = project.query_service(config, |service| {
+                Ok::<_, Error>(find_affected(service, symbols, &change, sql_files.as_ref()))
+            })?;
+            touched.warnings.extend(warnings);
+            Ok(touched)
         };
         match project.config().and_then(|config| find_with_config(&config)) {
             Err(Error::Config(fault)) => {
-                let touched = find_with_config(&Config::defaults(&project.index.root))?;
-                Ok(Self { warnings: vec![format!("no wrapper is applied: {fault}")], ..touched })
+                let mut touched = find_with_config(&Config::defaults(&project.index.root))?;
+                touched.warnings.push(format!("no wrapper is applied: {fault}"));
+                Ok(touched)
             }
             outcome => outcome,
         }
