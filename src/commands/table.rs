@@ -92,6 +92,7 @@ pub const TABLE: &[CommandEntry] = &[
     query::<services::ErrorFlow>(SERVICES, "errorflow"),
     query::<services::Concurrency>(SERVICES, "concurrency"),
     query::<services::HttpCalls>(SERVICES, "httpcalls"),
+    query::<services::Topics>(SERVICES, "topics"),
     query::<services::Flow>(SERVICES, "flow"),
     action::<govern::Validate>(GOVERN, "validate"),
     query::<govern::Boundaries>(GOVERN, "boundaries").with_access(CommandAccess::Write),

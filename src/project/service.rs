@@ -12,9 +12,11 @@ use crate::dataflow::Program;
 use crate::graph::{Symbol, lookup};
 use crate::index::Summarizer;
 use crate::model::SymbolId;
-use crate::repo::config::{Config, ConfigFile, Method};
+use crate::repo::config::{Config, ConfigFile, Method, TopicDirection};
 use crate::services::Service;
-use crate::services::libraries::{Catalogue, HandlerArgument, LibraryRole, MethodSource};
+use crate::services::libraries::{
+    Catalogue, Delivery, HandlerArgument, LibraryRole, MethodSource, NameSource, QueueCall, QueueOperation,
+};
 use crate::store::Graph;
 
 const HTTP_METHODS: [&str; 9] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "CONNECT", "TRACE"];
@@ -47,12 +49,37 @@ pub fn configured_function<'g>(
 struct ConfiguredWrapper<'c> {
     function: &'c str,
     role: LibraryRole,
-    /// The highest index among the path, handler, URL, query or key arguments that the declaration gives.
+    /// The highest index among the path, handler, URL, query, key or topic arguments that the declaration gives.
     last_argument: u8,
 }
 
+/// Returns the wrappers under `[[wrappers.topics]]`. Fails if a publisher has a key that only a subscriber can have.
+fn topic_wrappers<'c>(config: &'c Config) -> Result<Vec<ConfiguredWrapper<'c>>> {
+    let mut wrappers = Vec::new();
+    for wrapper in &config.wrappers().topics {
+        let (function, topic) = (&wrapper.function, NameSource::Argument(wrapper.topic));
+        let subscriber_argument = wrapper.group.max(wrapper.handler);
+        let operation = match wrapper.action {
+            TopicDirection::Publish if subscriber_argument.is_some() => {
+                let message = format!("`{function}` publishes, so it can have no `handler` and no `group`");
+                return Err(config.file.error_at(config.file.line_of(function), message).into());
+            }
+            TopicDirection::Publish => QueueOperation::Publishes(topic),
+            TopicDirection::Subscribe => QueueOperation::Subscribes {
+                topic,
+                group: wrapper.group.map(NameSource::Argument),
+                delivery: wrapper.handler.map_or(Delivery::Returned, Delivery::Callback),
+            },
+        };
+        let role = LibraryRole::Queue(QueueCall { broker: wrapper.broker, operation });
+        let last_argument = wrapper.topic.max(subscriber_argument.unwrap_or(0));
+        wrappers.push(ConfiguredWrapper { function, role, last_argument });
+    }
+    Ok(wrappers)
+}
+
 /// Returns the function and the role of each wrapper in `config`. Fails if a wrapper has an ambiguous name or an
-/// unknown HTTP method, or if its path, handler, URL, query or key is an argument that its function does not have. A
+/// unknown HTTP method, or if it names an argument that its function does not have. A
 /// wrapper whose function is not found is skipped with a warning.
 fn resolve_wrappers(
     graph: &Graph,
@@ -113,6 +140,7 @@ fn resolve_wrappers(
             last_argument: env.key,
         });
     }
+    wrappers.extend(topic_wrappers(config)?);
     let mut resolved = Vec::new();
     for ConfiguredWrapper { function: name, role, last_argument } in wrappers {
         let Some(function) = configured_function(graph, file, name, warnings)? else { continue };

@@ -1,4 +1,4 @@
-//! Finds what a Go service does through its libraries: routes, SQL, settings, requests, errors and untrusted data.
+//! Finds what a Go service does through its libraries: routes, SQL, settings, requests, topics, errors and untrusted data.
 //!
 //! The graph's call records say where a library is called. The summaries of function bodies (SSA form without control
 //! flow) say which values it is called with, and are loaded on demand. Most queries need few files; taint analysis
@@ -22,6 +22,7 @@ mod sites; // finds library calls, and looks them up in the tables
 pub mod sql; // SQL statements and their tables
 mod structs; // the struct types of values, and their fields and tags
 pub mod taint; // untrusted data that reaches SQL, a command, a path or a URL
+pub mod topics; // the publishers and subscribers of message queues
 
 pub use crate::dataflow::backward::{HOLE, HoleLabels, LABEL_END, LABEL_START};
 pub use credentials::mask_credentials;

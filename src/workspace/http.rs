@@ -6,8 +6,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::deciding_calls::deciding_calls;
 use super::links::{Protocol, RemoteCall, ScopeLinks, UnresolvedCall, UnresolvedCode};
-use super::service_facts::{HttpRequest, MemberSite, ServedRoute, ServiceFacts};
+use super::service_facts::{HttpRequest, ServedRoute, ServiceFacts};
 use super::{Error, WorkspaceMember};
 use crate::model::ResolutionRule;
 use crate::repo::config::manifest::{Manifest, RepositoryScope, authority};
@@ -223,26 +224,20 @@ fn match_routes<'r>(
     Ok(matches)
 }
 
-/// Returns, for each request, the position in [`HttpRequest::chain`] of the call that determines the request's route.
-///
-/// Suppose that `get(path)` wraps `http.Get`, and its callers pass different paths. Each caller then determines a
-/// route, while `get` only possibly reaches each, so that one caller's route is not attributed to the other callers.
-fn deciding_calls(requests: &[HttpRequest], targets: &[Result<RequestTarget, Unmatched>]) -> Vec<usize> {
-    // For each prefix of a chain, the distinct lists of routes of the requests that share the prefix.
-    let mut routes_by_prefix: BTreeMap<&[MemberSite], BTreeSet<_>> = BTreeMap::new();
-    for (request, target) in requests.iter().zip(targets) {
-        let routes: Option<Vec<_>> = match target {
-            Ok(target) => Some(target.routes.iter().map(|found| std::ptr::from_ref(found.route)).collect()),
-            Err(_) => None,
-        };
-        for length in 1..=request.chain.len() {
-            routes_by_prefix.entry(&request.chain[..length]).or_default().insert(routes.clone());
-        }
+/// Returns the routes that may serve a request whose path a user has typed, with or without parameters such as `{id}`.
+pub fn routes_serving<'r>(routes: &'r [ServedRoute], method: &str, path: &str) -> Vec<&'r ServedRoute> {
+    let path = pattern::with_parameters_as_unknown(path.split('?').next().unwrap_or_default());
+    let mut matches =
+        match_routes(routes, method, &ServiceAddress { server: 0, service: "", path }).unwrap_or_default();
+    if matches.iter().any(|found| found.is_certain) {
+        matches.retain(|found| found.is_certain);
     }
-    let deciding_call = |HttpRequest { chain, .. }: &HttpRequest| {
-        (0..chain.len()).find(|&index| routes_by_prefix[&chain[..=index]] == routes_by_prefix[&chain[..]])
-    };
-    requests.iter().map(|request| deciding_call(request).unwrap_or_default()).collect()
+    matches.into_iter().map(|found| found.route).collect()
+}
+
+/// Returns what identifies the routes that a request goes to, or `None` if it goes to none.
+fn destination(target: &Result<RequestTarget, Unmatched>) -> Option<Vec<*const ServedRoute>> {
+    Some(target.as_ref().ok()?.routes.iter().map(|found| std::ptr::from_ref(found.route)).collect())
 }
 
 /// Adds each member's HTTP requests to `links`, as remote calls or as unresolved calls. A request in a test is dropped
@@ -257,7 +252,8 @@ pub fn join(hosts: &HostOwners, members: &[(&WorkspaceMember, &ServiceFacts)], l
             Ok(RequestTarget { server: address.server, routes })
         };
         let targets: Vec<_> = facts.requests.iter().map(resolve).collect();
-        let deciding = deciding_calls(&facts.requests, &targets);
+        let chains = facts.requests.iter().map(|request| &request.chain[..]);
+        let deciding = deciding_calls(&chains.zip(targets.iter().map(destination)).collect::<Vec<_>>());
         for ((request, target), deciding_call) in facts.requests.iter().zip(targets).zip(deciding) {
             let HttpRequest { site, method, url, chain } = request;
             let mut add_unresolved = |Unmatched { code, reason, servers }| {
@@ -283,7 +279,7 @@ pub fn join(hosts: &HostOwners, members: &[(&WorkspaceMember, &ServiceFacts)], l
                 }
             };
             for RouteMatch { route, is_certain } in routes {
-                let name = format!("{} {}", route.method, route.path);
+                let name = route.name();
                 if route.handler.is_none() {
                     let reason = format!("the handler of {name} is not known");
                     add_unresolved(Unmatched {

@@ -6,11 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::merged_graph::SearchDirection;
-use super::{Error, JoinedScope, MergedGraph, Protocol, UnresolvedCall, WorkspaceMember};
+use super::{Error, JoinedScope, MergedGraph, Protocol, RemoteCall, UnresolvedCall, WorkspaceMember};
 use crate::graph::impact::{Impacted, impact};
 use crate::graph::ref_graph::NodeId;
 use crate::graph::{Symbol, blind};
-use crate::model::{BlindSpot, CancelToken};
+use crate::model::{BlindSpot, BlindSpotKind, CancelToken};
+use crate::services::topics::TopicAction;
 
 /// A search for the dependents of some changed symbols.
 pub struct ImpactSearch<'g> {
@@ -26,10 +27,8 @@ pub struct Dependent<'g> {
     pub impacted: Impacted<'g>,
     /// The member of the next symbol on the path to the change.
     pub next_member: &'g WorkspaceMember<'g>,
-    /// How this symbol reaches the next symbol.
-    pub protocol: Protocol,
-    /// The route that this symbol requests, if it reaches the next symbol over HTTP or gRPC.
-    pub route: Option<&'g str>,
+    /// The request, message or declared link by which this symbol reaches the next symbol. `None` for Go code.
+    pub remote: Option<&'g RemoteCall>,
     /// True if the type checker proved every edge of the path, or if the search was asked to follow possible edges too.
     /// If false, the dependent is returned only to be counted.
     pub is_followed: bool,
@@ -84,12 +83,10 @@ impl<'g> ImpactSearch<'g> {
             if is_followed && !impacted.crosses_wide_site {
                 reached.entry(member.manifest_index).or_default().push(impacted.symbol.clone());
             }
-            let request = graph.remote_call(impacted.node, impacted.next_node);
             dependents.push(Dependent {
                 member,
                 next_member: graph.member(impacted.next_node),
-                protocol: request.map_or(Protocol::Go, |request| request.protocol),
-                route: request.map(|request| request.route.as_str()),
+                remote: graph.remote_call(impacted.node, impacted.next_node),
                 is_followed,
                 impacted,
             });
@@ -114,17 +111,31 @@ impl<'g> ImpactSearch<'g> {
             }
         }
 
+        // The members in which a handler is reached, each with a protocol by which that handler can be called.
         let mut reached_servers = BTreeSet::new();
         for (&member, symbols) in reached {
             if symbols.iter().any(|symbol| links.handlers.contains(&(member, symbol.id.clone()))) {
-                reached_servers.insert(member);
+                reached_servers.extend([(member, Protocol::Http), (member, Protocol::Grpc)]);
             }
         }
-        if !reached_servers.is_empty() {
-            let has_reached_server =
-                |servers: &Vec<usize>| servers.iter().any(|server| reached_servers.contains(server));
+        for (member, usage) in links.topics.iter().filter(|(_, usage)| usage.action == TopicAction::Subscribe) {
+            let is_handler = |symbol: &Symbol| usage.handlers.iter().any(|(handler, _)| handler.id == symbol.id);
+            if reached_in(*member).any(|symbol| usage.has_unknown_handler || is_handler(symbol)) {
+                reached_servers.insert((*member, usage.broker.into()));
+            }
+        }
+        if reached_servers.is_empty() {
+            // A library without a table may make any reached function a handler.
+            for (member, spot) in &links.blind_spots {
+                if spot.kind == BlindSpotKind::UnknownLibrary && reached.contains_key(member) {
+                    spots.extend(members.get(*member).rebase_spots(vec![spot.clone()]));
+                }
+            }
+        } else {
             let may_request_handler = |call: &UnresolvedCall| {
-                call.protocol != Protocol::Go && call.servers.as_ref().is_none_or(has_reached_server)
+                reached_servers.iter().any(|(server, protocol)| {
+                    *protocol == call.protocol && call.servers.as_ref().is_none_or(|servers| servers.contains(server))
+                })
             };
             spots.extend(self.scope.missing_link_spots(may_request_handler));
         }

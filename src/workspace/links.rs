@@ -1,5 +1,5 @@
-//! The links (imports, calls and requests) between the members (repositories) of a workspace, as plain data that can be
-//! stored.
+//! The links (imports, calls, requests and messages) between the members (repositories) of a workspace, as plain data
+//! that can be stored.
 //!
 //! A member is identified by its index in the manifest. The command line and JSON call the stored links the "overlay".
 
@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::PinnedVersion;
-use super::service_facts::{MemberSite, RouteHandler, SqlWrite};
+use super::declared::BrokenLink;
+use super::service_facts::{MemberSite, MemberTopic, RouteHandler, ServedRoute, SqlWrite};
 use crate::model::{BlindSpot, Digest, PackageId, ResolutionRule, SymbolId};
 
 /// The links of every scope (a named subset of the members), by the scope's id.
@@ -24,17 +25,23 @@ pub struct ScopeLinks {
     pub imports: Vec<MemberImport>,
     /// The interface calls that may reach another member.
     pub dispatches: Vec<MemberDispatch>,
-    /// The HTTP and gRPC requests that were matched with a route.
+    /// The HTTP and gRPC requests that were matched with a route, the messages that were matched with a
+    /// subscription, and the declared links.
     pub remote_calls: Vec<RemoteCall>,
     /// The calls, references and requests whose targets were not found.
     pub unresolved: Vec<UnresolvedCall>,
+    pub broken_links: Vec<BrokenLink>,
     /// The requirements on a member's module at a version other than the one checked out.
     pub pins: Vec<PinnedVersion>,
+    /// The routes of each member.
+    pub routes: BTreeMap<usize, Vec<ServedRoute>>,
+    /// The publishers and subscribers, each with its member.
+    pub topics: Vec<(usize, MemberTopic)>,
     /// The handlers and middleware of all routes, each with its member. An unresolved request may reach any of them.
     pub handlers: BTreeSet<(usize, SymbolId)>,
     /// The SQL statements that change a database, each with its member.
     pub writes: Vec<(usize, SqlWrite)>,
-    /// The places that were not analysed and may hold more routes or requests, each with its member.
+    /// The places that were not analysed and may hold more routes, requests or topics, each with its member.
     pub blind_spots: Vec<(usize, BlindSpot)>,
 }
 
@@ -69,9 +76,21 @@ pub enum Protocol {
     Go,
     Http,
     Grpc,
+    Nats,
+    Kafka,
+    /// A message through another broker, which only declared wrappers use.
+    Queue,
+    /// A link that the manifest declares.
+    Declared,
 }
 
-/// A request in the member `client`, and a handler in the member `server` that may serve it.
+impl Protocol {
+    pub fn is_queue(self) -> bool {
+        matches!(self, Self::Nats | Self::Kafka | Self::Queue)
+    }
+}
+
+/// A request or a message from the member `client`, and a handler in the member `server` that may serve it.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct RemoteCall {
     pub client: usize,
@@ -79,7 +98,7 @@ pub struct RemoteCall {
     pub server: usize,
     pub handler: RouteHandler,
     pub protocol: Protocol,
-    /// The route's method and path.
+    /// The route's method and path, the published topic, or the reason of a declared link.
     pub route: String,
     /// How certain the link is.
     pub rule: ResolutionRule,
@@ -94,7 +113,7 @@ pub struct UnresolvedCall {
     pub protocol: Protocol,
     /// Why there is no link, as a sentence for the user.
     pub reason: String,
-    /// The target as the caller names it: a symbol id, a gRPC path, or an HTTP method and URL.
+    /// The target as the caller names it: a symbol id, a gRPC path, an HTTP method and URL, or an action and its topic.
     pub call: String,
     /// The members that the call may be meant for. `None` means any member.
     pub servers: Option<Vec<usize>>,
@@ -108,7 +127,7 @@ pub struct UnresolvedCall {
 pub enum UnresolvedCode {
     /// The URL does not start with a known host, nor with the base of a configured HTTP client.
     BaseUnknown,
-    /// The route exists, but its handler is not known.
+    /// The route or the subscription exists, but its handler is not known.
     HandlerUnknown,
     /// No service in the scope has the URL's host.
     HostUnknown,
@@ -116,27 +135,39 @@ pub enum UnresolvedCode {
     MethodMissing,
     /// The path of the request is not known.
     PathUnknown,
+    /// No member publishes to the topic of a subscription.
+    PublisherMissing,
     /// The service has no route for the path.
     RouteMissing,
     /// No member registers a gRPC server for the method.
     ServerMissing,
     /// The HTTP client is configured for a service outside the scope.
     ServiceOutOfScope,
+    /// No member subscribes to a published topic.
+    SubscriberMissing,
+    /// Nothing is known of the topic of a subscription.
+    SubscriptionUnknown,
     /// The member that owns the package does not declare the symbol.
     SymbolMissing,
+    /// Nothing is known of a published topic.
+    TopicUnknown,
 }
 
 impl UnresolvedCode {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 13] = [
         Self::BaseUnknown,
         Self::HandlerUnknown,
         Self::HostUnknown,
         Self::MethodMissing,
         Self::PathUnknown,
+        Self::PublisherMissing,
         Self::RouteMissing,
         Self::ServerMissing,
         Self::ServiceOutOfScope,
+        Self::SubscriberMissing,
+        Self::SubscriptionUnknown,
         Self::SymbolMissing,
+        Self::TopicUnknown,
     ];
 
     /// Returns the code as it is stored, and as it appears in JSON. A new code must be added to [`Self::ALL`] too.
@@ -147,10 +178,14 @@ impl UnresolvedCode {
             Self::HostUnknown => "host_unknown",
             Self::MethodMissing => "method_missing",
             Self::PathUnknown => "path_unknown",
+            Self::PublisherMissing => "publisher_missing",
             Self::RouteMissing => "route_missing",
             Self::ServerMissing => "server_missing",
             Self::ServiceOutOfScope => "service_out_of_scope",
+            Self::SubscriberMissing => "subscriber_missing",
+            Self::SubscriptionUnknown => "subscription_unknown",
             Self::SymbolMissing => "symbol_missing",
+            Self::TopicUnknown => "topic_unknown",
         }
     }
 }

@@ -117,7 +117,7 @@ impl<'g> MemberGraphs<'g> {
         Some(first + refs.node_at(self.members.get(member).file(file)?, pos)?)
     }
 
-    fn handler(&self, member: usize, handler: &RouteHandler) -> Option<NodeId> {
+    pub(super) fn handler(&self, member: usize, handler: &RouteHandler) -> Option<NodeId> {
         let literal = handler.literal.as_ref().and_then(|(file, pos)| self.node_at(member, file, *pos));
         literal.or_else(|| self.find(member, &handler.id))
     }

@@ -1,9 +1,11 @@
 //! Analyses several repositories (the members of a workspace) as one graph.
 //!
-//! Each member keeps its own graph. The workspace stores the links between members (Go imports, interface calls, and
-//! HTTP and gRPC requests), with the handlers, SQL writes and unresolved calls that queries need. Links are computed
-//! per scope, which is a named subset of the members in the manifest.
+//! Each member keeps its own graph. The workspace stores the links between members (Go imports, interface calls, HTTP
+//! and gRPC requests, messages and declared links), with the handlers, SQL writes and unresolved calls that queries need.
+//! Links are computed per scope, which is a named subset of the members in the manifest.
 
+mod deciding_calls; // the call in a chain of wrappers that settles a destination
+mod declared; // the links that the manifest declares
 mod discover; // finds the repositories below a folder
 mod dispatch; // links interface calls to other members' methods
 mod grpc; // links gRPC calls to their servers
@@ -12,11 +14,13 @@ mod impact; // finds dependents across members
 mod links; // the links as plain, storable data
 mod member; // opens a member, and reports the state of its graph
 mod merged_graph; // joins the members' graphs and the links into one graph
+pub mod named_routes; // the routes that a user names
 mod owners; // which member owns a module or an import path
 mod path; // finds chains of calls and requests across members
 mod pins; // requirements on a member at a version that is not checked out
+mod queues; // links publishers to subscribers
 mod scope; // opens a scope's members, and loads or computes their links
-mod service_facts; // one member's routes, requests and SQL writes
+mod service_facts; // one member's routes, requests, topics and SQL writes
 mod status; // checks whether graphs and links are current, and rebuilds them
 mod symbols; // links Go references to the member that declares the symbol
 
@@ -32,13 +36,13 @@ use crate::{graph, index};
 
 pub use discover::DiscoveredRepositories;
 pub use impact::{Dependent, ImpactSearch};
-pub use links::{Protocol, ScopeLinks, UnresolvedCall, UnresolvedCode, WorkspaceLinks};
+pub use links::{Protocol, RemoteCall, ScopeLinks, UnresolvedCall, UnresolvedCode, WorkspaceLinks};
 pub use member::{MemberStatus, Members, WorkspaceMember};
 pub use merged_graph::{MemberGraphs, MergedGraph};
 pub use path::{PathSearch, PathStop};
 pub use pins::PinnedVersion;
 pub use scope::{JoinError, JoinedScope};
-pub use service_facts::{ServiceFacts, SqlWrite};
+pub use service_facts::{MemberSite, ServedRoute, ServiceFacts, SqlWrite};
 pub use status::{InspectedMember, LinkCounts, StoredState};
 
 /// The name under which the links are stored.
@@ -119,7 +123,7 @@ impl Workspace {
     pub fn inputs_digest(&self, scope: &RepositoryScope, members: &Members) -> Digest {
         let member_inputs =
             members.iter().map(|member| (member.manifest_index, member.repository, member.fingerprint()));
-        Digest::of(&(env!("CARGO_PKG_VERSION"), &scope.id, member_inputs.collect::<Vec<_>>()))
+        Digest::of(&(env!("CARGO_PKG_VERSION"), &scope.id, &self.manifest.links, member_inputs.collect::<Vec<_>>()))
     }
 
     /// Returns the links that the last `workspace build` stored, if the same user built them in this folder with this
@@ -149,15 +153,22 @@ impl Workspace {
         links.dispatches = dispatch::join(members, &links.imports)?;
         http::join(&http::HostOwners::new(&self.manifest, scope)?, &member_facts, &mut links);
         grpc::join(&member_facts, &mut links);
+        queues::join(&member_facts, &mut links);
+        declared::join(&self.manifest, &member_facts, &mut links)?;
         links.pins = pins::pins(scope, members)?;
         for (member, facts) in member_facts {
             links.handlers.extend(facts.handlers().map(|id| (member.manifest_index, id.clone())));
+            links.routes.insert(member.manifest_index, facts.routes.clone());
+            links.topics.extend(facts.topics.iter().map(|usage| (member.manifest_index, usage.clone())));
             links.writes.extend(facts.writes.iter().map(|write| (member.manifest_index, write.clone())));
             links.blind_spots.extend(facts.blind_spots.iter().map(|spot| (member.manifest_index, spot.clone())));
         }
         links.unresolved.sort();
-        // A call is listed once, even if its URL has several possible values.
-        links.unresolved.dedup_by(|a, b| (a.member, &a.site, &a.reason) == (b.member, &b.site, &b.reason));
+        // A call is listed once, even if its URL has several possible values. Each topic of a call is listed.
+        links.unresolved.dedup_by(|a, b| {
+            (a.member, &a.site, &a.reason) == (b.member, &b.site, &b.reason)
+                && (!a.protocol.is_queue() || a.call == b.call)
+        });
         Ok(links)
     }
 }

@@ -8,11 +8,11 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::merged_graph::SearchDirection;
-use super::{Error, JoinedScope, MemberGraphs, MergedGraph, SqlWrite, UnresolvedCall};
+use super::{Error, JoinedScope, MemberGraphs, MergedGraph, ServedRoute, SqlWrite, UnresolvedCall, UnresolvedCode};
 use crate::graph::paths::{CallChain, ChainSearch};
-use crate::graph::ref_graph::NodeId;
+use crate::graph::ref_graph::{Edge, EdgeKind, NodeId, RefNode};
 use crate::graph::{Symbol, blind};
-use crate::model::{BlindSpot, CancelToken, File, SymbolId};
+use crate::model::{BlindSpot, CancelToken, File, ResolutionRule, SymbolId};
 
 /// A place that a chain must start at, pass through, end at or avoid. Any one of its symbols or statements counts.
 pub enum PathStop<'a> {
@@ -20,6 +20,8 @@ pub enum PathStop<'a> {
         member: usize,
         ids: Vec<SymbolId>,
     },
+    /// The handlers and middleware of these routes, each given with its member.
+    Routes(Vec<(usize, &'a ServedRoute)>),
     /// The functions that contain these SQL statements, each given with its member.
     SqlWrites(Vec<&'a (usize, SqlWrite)>),
 }
@@ -28,6 +30,7 @@ impl PathStop<'_> {
     fn members(&self) -> Vec<usize> {
         match self {
             Self::Symbols { member, .. } => vec![*member],
+            Self::Routes(routes) => routes.iter().map(|(member, _)| *member).collect(),
             Self::SqlWrites(writes) => writes.iter().map(|(member, _)| *member).collect(),
         }
     }
@@ -35,6 +38,12 @@ impl PathStop<'_> {
     fn nodes(&self, graphs: &MemberGraphs) -> Vec<NodeId> {
         match self {
             Self::Symbols { member, ids } => ids.iter().filter_map(|id| graphs.find(*member, id)).collect(),
+            Self::Routes(routes) => routes
+                .iter()
+                .flat_map(|(member, route)| {
+                    route.handler_chain().filter_map(|handler| graphs.handler(*member, &handler))
+                })
+                .collect(),
             Self::SqlWrites(writes) => writes
                 .iter()
                 .filter_map(|(member, write)| graphs.node_at(*member, &write.site.file, write.site.pos))
@@ -44,6 +53,12 @@ impl PathStop<'_> {
 }
 
 impl<'a> JoinedScope<'a> {
+    /// Returns the routes of one member, or of every member for `None`, with their member.
+    pub fn routes_in(self, member: Option<usize>) -> Vec<(usize, &'a [ServedRoute])> {
+        let all = self.links.routes.iter().map(|(&server, routes)| (server, &routes[..]));
+        all.filter(|(server, _)| member.is_none_or(|member| member == *server)).collect()
+    }
+
     /// Returns the SQL writes of one member, or of every member for `None`.
     fn writes_in(self, member: Option<usize>) -> impl Iterator<Item = &'a (usize, SqlWrite)> {
         self.links.writes.iter().filter(move |(writer, _)| member.is_none_or(|member| member == *writer))
@@ -83,8 +98,26 @@ impl<'g> PathSearch<'g> {
     /// Merges the graphs and finds the stops in them. Returns `None` if there are no graphs.
     pub fn new(graphs: MemberGraphs<'g>, stops: &[PathStop], avoided: &[PathStop]) -> Result<Option<Self>, Error> {
         let avoided = avoided.iter().flat_map(|stop| stop.nodes(&graphs)).collect();
+        let needs_no_call = matches!(stops, [PathStop::Routes(_), _] | [_, PathStop::SqlWrites(_)]);
         let stops = stops.iter().map(|stop| stop.nodes(&graphs)).collect();
-        Ok(graphs.merge()?.map(|graph| Self { graph, stops, avoided }))
+        let Some(graph) = graphs.merge()? else { return Ok(None) };
+        let mut search = Self { graph, stops, avoided };
+        if needs_no_call {
+            search.allow_chain_without_calls();
+        }
+        Ok(Some(search))
+    }
+
+    /// Lets a start that is a goal too, such as a handler that writes the table itself, be a whole chain. A chain needs
+    /// an edge, so the start gets one to a goal that no chain shows.
+    fn allow_chain_without_calls(&mut self) {
+        let [starts, goals] = &mut self.stops[..] else { return };
+        let hidden_goal = self.graph.refs.add_node(RefNode::Dispatch);
+        let both = starts.iter().filter(|start| goals.contains(start) && !self.avoided.contains(start));
+        self.graph
+            .refs
+            .add_edges(both.map(|&start| Edge::new(start, hidden_goal, EdgeKind::Dispatch, ResolutionRule::Static)));
+        goals.push(hidden_goal);
     }
 
     /// Returns up to `count` chains, best first. No chain enters a file for which `is_excluded(member, file)` is true.
@@ -110,6 +143,9 @@ impl<'g> PathSearch<'g> {
     /// Returns the blind spots (places that were not analysed) that could hide a chain, for a search that found none.
     pub fn blind_spots(&self, scope: JoinedScope) -> Result<Vec<BlindSpot>, Error> {
         let may_continue_chain = |call: &UnresolvedCall| {
+            if call.code == UnresolvedCode::SubscriptionUnknown {
+                return self.graph.members().any(|member| scope.publishes(member.manifest_index, call.protocol));
+            }
             let may_have_server = call.servers.as_ref().is_none_or(|servers| !servers.is_empty());
             may_have_server && self.graph.members().any(|member| member.manifest_index == call.member)
         };

@@ -134,8 +134,8 @@ impl JoinedScope<'_> {
     }
 
     /// Returns the blind spots that may hide a call between members: the unresolved calls that `is_relevant` accepts,
-    /// the code that may hold more routes or requests, and the packages that did not type-check.
-    pub(super) fn missing_link_spots(&self, is_relevant: impl Fn(&UnresolvedCall) -> bool) -> Vec<BlindSpot> {
+    /// the code that may hold more routes, requests or topics, and the packages that did not type-check.
+    pub fn missing_link_spots(&self, is_relevant: impl Fn(&UnresolvedCall) -> bool) -> Vec<BlindSpot> {
         let mut spots = Vec::new();
         for unresolved in self.links.unresolved.iter().filter(|call| is_relevant(call)) {
             spots.push(BlindSpot {

@@ -1,5 +1,5 @@
-//! Collects what one workspace member (a repository) serves, requests and writes: its routes, HTTP and gRPC calls, and
-//! SQL writes.
+//! Collects what one workspace member (a repository) serves, requests and writes: its routes, HTTP and gRPC calls,
+//! topics and SQL writes.
 //!
 //! None of this depends on another member, so it is cached per member.
 
@@ -12,7 +12,9 @@ use super::WorkspaceMember;
 use crate::dataflow::Occurrence;
 use crate::graph::{Symbol, lookup};
 use crate::model::{BlindSpot, BlindSpotKind, DeclKind, FileId, Pos, ResolutionRule, SymbolId};
+use crate::repo::config::Broker;
 use crate::services::sql::{self, Access};
+use crate::services::topics::{self, TopicAction, TopicUse};
 use crate::services::{HoleLabels, Service, mask_credentials, requests, routes, rpcs};
 use crate::store::{Graph, Result};
 
@@ -28,17 +30,20 @@ pub struct MemberSite {
     pub rule: ResolutionRule,
 }
 
-/// A function that serves a route.
+/// A function that serves a route, or gets messages.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct RouteHandler {
     pub id: SymbolId,
-    /// If the handler is a function literal inside the declaration `id`, the literal's file and position.
+    /// If the handler is a function literal inside the declaration `id`, the literal's file and position. For a
+    /// function that takes messages from a subscription, the place where it takes them.
     pub literal: Option<(String, Pos)>,
 }
 
 /// An HTTP route or a gRPC method that a member serves.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ServedRoute {
+    /// Where the route is registered.
+    pub site: MemberSite,
     pub method: String,
     pub path: String,
     /// The router library, such as `net/http`, which determines the syntax of `path`.
@@ -64,6 +69,21 @@ pub struct HttpRequest {
     pub chain: Vec<MemberSite>,
 }
 
+/// A place in a member that publishes or subscribes to a topic.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct MemberTopic {
+    pub site: MemberSite,
+    pub broker: Broker,
+    pub action: TopicAction,
+    pub topic: String,
+    /// For a publisher, the call of the library, followed by the calls of the wrapper functions that supply this topic.
+    pub chain: Vec<MemberSite>,
+    /// For a subscriber, the functions that get its messages, each with how certain that is.
+    pub handlers: Vec<(RouteHandler, ResolutionRule)>,
+    /// Whether code that is not among `handlers` may get a subscriber's messages.
+    pub has_unknown_handler: bool,
+}
+
 /// A SQL statement that changes a database.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SqlWrite {
@@ -76,7 +96,7 @@ pub struct SqlWrite {
     pub query: String,
 }
 
-/// The routes, requests and SQL writes of one member.
+/// The routes, requests, topics and SQL writes of one member.
 #[derive(Serialize, Deserialize)]
 pub struct ServiceFacts {
     /// The routes that are registered outside tests.
@@ -87,8 +107,9 @@ pub struct ServiceFacts {
     /// The name and value of each `base` in the manifest's `http_clients` that is a Go constant. The compiler folds a
     /// constant into the URLs that use it, so such a URL can only be matched by value.
     pub constant_bases: Vec<(String, String)>,
+    pub topics: Vec<MemberTopic>,
     pub writes: Vec<SqlWrite>,
-    /// The places that were not analysed and may hold more routes or requests.
+    /// The places that were not analysed and may hold more routes, requests or topics.
     pub blind_spots: Vec<BlindSpot>,
 }
 
@@ -100,9 +121,10 @@ impl MemberSite {
 }
 
 impl ServedRoute {
-    fn new(graph: &Graph, route: routes::Route) -> Self {
+    fn new(graph: &Graph, route: routes::Route) -> Result<Self> {
         let literal = route.handler.literal.map(|(file, pos)| (graph.file(file).path.clone(), pos));
-        Self {
+        Ok(Self {
+            site: MemberSite::new(graph, route.place.file, route.place.pos, route.place.rule)?,
             method: route.method,
             path: route.path,
             framework: route.framework.to_owned(),
@@ -110,13 +132,38 @@ impl ServedRoute {
             middleware: route.handler.middleware,
             is_exact: route.place.rule.is_exact(),
             has_open_prefix: route.has_open_prefix,
-        }
+        })
+    }
+
+    /// Returns the method and the path, as in `GET /items`.
+    pub fn name(&self) -> String {
+        format!("{} {}", self.method, self.path)
     }
 
     /// Returns the functions that serve the route: its handler, and then its middleware.
     pub fn handler_chain(&self) -> impl Iterator<Item = RouteHandler> {
         let middleware = self.middleware.iter().map(|id| RouteHandler { id: id.clone(), literal: None });
         self.handler.iter().cloned().chain(middleware)
+    }
+}
+
+impl MemberTopic {
+    fn new(graph: &Graph, usage: TopicUse) -> Result<Self> {
+        let site = |place: Occurrence| MemberSite::new(graph, place.file, place.pos, place.rule);
+        let has_unknown_handler = usage.handlers.is_incomplete();
+        let handlers = usage.handlers.known.into_iter().map(|handler| {
+            let literal = handler.position.map(|(file, pos)| (graph.file(file).path.clone(), pos));
+            (RouteHandler { id: handler.id, literal }, handler.rule)
+        });
+        Ok(Self {
+            site: site(usage.place)?,
+            broker: usage.broker,
+            action: usage.action,
+            topic: usage.topic,
+            chain: usage.chain.into_iter().map(site).collect::<Result<_>>()?,
+            handlers: handlers.collect(),
+            has_unknown_handler,
+        })
     }
 }
 
@@ -161,14 +208,17 @@ impl ServiceFacts {
         let requests =
             requests::with_call_chains(service, Some(HoleLabels { bases: &bases, source_before: &text_before }));
         let rpcs = rpcs::all(service);
-        let mut blind_spots =
-            service.blind_spots(|role| routes::is_registration(role) || requests::makes_request(role));
+        let topics = topics::with_call_chains(service);
+        let mut blind_spots = service.blind_spots(|role| {
+            routes::is_registration(role) || requests::makes_request(role) || topics::uses_topic(role)
+        });
         blind_spots.retain(|spot| spot.kind != BlindSpotKind::DegradedPackage);
         Ok(Self {
-            routes: served.map(|route| ServedRoute::new(graph, route)).collect(),
+            routes: served.map(|route| ServedRoute::new(graph, route)).collect::<Result<_>>()?,
             requests: requests.into_iter().map(request).collect::<Result<_>>()?,
             rpcs: rpcs.into_iter().map(|rpc| Ok((site(rpc.place)?, rpc.path))).collect::<Result<_>>()?,
             constant_bases: constant_bases(graph, &bases)?,
+            topics: topics.into_iter().map(|usage| MemberTopic::new(graph, usage)).collect::<Result<_>>()?,
             writes: writes.map(write).collect::<Result<_>>()?,
             blind_spots,
         })

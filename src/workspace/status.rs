@@ -12,7 +12,7 @@ use super::{
     WorkspaceLinks, WorkspaceMember,
 };
 use crate::index::{self, GraphRequest};
-use crate::model::{AnalysisMode, AttemptOutcome, BuildSettings, Freshness, Progress};
+use crate::model::{AnalysisMode, AttemptOutcome, BlindSpot, BuildSettings, Freshness, Progress};
 use crate::repo::config::manifest::RepositoryScope;
 
 /// Whether a stored graph, or the stored links of a scope, match the files. The variants go from best to worst.
@@ -50,6 +50,10 @@ pub struct LinkCounts {
     pub http: usize,
     /// The distinct combinations of client, server and gRPC method.
     pub grpc: usize,
+    /// The distinct combinations of publishing member, subscribing member and published topic.
+    pub queue: usize,
+    /// The distinct pairs of functions that the manifest links.
+    pub declared: usize,
 }
 
 impl LinkCounts {
@@ -58,11 +62,17 @@ impl LinkCounts {
             let calls = links.remote_calls.iter().filter(|call| call.protocol == protocol);
             calls.map(|call| (call.client, call.server, &call.route)).collect::<BTreeSet<_>>().len()
         };
+        let declared = links.remote_calls.iter().filter(|call| call.protocol == Protocol::Declared);
         Self {
             go: links.imports.iter().map(|import| import.symbols.len()).sum(),
             interface: links.dispatches.iter().map(|dispatch| dispatch.targets.len()).sum(),
             http: requested_routes(Protocol::Http),
             grpc: requested_routes(Protocol::Grpc),
+            queue: [Protocol::Nats, Protocol::Kafka, Protocol::Queue].into_iter().map(requested_routes).sum(),
+            declared: declared
+                .map(|call| (call.client, &call.site, call.server, &call.handler))
+                .collect::<BTreeSet<_>>()
+                .len(),
         }
     }
 }
@@ -76,6 +86,8 @@ pub struct ScopeStatus<'l> {
     pub pins: Vec<PinnedVersion>,
     /// Empty unless the stored links were computed from the members' present graphs.
     pub unresolved: &'l [UnresolvedCall],
+    /// The declared links that name nothing. Empty in the same case.
+    pub broken_links: Vec<BlindSpot>,
 }
 
 impl Workspace {
@@ -105,6 +117,7 @@ impl Workspace {
             link_counts: None,
             pins: pins(scope, &members)?,
             unresolved: &[],
+            broken_links: Vec::new(),
         };
         let Some(links) = stored.and_then(|by_scope| by_scope.0.get(&scope.id)) else { return Ok(status) };
         status.links_state = StoredState::Stale;
@@ -112,6 +125,7 @@ impl Workspace {
         // Links with other inputs may number the members by an older manifest, so their calls cannot be listed.
         if links.inputs == self.inputs_digest(scope, &members) {
             status.unresolved = &links.unresolved;
+            status.broken_links = self.broken_link_spots(links);
             if members.iter().all(WorkspaceMember::is_current) {
                 status.links_state = StoredState::Current;
             }

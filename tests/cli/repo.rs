@@ -80,8 +80,12 @@ impl Repo {
         repo
     }
 
-    /// The three services and their library.
+    /// The services of a workspace, and their library.
     pub fn market() -> Self {
+        for member in ["returns", "stock"] {
+            let folder = project().join("testdata/workspace").join(member);
+            assert!(Command::new("go").args(["mod", "download"]).current_dir(folder).status().unwrap().success());
+        }
         Self::copy_of("testdata/workspace")
     }
 

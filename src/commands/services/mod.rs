@@ -1,5 +1,5 @@
-//! The commands that describe a Go service: its routes, SQL, settings, outbound requests, errors, concurrency and flows
-//! of untrusted data.
+//! The commands that describe a Go service: its routes, SQL, settings, outbound requests, topics, errors, concurrency
+//! and flows of untrusted data.
 
 mod concurrency; // goroutines, channel operations and locks
 mod endpoint; // the code, SQL, settings and requests behind one route
@@ -11,6 +11,7 @@ mod httpcalls; // outbound HTTP requests
 mod routes; // HTTP routes and gRPC methods
 mod schema; // the structs and statements that use one table
 mod sql; // SQL statements
+mod topics; // publishers and subscribers
 
 pub use concurrency::Concurrency;
 pub use endpoint::Endpoint;
@@ -22,6 +23,7 @@ pub use httpcalls::HttpCalls;
 pub use routes::Routes;
 pub use schema::Schema;
 pub use sql::Sql;
+pub use topics::Topics;
 
 /// Reports whether a text has the term that a command was given, in any case.
 fn holds_term(text: &str, term: &str) -> bool {

@@ -109,6 +109,7 @@ impl<'a> WorkspaceContext<'a> {
     /// Adds the blind spots that affect every query, removes duplicate blind spots, and notes any stale members.
     fn finish(&self, mut answer: Answer) -> Answer {
         answer.blind_spots.splice(0..0, self.joined.global_spots());
+        answer.blind_spots.splice(0..0, self.workspace.broken_link_spots(self.joined.links));
         let mut seen = FxHashSet::default();
         answer.blind_spots.retain(|spot| seen.insert((spot.kind, spot.file.clone(), spot.line)));
         let stale: Vec<_> =
@@ -117,6 +118,11 @@ impl<'a> WorkspaceContext<'a> {
             answer.notes.push(format!("these members have changed since their graphs: {}", stale.join(", ")));
         }
         answer
+    }
+
+    /// Reports whether an argument is the absolute path of a file or folder below the manifest's folder.
+    pub fn is_path_in_workspace(&self, argument: &str) -> bool {
+        std::path::Path::new(argument).starts_with(self.workspace.root.path())
     }
 
     pub fn member_context(&self, member: &WorkspaceMember) -> &QueryContext<'a> {

@@ -8,12 +8,13 @@ use serde::Serialize;
 
 use super::WorkspaceQuery;
 use super::context::{EdgeArgs, RowArgs, WorkspaceContext};
+use super::edge::EdgeFields;
 use crate::commands::Failure;
 use crate::commands::shared::Answer;
 use crate::model::count_with_noun;
 use crate::render::rows::impact::{ImpactFields, impact_row, write_levels};
 use crate::render::{ExtraFields, Headline, Row};
-use crate::workspace::{Dependent, ImpactSearch, Protocol, WorkspaceMember};
+use crate::workspace::{Dependent, ImpactSearch, WorkspaceMember};
 
 /// List everything in the workspace that transitively calls, requests or refers to something
 #[derive(Args)]
@@ -38,18 +39,15 @@ struct DependentFields {
     /// The member of the next symbol on the path.
     through_repository: String,
     /// How the row's symbol reaches the next symbol.
-    edge: Protocol,
-    /// The requested route, for an HTTP or gRPC edge.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    route: Option<String>,
+    #[serde(flatten)]
+    edge: EdgeFields,
 }
 
 impl ExtraFields for DependentFields {
     fn notes(&self) -> Vec<String> {
-        match &self.route {
-            Some(route) => vec![format!("{route} of {}", self.through_repository)],
-            None => self.distance.notes(),
-        }
+        let Some(remark) = self.edge.remark() else { return self.distance.notes() };
+        let link = if self.edge.route.is_some() { " of" } else { ", to" };
+        vec![format!("{remark}{link} {}", self.through_repository)]
     }
 }
 
@@ -68,7 +66,7 @@ impl WorkspaceQuery for Impact {
         let impact = search.run(self.depth.unwrap_or(u32::MAX), self.following.include_possible, ctx.cancel)?;
 
         let (mut rows, mut only_possible) = (Vec::new(), 0);
-        for Dependent { member, impacted, next_member, protocol, route, is_followed } in impact.dependents {
+        for Dependent { member, impacted, next_member, remote, is_followed } in impact.dependents {
             let row = impact_row(member.graph(), impacted);
             if (filter.no_tests && row.test) || !packages.contains(member.manifest_index, row.package) {
                 continue;
@@ -80,8 +78,7 @@ impl WorkspaceQuery for Impact {
             let fields = DependentFields {
                 distance: row.extra.clone(),
                 through_repository: next_member.id().to_owned(),
-                edge: protocol,
-                route: route.map(str::to_owned),
+                edge: EdgeFields::new(remote),
             };
             rows.push((member, row.replace_extra(fields)));
         }

@@ -5,12 +5,14 @@
 
 mod build; // computes and stores the links
 mod context; // what `query`, `path` and `impact` share
+mod edge; // the fields of an edge in a row
 mod impact; // dependents across members
 mod init; // writes a first manifest
 mod path; // chains of calls and requests across members
 mod query; // searches every member
 mod serve; // the arguments of the MCP server
 mod status; // whether the graphs and links are current
+mod stops; // what the arguments of `path` name
 
 use std::path::PathBuf;
 

@@ -7,25 +7,24 @@ use clap::Args;
 use serde::Serialize;
 
 use super::WorkspaceQuery;
-use super::context::{EdgeArgs, RowArgs, TABLE_PREFIX, WorkspaceContext};
+use super::context::{EdgeArgs, RowArgs, WorkspaceContext};
+use super::edge::EdgeFields;
+use super::stops::resolve_stop;
 use crate::commands::Failure;
-use crate::commands::shared::{Answer, FailureCode, PathConstraints, resolve_waypoint};
+use crate::commands::shared::{Answer, PathConstraints};
 use crate::graph::paths::CallChain;
 use crate::graph::ref_graph::Edge;
-use crate::model::File;
+use crate::model::{File, count_with_noun};
 use crate::render::rows::chains::{HopFields, chain_headline, chain_rows};
-use crate::render::{ExtraFields, Row, RowLayout, TextWriter};
+use crate::render::{ExtraFields, Headline, Row, RowLayout, TextWriter};
 use crate::workspace::{MergedGraph, PathSearch, PathStop, Protocol, ScopeLinks, SqlWrite, WorkspaceMember};
 
-/// The most table names that the hint for an unknown table lists.
-const MAX_LISTED_TABLES: usize = 30;
-
-/// Find the best chain of calls and requests from one member's symbol to another's
+/// Find the best chain of calls, requests and messages from one member's symbol or route to another's
 ///
 /// A row is at its call site. One that is called from another member is at its declaration, and has a `call_site`. The last row has the `sql` that it writes.
 #[derive(Args)]
 pub struct Path {
-    /// A symbol, type, file or package, as `repo:Name`, or without `repo:` if one member has it
+    /// A symbol, type, file or package, as `repo:Name`, or without `repo:` if one member has it; or a route, as `repo:POST /orders`
     from: String,
     /// The same, or `sql:TABLE` or `repo:sql:TABLE` for the code that writes a table
     to: String,
@@ -61,12 +60,9 @@ struct SqlStatementFields {
 struct WorkspaceHopFields {
     #[serde(flatten)]
     hop: HopFields,
-    /// How the previous symbol reaches this one. `None` in the first row.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    edge: Option<Protocol>,
-    /// The requested route, for an HTTP or gRPC edge.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    route: Option<String>,
+    /// How the previous symbol reaches this one.
+    #[serde(flatten)]
+    edge: EdgeFields,
     #[serde(skip_serializing_if = "Option::is_none")]
     /// `None` unless the previous symbol is in another member.
     call_site: Option<CrossMemberCallSite>,
@@ -78,31 +74,8 @@ struct WorkspaceHopFields {
 impl ExtraFields for WorkspaceHopFields {
     fn notes(&self) -> Vec<String> {
         let site = self.call_site.as_ref().map(|site| format!("from {}:{}:{}", site.repository, site.file, site.line));
-        self.route.iter().cloned().chain(site).chain(self.hop.notes()).collect()
+        self.edge.remark().into_iter().chain(site).chain(self.hop.notes()).collect()
     }
-}
-
-/// Resolves an argument to the symbols or SQL statements that it names. Also returns its name for display.
-fn resolve_stop<'a>(ctx: &WorkspaceContext<'a>, query: &str) -> Result<(PathStop<'a>, String), Failure> {
-    let (named, rest) = ctx.split_member(query)?;
-    let table = match rest.split_once(':') {
-        // `sql::Open` is a symbol of a package named sql.
-        Some((TABLE_PREFIX, table)) if !table.starts_with(':') => table,
-        _ => {
-            let (member, rest) = ctx.locate(query)?;
-            let (ids, name) = resolve_waypoint(ctx.member_context(member), rest)?;
-            return Ok((PathStop::Symbols { member: member.manifest_index, ids }, format!("{}:{name}", member.id())));
-        }
-    };
-    let member = named.map(|member| member.manifest_index);
-    let writes = ctx.joined.writes_to_table(member, table);
-    if writes.is_empty() {
-        let tables: Vec<_> = ctx.joined.written_tables(member).into_iter().take(MAX_LISTED_TABLES).collect();
-        let hint = format!("the tables that are written: {}", tables.join(", "));
-        let message = format!("no statement is known to write `{table}`");
-        return Err(Failure::other(FailureCode::UnknownTable, message, hint));
-    }
-    Ok((PathStop::SqlWrites(writes), query.to_owned()))
 }
 
 /// Returns the call site of an edge, or `None` if the edge stays within one member or has no position.
@@ -148,12 +121,14 @@ fn rows_of_chain<'g>(
     let mut rows = Vec::new();
     for (row, edge) in chain_rows(&graph.refs, chain, chain_number).into_iter().zip(incoming_edges) {
         let member = graph.member(edge.map_or(chain.start_node, |edge| edge.to));
-        let mut fields =
-            WorkspaceHopFields { hop: row.extra.clone(), edge: None, route: None, call_site: None, sql: Vec::new() };
+        let mut fields = WorkspaceHopFields {
+            hop: row.extra.clone(),
+            edge: EdgeFields::default(),
+            call_site: None,
+            sql: Vec::new(),
+        };
         if let Some(edge) = edge {
-            let request = graph.remote_call(edge.from, edge.to);
-            fields.edge = Some(request.map_or(Protocol::Go, |request| request.protocol));
-            fields.route = request.map(|request| request.route.clone());
+            fields.edge = EdgeFields::new(graph.remote_call(edge.from, edge.to));
             fields.call_site = cross_member_call_site(graph, edge);
         }
         if row.extra.step == chain.hops.len() {
@@ -162,6 +137,32 @@ fn rows_of_chain<'g>(
         rows.push((member, row.replace_extra(fields)));
     }
     rows
+}
+
+/// Returns the headline of a chain that would be called proved, but that rests on a declared link.
+fn declared_headline(graph: &MergedGraph, chain: &CallChain) -> Option<Headline> {
+    let edges = || chain.hops.iter().map(|hop| hop.edge);
+    let mut remotes = edges().filter_map(|edge| graph.remote_call(edge.from, edge.to));
+    if !remotes.any(|remote| remote.protocol == Protocol::Declared) || !edges().all(|edge| edge.rule.is_exact()) {
+        return None;
+    }
+    let calls = count_with_noun(chain.hops.len(), "call");
+    Some(Headline::sentence(format!("a chain of {calls}"), "from", ", by a link that the manifest declares"))
+}
+
+/// Returns a note if the chain enters a function where it receives a message, and leaves it by an earlier call.
+fn early_call_note(graph: &MergedGraph, chain: &CallChain) -> Option<String> {
+    chain.hops.windows(2).find_map(|pair| {
+        let remote = graph.remote_call(pair[0].edge.from, pair[0].edge.to)?;
+        let ((_, received), (_, called)) = remote.handler.literal.as_ref().zip(pair[1].edge.site)?;
+        if !remote.protocol.is_queue() || called >= *received {
+            return None;
+        }
+        let (receiver, callee) = (pair[0].symbol.id.short_name(), pair[1].symbol.id.short_name());
+        Some(format!(
+            "{receiver} calls {callee} above the line that receives the message, so the call may not depend on it"
+        ))
+    })
 }
 
 fn write_chains(rows: &[Row<WorkspaceHopFields>], text: &mut TextWriter) {
@@ -205,15 +206,26 @@ impl WorkspaceQuery for Path {
 
         let mut rows = Vec::new();
         for (chain, chain_number) in chains.iter().zip(1..) {
-            rows.extend(rows_of_chain(ctx.joined.links, &search.graph, chain, chain_number));
+            let mut chain_rows = rows_of_chain(ctx.joined.links, &search.graph, chain, chain_number);
+            if let (PathStop::Routes(routes), Some((_, start))) = (&stops[0], chain_rows.first_mut()) {
+                start.extra.edge.route = routes.first().map(|(_, route)| route.name());
+            }
+            rows.extend(chain_rows);
         }
         let relevant_members: BTreeSet<_> = if chains.is_empty() {
             search.graph.members().map(WorkspaceMember::id).collect()
         } else {
             rows.iter().map(|(member, _)| member.id()).collect()
         };
-        let (headline, wide_site_note) = chain_headline(chains.first());
+        let (mut headline, wide_site_note) = chain_headline(chains.first());
+        if let Some(declared) = chains.first().and_then(|best| declared_headline(&search.graph, best)) {
+            headline = declared;
+        }
         let mut answer = ctx.page(&self.rows, headline, rows, write_chains)?.with_note(wide_site_note);
+        answer.notes.extend(chains.first().and_then(|best| early_call_note(&search.graph, best)));
+        if matches!(&stops[0], PathStop::Routes(routes) if routes.iter().any(|(_, route)| !route.is_exact)) {
+            answer.notes.push(format!("the route {} is only possible", names[0]));
+        }
         answer.notes.extend(ctx.pin_notes(&relevant_members));
         // A blind spot can hide a chain, but cannot disprove a chain that was found.
         if chains.is_empty() {

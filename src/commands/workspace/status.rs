@@ -69,7 +69,7 @@ struct UnresolvedRow {
     line: u32,
     column: u32,
     edge: Protocol,
-    /// The target as the caller names it: a symbol id, a gRPC path, or an HTTP method and URL.
+    /// The target as the caller names it: a symbol id, a gRPC path, an HTTP method and URL, or an action and its topic.
     call: String,
     code: UnresolvedCode,
     reason: String,
@@ -94,6 +94,8 @@ pub struct StatusReport {
     unresolved: Vec<UnresolvedRow>,
     /// The number of unresolved calls before `--limit` is applied.
     unresolved_total: usize,
+    /// A sentence for each declared link that names nothing, after its place in the manifest.
+    broken_links: BTreeSet<String>,
 }
 
 impl MemberRow {
@@ -156,9 +158,12 @@ impl StatusReport {
     ) -> Result<Self, Failure> {
         let manifest = &workspace.manifest;
         let (mut scope_rows, mut pins, mut unresolved) = (Vec::new(), BTreeSet::new(), Vec::new());
+        let mut broken_links = BTreeSet::new();
         for scope in scopes {
             let status = workspace.scope_status(scope, inspected, stored_links)?;
             pins.extend(status.pins);
+            broken_links
+                .extend(status.broken_links.iter().map(|spot| format!("{}:{} {}", spot.file, spot.line, spot.message)));
             scope_rows.push(ScopeRow {
                 id: scope.id.clone(),
                 default: manifest.default_scope.as_ref() == Some(&scope.id),
@@ -190,6 +195,7 @@ impl StatusReport {
             pins: pins.into_iter().collect(),
             unresolved_total: unresolved.len(),
             unresolved,
+            broken_links,
         })
     }
 
@@ -198,15 +204,20 @@ impl StatusReport {
         for scope in &self.scopes {
             let members = count_with_noun(scope.repositories.len(), "member");
             let mut line = format!("scope {}: {members}, overlay {}", scope.id, json_name(&scope.overlay));
-            if let Some(LinkCounts { go, interface, http, grpc }) = scope.edges {
+            if let Some(LinkCounts { go, interface, http, grpc, queue, declared }) = scope.edges {
                 let symbols = count_with_noun(go, "Go symbol");
                 let targets = count_with_noun(interface, "interface target");
                 line += &format!("; {symbols}, {targets}, {http} HTTP, {grpc} gRPC");
+                for (count, kind) in [(queue, "by queue"), (declared, "declared")] {
+                    if count > 0 {
+                        line += &format!(", {count} {kind}");
+                    }
+                }
             }
             text.line(&line);
         }
         let pin_warnings: BTreeSet<_> = self.pins.iter().map(PinnedVersion::to_string).collect();
-        for warning in &pin_warnings {
+        for warning in pin_warnings.iter().chain(&self.broken_links) {
             text.warning(warning);
         }
         if self.unresolved_total > 0 {
@@ -231,7 +242,10 @@ impl StatusReport {
             }
         }
         let all_members = count_with_noun(self.members.len(), "member");
-        let headline = format!("{current_members} of {all_members} current, overlay {}", json_name(&self.overlay));
+        let mut headline = format!("{current_members} of {all_members} current, overlay {}", json_name(&self.overlay));
+        if !self.broken_links.is_empty() {
+            headline += &format!(", {}", count_with_noun(self.broken_links.len(), "broken link"));
+        }
         let name = self.name.clone();
         Answer { state, notes, ..Answer::new(self, Self::write) }.headline(headline).with_subject("", name)
     }

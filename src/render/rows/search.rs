@@ -9,7 +9,7 @@ use crate::render::{ExtraFields, Row};
 use crate::store;
 
 /// The extra fields of a search result's row.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct SearchFields {
     /// The relevance of the result. Higher is better.
     pub score: u32,

@@ -109,6 +109,10 @@ impl ConfigFile {
         self.lines_with(value).pop().unwrap_or(0)
     }
 
+    pub(super) fn lines(&self) -> impl Iterator<Item = &str> {
+        self.text.lines()
+    }
+
     /// Returns the trimmed text of a 1-based line, or "" if there is no such line.
     pub fn line(&self, line: u32) -> &str {
         line.checked_sub(1).and_then(|at| self.text.lines().nth(at as usize)).unwrap_or_default().trim()

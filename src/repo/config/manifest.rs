@@ -2,6 +2,7 @@
 //! from gosight's TOML file, or from the YAML file of gograph, the tool whose configuration gosight also accepts.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Deserializer, Serialize};
@@ -29,6 +30,8 @@ pub struct Manifest {
     pub repositories: Vec<Repository>,
     #[serde(deserialize_with = "or_empty")]
     pub scopes: Vec<RepositoryScope>,
+    #[serde(deserialize_with = "or_empty")]
+    pub links: Vec<DeclaredLink>,
 }
 
 /// The settings for each repository that does not give its own.
@@ -94,6 +97,52 @@ pub struct RepositoryScope {
     pub repositories: Vec<String>,
 }
 
+/// A declaration that running one piece of code leads to another, in a way that no analysis can see.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `from` and `to`")]
+pub struct DeclaredLink {
+    pub from: LinkEnd,
+    pub to: LinkEnd,
+    /// How the one leads to the other, in the user's words.
+    #[serde(default, deserialize_with = "or_empty")]
+    pub reason: String,
+    /// The link's line in the manifest, or 0 if it was not found.
+    #[serde(skip)]
+    pub line: u32,
+}
+
+/// One end of a declared link, written `repository:name`. The manifest gives the name no syntax: only the repository's
+/// own index interprets it.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct LinkEnd {
+    pub repository: String,
+    pub name: String,
+}
+
+impl TryFrom<String> for LinkEnd {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match text.split_once(':') {
+            Some((repository, name))
+                if repository.trim().chars().all(is_id_character)
+                    && !name.trim().is_empty()
+                    && !name.starts_with(':') =>
+            {
+                Ok(Self { repository: repository.trim().to_owned(), name: name.trim().to_owned() })
+            }
+            _ => Err("the end of a link is written `repository:name`".to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for LinkEnd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.repository, self.name)
+    }
+}
+
 /// Deserializes null as the default value, since in YAML a key with nothing under it is null.
 fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
     Ok(Option::deserialize(from)?.unwrap_or_default())
@@ -130,9 +179,22 @@ impl Manifest {
         };
         let mut manifest: Self =
             if file.name == Self::NAME { file.toml()? } else { file.yaml::<Option<_>>()?.unwrap_or_default() };
+        manifest.locate_links(&file);
         manifest.validate(&file)?;
         manifest.fill_defaults(root);
         Ok(Some((manifest, file)))
+    }
+
+    /// Sets the line of each link to that of its `from`. Several links may start at the same end.
+    fn locate_links(&mut self, file: &ConfigFile) {
+        let mut lines = file.lines().zip(1..).filter(|(text, _)| !text.trim_start().starts_with('#'));
+        let mut line = 0;
+        for link in &mut self.links {
+            let starts_link =
+                |text: &str| text.split_once("from").is_some_and(|(_, rest)| rest.contains(&link.from.name));
+            line = lines.find(|(text, _)| starts_link(text)).map_or(line, |(_, number)| number);
+            link.line = line;
+        }
     }
 
     fn fill_defaults(&mut self, root: &Root) {
@@ -194,7 +256,23 @@ impl Manifest {
                 return fail_at(id, format!("a client of `{id}` has an empty base"));
             }
         }
-        Ok(())
+        self.links.iter().try_for_each(|link| self.validate_link(link, file))
+    }
+
+    fn validate_link(&self, link: &DeclaredLink, file: &ConfigFile) -> Result<(), ConfigError> {
+        let ids = || self.repositories.iter().map(|repository| repository.id.as_str());
+        let (from, to) = (&link.from.repository, &link.to.repository);
+        let is_in_scope =
+            |scope: &RepositoryScope| scope.repositories.contains(from) && scope.repositories.contains(to);
+        let fault = if let Some(unknown) = [from, to].into_iter().find(|&id| ids().all(|known| known != id)) {
+            let near = nearest(unknown, ids()).unwrap_or_default();
+            format!("a link names the repository `{unknown}`, and there is none; the nearest is `{near}`")
+        } else if !self.scopes.is_empty() && !self.scopes.iter().any(is_in_scope) {
+            format!("a link joins `{from}` and `{to}`, and no scope has both")
+        } else {
+            return Ok(());
+        };
+        Err(file.error_at(link.line, fault))
     }
 
     /// Returns the indices in [`Self::repositories`] of a scope's repositories, in increasing order.

@@ -16,7 +16,7 @@ use crate::model::{Boundaries, FindingLevel, join_path};
 pub use affected::AffectedEntry;
 pub use bindings::SavedBinding;
 pub use file::{ConfigError, ConfigFile, nearest};
-pub use services::{Flow, Method, Wrappers};
+pub use services::{Broker, Flow, Method, TopicDirection, Wrappers};
 
 pub const NAME: &str = "gosight.toml";
 const GOGRAPH_FLOW: &str = ".gograph/flow.json";

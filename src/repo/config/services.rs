@@ -4,7 +4,7 @@
 //! A `function` field names a function in any way that a command accepts, such as `web.Server.Add`. A `u8` field is the
 //! index of an argument, counted from 0 and without the receiver.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::model::{SinkKind, null_as_empty};
 
@@ -66,12 +66,41 @@ pub struct RequestWrapper {
     pub url: u8,
 }
 
+/// A kind of message broker. Messages pass only between the users of one kind, and by its rules for wildcards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Broker {
+    Nats,
+    Kafka,
+    Other,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TopicDirection {
+    Publish,
+    Subscribe,
+}
+
+/// A function that publishes or subscribes to a topic. Without `handler`, the messages of a subscription are taken to
+/// arrive in the function's caller.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table, under [[wrappers.topics]]")]
+pub struct TopicWrapper {
+    pub function: String,
+    pub action: TopicDirection,
+    pub broker: Broker,
+    pub topic: u8,
+    pub group: Option<u8>,
+    pub handler: Option<u8>,
+}
+
 /// The `[wrappers]` section.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "tables such as [[wrappers.routes]]")]
 pub struct Wrappers {
-    /// The import paths of dependencies that look like a router or run SQL, but should not be reported as blind spots
-    /// (places that the analysis could not see into).
+    /// The import paths of dependencies that look like a router, run SQL or use a queue, but should not be reported as
+    /// blind spots (places that the analysis could not see into).
     pub ignore: Vec<String>,
     pub routes: Vec<RouteWrapper>,
     pub groups: Vec<GroupWrapper>,
@@ -79,6 +108,7 @@ pub struct Wrappers {
     pub sql: Vec<SqlWrapper>,
     pub envs: Vec<SettingWrapper>,
     pub httpcalls: Vec<RequestWrapper>,
+    pub topics: Vec<TopicWrapper>,
 }
 
 /// A function that makes untrusted input safe, for the taint analysis.

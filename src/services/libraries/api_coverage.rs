@@ -26,7 +26,8 @@ struct PinnedLibrary {
 /// Returns the import path, the type and the name of each exported function of a library's packages.
 fn exported_functions(project: &Path, library: &PinnedLibrary) -> BTreeSet<[String; 3]> {
     let mut go = child::command(Path::new("go"), &project.join(&library.module));
-    go.arg("run").arg(project.join("testdata/libraries/api.go")).args(library.packages.keys());
+    // Without `--`, `go run` takes the package nats.go for a file.
+    go.arg("run").arg(project.join("testdata/libraries/api.go")).arg("--").args(library.packages.keys());
     let Ok(output) = child::output(go, Vec::new(), child::timeout(), &NoProgress) else {
         panic!("cannot list the API of {:?} in {}", library.packages.keys(), library.module);
     };

@@ -44,6 +44,8 @@ mod gorilla; // the gorilla/mux router
 mod gorm; // object-relational mapper
 pub mod grpc; // registration of gRPC services
 mod http_messages; // net/http's client, and the fields of a request
+mod kafka; // segmentio/kafka-go
+mod nats; // nats.go, with JetStream
 mod net_http; // its router
 mod os; // environment variables, processes and files
 mod pgx; // PostgreSQL driver
@@ -62,6 +64,7 @@ use rustc_hash::FxHashMap;
 
 use crate::model::{Package, SymbolId, has_domain, relative_to};
 
+pub use queue_role::{Delivery, NameSource, QueueCall, QueueOperation};
 pub use role::{
     DataMove, DatabaseCall, HandlerArgument, Join, Library, LibraryRole, MethodSource, Operand, SettingsCall,
     SourceKind, SqlVerb,
@@ -85,6 +88,9 @@ const ALL: &[Library] = &[
     gorm::LIBRARY,
     grpc::LIBRARY,
     http_messages::LIBRARY,
+    kafka::LIBRARY,
+    nats::LIBRARY,
+    nats::JETSTREAM,
     net_http::LIBRARY,
     os::FILE_READERS,
     os::LIBRARY,

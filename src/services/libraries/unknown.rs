@@ -1,12 +1,13 @@
-//! Recognises dependencies that no table in this folder describes, but that may route requests, run SQL, send requests
-//! or read settings.
+//! Recognises dependencies that no table in this folder describes, but that may route requests, run SQL, send requests,
+//! read settings or use a message queue.
 //!
 //! An answer reports the use of such a dependency as a blind spot: a place where the answer may be incomplete. A
-//! dependency is recognised if it exports a type with a `ServeHTTP` method, or imports database/sql or a driver. The
-//! lists in this file name common libraries, which are recognised whether or not they show either sign.
+//! dependency is recognised if it exports a type with a `ServeHTTP` method, or imports database/sql, a driver or a queue
+//! library. The lists in this file name common libraries, which are recognised whether or not they show such a sign.
 
 use rustc_hash::FxHashSet;
 
+use super::queue_role::{NameSource, QueueOperation, nats};
 use super::role::*;
 use super::{ALL as LIBRARIES, Catalogue};
 use crate::model::{Package, PackageIndex, has_domain, is_exported, is_internal, relative_to};
@@ -22,20 +23,33 @@ const DATABASES: &str = "entgo.io/ent github.com/Masterminds/squirrel github.com
     xorm.io/xorm";
 const CLIENTS: &str = "github.com/go-resty/resty github.com/hashicorp/go-retryablehttp github.com/imroc/req resty.dev";
 const SETTINGS: &str = "github.com/alecthomas/kong github.com/ardanlabs/conf github.com/knadh/koanf";
+const QUEUES: &str = "cloud.google.com/go/pubsub github.com/Azure/azure-sdk-for-go/sdk/messaging \
+    github.com/Azure/go-amqp github.com/IBM/sarama github.com/Shopify/sarama github.com/ThreeDotsLabs/watermill \
+    github.com/apache/pulsar-client-go github.com/apache/rocketmq-client-go github.com/aws/aws-sdk-go/service/kinesis \
+    github.com/aws/aws-sdk-go/service/sns github.com/aws/aws-sdk-go/service/sqs \
+    github.com/aws/aws-sdk-go-v2/service/eventbridge github.com/aws/aws-sdk-go-v2/service/kinesis \
+    github.com/aws/aws-sdk-go-v2/service/sns github.com/aws/aws-sdk-go-v2/service/sqs \
+    github.com/confluentinc/confluent-kafka-go github.com/eclipse/paho.golang github.com/eclipse/paho.mqtt.golang \
+    github.com/go-stomp/stomp github.com/hibiken/asynq github.com/lovoo/goka github.com/nats-io/go-nats \
+    github.com/nats-io/nats.go/micro github.com/nats-io/stan.go github.com/nsqio/go-nsq github.com/rabbitmq/amqp091-go \
+    github.com/rabbitmq/rabbitmq-stream-go-client github.com/riverqueue/river github.com/streadway/amqp \
+    github.com/twmb/franz-go github.com/wagslane/go-rabbitmq gocloud.dev/pubsub";
 
 /// The packages below this path only open a connection for a library that has a table.
 const CONNECTORS: &str = "gorm.io/driver";
 
-// Sample roles, to ask a caller's predicate whether routes or SQL are of interest. Their arguments do not matter.
+// Sample roles, to ask a caller's predicate whether routes, SQL or topics are of interest. Their arguments do not matter.
 const ROUTES: LibraryRole = route(ANY, 0, HandlerArgument::At(1));
 const RUNS_SQL: LibraryRole = sql(0);
+const PUBLISHES: LibraryRole = nats(QueueOperation::Publishes(NameSource::Argument(0)));
 
 /// Module paths, separated by spaces, with a role that some of their functions would have in a table.
-const LISTED: [(&str, LibraryRole); 4] = [
+const LISTED: [(&str, LibraryRole); 5] = [
     (ROUTERS, ROUTES),
     (DATABASES, RUNS_SQL),
     (CLIENTS, LibraryRole::Request { methods: ANY, url: 0 }),
     (SETTINGS, LibraryRole::Setting(0)),
+    (QUEUES, PUBLISHES),
 ];
 
 /// Returns the listed modules that may have functions with a wanted role.
@@ -60,6 +74,12 @@ pub fn evidence(graph: &Graph, index: PackageIndex, wanted: impl Fn(LibraryRole)
         let imported = imports_through_subpackages(graph, package);
         if let Some(driver) = imported.into_iter().find(|import| is_database_package(graph, import)) {
             return Ok(Some(format!("imports {}", driver.import_path())));
+        }
+    }
+    if wanted(PUBLISHES) {
+        let imported = imports_through_subpackages(graph, package);
+        if let Some(queue) = imported.into_iter().find(|import| is_queue_package(import.import_path())) {
+            return Ok(Some(format!("imports {}", queue.import_path())));
         }
     }
     if wanted(ROUTES) {
@@ -93,6 +113,13 @@ fn imports_through_subpackages<'g>(graph: &'g Graph, package: &'g Package) -> Ve
         }
     }
     found
+}
+
+/// Reports whether a package belongs to a queue library, with a table or without one.
+fn is_queue_package(path: &str) -> bool {
+    let has_topics = |library: &Library| library.rows.iter().any(|(.., role)| matches!(role, LibraryRole::Queue(_)));
+    QUEUES.split_whitespace().any(|module| relative_to(path, module).is_some())
+        || LIBRARIES.iter().any(|library| library.has_package(path) && has_topics(library))
 }
 
 /// Reports whether a package is database/sql, a driver, or another library whose table says that it runs SQL.

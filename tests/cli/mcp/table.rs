@@ -82,6 +82,7 @@ errors | {}
 errorflow closed | {"term": "closed"}
 concurrency | {}
 httpcalls | {}
+topics items | {"term": "items"}
 flow | {}
 summary | {}
 hotspot | {}

@@ -1,4 +1,7 @@
-//! Workspaces: the three services, their freshness, their refusals, and net/http as the judge of matching.
+//! Workspaces: the services, their freshness, their refusals, and net/http as the judge of matching.
+
+mod live; // queues, with a real NATS server as the judge
+mod topics; // queues, with the real libraries
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -69,7 +72,7 @@ fn a_stale_member_leaves_the_overlay_and_is_refreshed_in_memory_for_a_question()
 
     let members = repo.json(&REFRESH)["results"]["members"].take();
     let rebuilt: Vec<_> = members.as_array().unwrap().iter().map(|member| member["rebuilt"] == true).collect();
-    assert_eq!(rebuilt, [false, false, true, false]);
+    assert_eq!(rebuilt, [false, false, true, false, false, false]);
 }
 
 #[test]
