@@ -29,10 +29,13 @@ pub struct ReachedEffect<T> {
 
 impl<'g> EndpointEffects<'g> {
     /// Searches from the handlers of `routes`, and from the middleware around them. A function that is unknown, or is
-    /// in a dependency, contributes nothing.
-    pub fn of(service: &Service<'g>, routes: &[&Route]) -> Self {
-        let starts = routes.iter().flat_map(|route| route.handler.starts(service)).collect();
-        let code = ReachableCode::search(service, starts);
+    /// in a dependency, contributes nothing. Calls are followed at most `max_depth` deep.
+    pub fn of(service: &Service<'g>, routes: &[&Route], max_depth: Option<u32>) -> Self {
+        let mut starts: Vec<_> = routes.iter().flat_map(|route| route.handler.starts_with_certainty(service)).collect();
+        starts.sort_by_key(|(_, is_sure)| !is_sure);
+        let rule = |is_sure| if is_sure { ResolutionRule::Static } else { ResolutionRule::Reference };
+        let starts = starts.into_iter().map(|(start, is_sure)| (start, rule(is_sure))).collect();
+        let code = ReachableCode::search_within(service, starts, max_depth);
         Self {
             statements: keep_reached(service, &code, sql::all(service), |statement| statement.place),
             settings: keep_reached(service, &code, settings::all(service), |setting| setting.place),

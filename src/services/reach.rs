@@ -37,6 +37,8 @@ pub struct ReachableCode<'g> {
     by_id: FxHashMap<SymbolId, Vec<usize>>,
     /// The number of dynamic calls that had too many targets to follow.
     pub unfollowed_calls: usize,
+    /// The search stopped at its greatest depth, although more code is reachable.
+    pub is_cut: bool,
 }
 
 /// The code from which a search starts.
@@ -60,19 +62,23 @@ pub fn span_of(service: &Service, SearchStart { symbol, literal }: &SearchStart)
 impl<'g> ReachableCode<'g> {
     /// Searches from some starts. Test code is entered only from other test code.
     pub fn search(service: &Service<'g>, starts: Vec<SearchStart<'g>>) -> Self {
+        Self::search_within(service, starts.into_iter().map(|start| (start, ResolutionRule::Static)).collect(), None)
+    }
+
+    /// Searches at most `max_depth` steps from some starts, each of which comes with the evidence that it runs.
+    pub fn search_within(
+        service: &Service<'g>,
+        starts: Vec<(SearchStart<'g>, ResolutionRule)>,
+        max_depth: Option<u32>,
+    ) -> Self {
         let (mut reach, mut queue) = (Self::default(), VecDeque::new());
-        for start in starts {
+        for (start, rule) in starts {
             if let Some(span) = span_of(service, &start)
                 && start.symbol.file.is_some()
+                && !reach.has(&start.symbol.id, &span)
             {
                 let symbol = start.symbol;
-                queue.push_back(reach.add(ReachedDeclaration {
-                    symbol,
-                    parent: None,
-                    depth: 0,
-                    rule: ResolutionRule::Static,
-                    span,
-                }));
+                queue.push_back(reach.add(ReachedDeclaration { symbol, parent: None, depth: 0, rule, span }));
             }
         }
         while let Some(index) = queue.pop_front() {
@@ -90,6 +96,10 @@ impl<'g> ReachableCode<'g> {
                     && (is_test || !symbol.is_test_code(service.graph));
                 if may_run && let Some(span) = span_of(service, &SearchStart { symbol: symbol.clone(), literal: None })
                 {
+                    if max_depth.is_some_and(|max_depth| depth > max_depth) {
+                        reach.is_cut = true;
+                        continue;
+                    }
                     let rule = parent_rule.reached_through(rule);
                     queue.push_back(reach.add(ReachedDeclaration { symbol, parent: Some(index), depth, rule, span }));
                 } else {
@@ -98,6 +108,10 @@ impl<'g> ReachableCode<'g> {
             }
         }
         reach
+    }
+
+    fn has(&self, id: &SymbolId, span: &RangeInclusive<Pos>) -> bool {
+        self.by_id.get(id).into_iter().flatten().any(|&index| self.declarations[index].span == *span)
     }
 
     fn add(&mut self, reached: ReachedDeclaration<'g>) -> usize {

@@ -4,12 +4,16 @@ use std::cell::OnceCell;
 use std::ops::Deref;
 
 use super::libraries::{Catalogue, LibraryRole, TableEntry};
+use super::routes::timeline::Branches;
 use super::settings;
 use super::sql::Naming;
 use crate::dataflow::memo::Memo;
 use crate::dataflow::program::NodeId;
 use crate::dataflow::{Fold, Libraries, Program};
 use crate::model::{FileId, MethodSet, SymbolId};
+
+/// Returns a file's bytes, or `None` if they are not those of the graph.
+pub type SourceReader<'g> = &'g dyn Fn(FileId) -> Option<Vec<u8>>;
 
 /// The context of every query about routes, SQL, settings, outbound calls, errors, concurrency or taint. It
 /// dereferences to its [`Program`].
@@ -22,17 +26,18 @@ pub struct Service<'g> {
     pub(super) inferred_entries: Memo<NodeId, TableEntry>,
     /// By a method's name, the types whose method of that name has table entries.
     pub(super) library_types: Memo<String, &'g MethodSet>,
-    /// Returns the bytes of a file, for the booleans that summaries leave out.
-    pub(super) read_source: &'g dyn Fn(FileId) -> Option<Vec<u8>>,
+    /// For what summaries leave out, such as booleans and branches.
+    pub(super) read_source: SourceReader<'g>,
     /// How gorm names tables in this repository.
     pub(super) naming: OnceCell<Naming>,
+    pub(super) branches: Branches<'g>,
 }
 
 /// The backward solver, for a service.
 pub(super) type BackwardSolver<'s, 'g> = crate::dataflow::backward::BackwardSolver<'s, 'g, Service<'g>>;
 
 impl<'g> Service<'g> {
-    pub fn new(program: Program<'g>, catalogue: Catalogue, read_source: &'g dyn Fn(FileId) -> Option<Vec<u8>>) -> Self {
+    pub fn new(program: Program<'g>, catalogue: Catalogue, read_source: SourceReader<'g>) -> Self {
         Self {
             program,
             catalogue,
@@ -41,6 +46,7 @@ impl<'g> Service<'g> {
             library_types: Memo::default(),
             read_source,
             naming: OnceCell::new(),
+            branches: Branches::new(read_source),
         }
     }
 }

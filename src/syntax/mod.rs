@@ -5,6 +5,7 @@
 //! declare no types. [`resolve()`] also parses the bodies to find references and calls, and runs only on files that did
 //! not pass the type checker or were not given to it.
 
+mod branches; // finds the code that a function may skip
 mod digest; // hashes code, ignoring formatting and comments
 mod doc_links; // finds `[Name]` links in comments
 mod edits; // builds text edits that change one declaration
@@ -25,6 +26,7 @@ use crate::model::Mentions;
 use crate::repo::Header;
 use crate::repo::tokens::TokenKind;
 
+pub use branches::branches;
 pub use doc_links::doc_links;
 pub use edits::{DeclarationEditor, TextEdit};
 pub use names::{

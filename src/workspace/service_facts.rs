@@ -129,7 +129,7 @@ impl ServedRoute {
             path: route.path,
             framework: route.framework.to_owned(),
             handler: route.handler.id.map(|id| RouteHandler { id, literal }),
-            middleware: route.handler.middleware,
+            middleware: route.handler.middleware.into_iter().filter(|id| id.is_qualified()).collect(),
             is_exact: route.place.rule.is_exact(),
             has_open_prefix: route.has_open_prefix,
         })

@@ -17,11 +17,18 @@ fn go(arguments: &[&str]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn copy() -> Repo {
+/// Returns a copy of the module with only these files and folders, separated by spaces.
+fn copy_of(paths: &str) -> Repo {
     go(&["mod", "download"]);
     let repo = Repo::new(&[]);
-    repo.shell(&format!("cp -R '{}'/. .", project().join("testdata/services").display()));
+    let module = project().join("testdata/services");
+    repo.shell(&format!("(cd '{}' && tar cf - go.mod go.sum {paths}) | tar xf -", module.display()));
     repo
+}
+
+/// Returns a copy of the module without `chains`, whose routers have tests of their own.
+fn copy() -> Repo {
+    copy_of("$(ls -d */ | grep -v chains)")
 }
 
 /// Runs a check on a precise graph and on one of syntax alone.
@@ -105,6 +112,60 @@ fn endpoint_holds_a_parameter_to_its_regular_expression() {
     let word = repo.json(&["endpoint", "GET", "/api/v2/orders/seven"]);
     let routes = word["results"]["routes"]["rows"].as_array().unwrap();
     assert_eq!(routes.iter().map(|row| spelled(row, "framework")).collect::<Vec<_>>(), ["echo", "fiber", "gin"]);
+}
+
+/// Returns a line for each request of one package in `chains` that `endpoint` answers otherwise than the real router.
+fn disagreements_with_router(name: &str) -> Vec<String> {
+    static PROBED: OnceLock<String> = OnceLock::new();
+    let probed = PROBED.get_or_init(|| go(&["run", "./chains/probe"]));
+    let lines: Vec<_> = probed.lines().filter(|line| line.contains(&format!(" /{name}/"))).collect();
+    assert!(lines.len() > 10, "{probed}");
+    let repo = copy_of(&format!("chains/trace chains/{name}chain"));
+    let mut faults = Vec::new();
+    for line in lines {
+        let [request, plain, debug] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let (plain, debug) = (Vec::from_iter(plain.split_whitespace()), Vec::from_iter(debug.split_whitespace()));
+        // What runs only with the debug option must be a hole in the chain, and be named as possible.
+        let chain: Vec<_> = debug.iter().map(|name| if plain.contains(name) { name } else { "{?}" }).collect();
+        let possible: Vec<_> = debug.iter().copied().filter(|name| !plain.contains(name)).collect();
+        let expected = match chain.split_last() {
+            Some((handler, middleware)) => format!("{} {handler} {}", middleware.join(","), possible.join(",")),
+            None => "not_found".to_owned(),
+        };
+        let answer = repo.json_or_error(&["endpoint", request]);
+        let found = match answer["results"]["routes"]["rows"].as_array() {
+            Some(rows) => rows.iter().map(|row| spelled(row, "middleware handler possible_middleware")).collect(),
+            None => spelled(&answer["error"], "code"),
+        };
+        let found = found.replace(&format!("example.com/services/chains/{name}chain::"), "");
+        if found != expected {
+            faults.push(format!("{request}: the router gives `{expected}`, and gosight `{found}`"));
+        }
+    }
+    faults
+}
+
+macro_rules! routers {
+    ($($name:ident),*) => {
+        mod endpoint_finds_what_the_real_router_runs {$(
+            #[test]
+            fn $name() {
+                let faults = super::disagreements_with_router(stringify!($name));
+                assert!(faults.is_empty(), "{}", faults.join("\n"));
+            }
+        )*}
+    };
+}
+
+routers!(std, chi, mux, gin, echo4, echo5, fiber2, fiber3);
+
+#[test]
+fn the_text_spells_out_a_shared_start_of_middleware_once() {
+    let text = copy_of("chains/trace chains/ginchain").text("routes");
+    let ends_with = |path: &str, end: &str| text.lines().any(|line| line.contains(path) && line.ends_with(end));
+    assert!(ends_with("#1 is ", "ginchain.logged > ginchain.auth > maybe ginchain.dump"), "{text}");
+    assert!(ends_with("/gin/private/report", "via #1 > ginchain.admin"), "{text}");
+    assert!(ends_with("/gin/early", "via ginchain.logged"), "{text}");
 }
 
 #[test]

@@ -18,8 +18,8 @@ use crate::render::{Diagram, ExtraFields, Headline, Row, RowLimit, TextWriter, T
 use crate::services::Service;
 use crate::services::endpoint::{EndpointEffects, ReachedEffect};
 use crate::services::reach::ReachableCode;
-use crate::services::routes::select::{self, RouteQuery};
-use crate::services::routes::{self, Route};
+use crate::services::routes::select::{self, RouteQuery, Selection};
+use crate::services::routes::{self, MiddlewareCode, Route};
 
 /// The number of similar routes to suggest when none matches.
 const MAX_SUGGESTIONS: usize = 8;
@@ -30,6 +30,9 @@ pub struct Endpoint {
     /// `METHOD /path` or `/path`, as it is registered or as a client asks for it, or a handler
     #[arg(required = true)]
     route: Vec<String>,
+    /// Follow calls this many levels down from the handler
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    depth: Option<u32>,
     /// Print the call chain as a fenced Mermaid diagram
     #[arg(long)]
     mermaid: bool,
@@ -88,29 +91,29 @@ fn chain_diagram(report: &EndpointReport) -> Diagram {
     diagram
 }
 
-/// Returns the routes that match `query` best. Fails if none matches, or if `select::is_ambiguous` finds that a more
-/// specific query could choose between their handlers.
+/// Returns the routes that match `query` best. Fails if none matches, or if a more specific query could choose between
+/// their handlers.
 fn find_routes<'r>(
     ctx: &QueryContext,
     service: &Service,
     all_routes: &'r [Route],
     query: &str,
-) -> Result<Vec<&'r Route>, Failure> {
+) -> Result<Selection<'r>, Failure> {
     let (method, path) = match query.split_once(' ') {
         Some((method, path)) => (Some(method.to_uppercase()), path.trim()),
         None => (None, query),
     };
     let names_handler = method.is_none() && !query.starts_with(['/', '{']);
     let matches = if names_handler {
-        select::best_matches(ctx.graph, all_routes, &RouteQuery::Handler(&ctx.resolver.symbol(query)?.id))
+        select::best_matches(service, all_routes, &RouteQuery::Handler(&ctx.resolver.symbol(query)?.id))
     } else {
-        select::best_matches(ctx.graph, all_routes, &RouteQuery::Request { method, path })
+        select::best_matches(service, all_routes, &RouteQuery::Request { method, path })
     };
     let candidate_row = |route: &Route| Row {
         stable_id: format!("{} {}", route.method, route.path),
         ..Row::from(service.locate(route.place))
     };
-    if matches.is_empty() {
+    if matches.routes.is_empty() {
         let similar = select::by_similarity(all_routes, path);
         return Err(Failure::NotFound {
             query: query.to_owned(),
@@ -118,8 +121,8 @@ fn find_routes<'r>(
             blind_spots: service.blind_spots(routes::is_registration),
         });
     }
-    if select::is_ambiguous(&matches) {
-        let candidates = matches.into_iter().map(candidate_row).collect();
+    if matches.is_ambiguous {
+        let candidates = matches.routes.into_iter().map(candidate_row).collect();
         return Err(Failure::Ambiguous { query: query.to_owned(), candidates });
     }
     Ok(matches)
@@ -142,6 +145,22 @@ fn effect_rows<T, X>(effects: &[ReachedEffect<T>], to_row: impl Fn(&T) -> Row<X>
     effects.iter().map(|reached| to_row(&reached.effect).with_rule(reached.rule)).collect()
 }
 
+/// Returns a note for each reason why the selected routes may not be what serves the request.
+fn selection_notes(selection: &Selection) -> Vec<String> {
+    let mut notes = Vec::new();
+    if selection.differs_by_slash {
+        notes.push("no route serves the path as it is typed; this one differs by a trailing slash".to_owned());
+    }
+    if selection.is_unreachable {
+        notes.push("the route is registered, but a router on the way does not pass this request to it".to_owned());
+    }
+    if selection.is_undecided {
+        let reason = "a host, a header, a query or how the program is set up";
+        notes.push(format!("which of these routes serves the request depends on {reason}"));
+    }
+    notes
+}
+
 /// Returns a note for each reason why the call chain from the handlers of `routes` is incomplete.
 fn incompleteness_notes(service: &Service, routes: &[&Route], code: &ReachableCode) -> Vec<String> {
     let mut notes = Vec::new();
@@ -151,6 +170,13 @@ fn incompleteness_notes(service: &Service, routes: &[&Route], code: &ReachableCo
     let mut handlers = routes.iter().filter_map(|route| route.handler.id.as_ref());
     if let Some(id) = handlers.find(|id| service.symbol(id).file.is_none()) {
         notes.push(format!("{id} is a dependency's, so what it calls is not listed"));
+    }
+    let mut chains = routes.iter().flat_map(|route| &route.handler.chain);
+    if chains.any(|member| member.code == MiddlewareCode::Unknown) {
+        notes.push("some of its middleware is not known, so what that calls is not listed".to_owned());
+    }
+    if code.is_cut {
+        notes.push("--depth cuts the call chain; deeper functions, SQL, settings and calls are not listed".to_owned());
     }
     if code.unfollowed_calls > 0 {
         let calls = count_with_noun(code.unfollowed_calls, "dynamic call");
@@ -168,8 +194,10 @@ impl Query for Endpoint {
         ctx.query_service(|service| {
             let (query, limit) = (self.route.join(" "), self.limit.get());
             let all_routes = routes::all(service);
-            let matches = find_routes(ctx, service, &all_routes, &query)?;
-            let EndpointEffects { code, statements, settings, requests } = EndpointEffects::of(service, &matches);
+            let selection = find_routes(ctx, service, &all_routes, &query)?;
+            let matches = &selection.routes;
+            let EndpointEffects { code, statements, settings, requests } =
+                EndpointEffects::of(service, matches, self.depth);
             let route_rows = matches.iter().map(|route| route_row(ctx.graph, service.locate(route.place), route));
             let report = EndpointReport {
                 // A limit of 0 keeps every row.
@@ -188,7 +216,7 @@ impl Query for Endpoint {
             let reached = join_with_and(&counts.map(|(count, noun)| amount(count, noun)));
             let headline = Headline::about_subject(format!("reaches {reached}"));
             let diagram = if self.mermaid { Some(chain_diagram(&report)) } else { None };
-            let mut notes = incompleteness_notes(service, &matches, &code);
+            let mut notes = [selection_notes(&selection), incompleteness_notes(service, matches, &code)].concat();
             if self.mermaid && report.calls.rows.len() < report.calls.total {
                 notes.push(format!(
                     "only the nearest {} functions are drawn; --limit 0 draws all",

@@ -53,7 +53,7 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
 
     /// Reports whether a node is an object that its own body allocates, or a part of one that is filled in place.
     /// Stores through such a node affect no other object.
-    fn is_allocation(&self, node: NodeId) -> bool {
+    pub(super) fn is_allocation(&self, node: NodeId) -> bool {
         *self.heap.is_allocation.borrow_mut().entry(node).or_insert_with(|| self.finds_allocation(node))
     }
 
@@ -150,11 +150,18 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
         let indirect_stores = self.heap.indirect_stores.get(&value.node, || {
             stores.iter().copied().filter(|&store| !self.is_allocation(program.operand(store, 0))).collect()
         });
-        // If the field has only one store, visiting the callers cannot narrow the result.
-        let base_options =
-            SearchOptions { visits_callers: options.visits_callers && stores.len() > 1, ..SearchOptions::FULL };
+        // If the field has only one store, visiting the callers can only tell which run of that store is meant.
+        let base_options = SearchOptions {
+            visits_callers: options.visits_callers && (stores.len() > 1 || options.distinguishes_objects),
+            distinguishes_objects: options.distinguishes_objects,
+            ..SearchOptions::FULL
+        };
         let (mut found, mut has_unknown_base) = (Vec::new(), false);
-        let bases = self.origins(self.operand(value, 0), derivation.clone(), base_options);
+        let mut bases = self.origins(self.operand(value, 0), derivation.clone(), base_options);
+        if options.distinguishes_objects && stores.len() == 1 {
+            // The only store is the origin, however uncertain the way to its object is.
+            bases.iter_mut().for_each(|base| base.derivation.rule = derivation.rule);
+        }
         for base in &bases {
             if base.kind != OriginKind::Definition || !self.is_allocation(base.value.node) {
                 has_unknown_base = true;
@@ -196,7 +203,7 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
 
     /// Returns the entries of a container, sorted by constant index: its `StoreElement` nodes, and elements filled in
     /// place.
-    fn entries(&self, object: FrameNode) -> Vec<FrameNode> {
+    pub(super) fn entries(&self, object: FrameNode) -> Vec<FrameNode> {
         let program = self.program;
         let entries = self.heap.entries.get(&object.node, || {
             let parts = program.users_with_base(object.node, Op::Element).filter(|&part| self.is_written_through(part));
@@ -220,6 +227,26 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
         }
     }
 
+    /// Returns each way in which a store of an element may write into one of some containers. If a container on either
+    /// side is unknown, the store may write into it, and the result is not exact.
+    fn stores_into(&mut self, put: FrameNode, containers: &[Origin]) -> Vec<Derivation> {
+        let options = SearchOptions { distinguishes_objects: true, ..SearchOptions::FULL };
+        let mut found = Vec::new();
+        for container in containers {
+            for written in self.origins(self.operand(put, 0), container.derivation.clone(), options) {
+                let stack = |origin: &Origin| self.call_stack(origin.value, &written.derivation);
+                if !self.is_allocation(container.value.node) || !self.is_allocation(written.value.node) {
+                    found.push(written.derivation.weakened(ResolutionRule::Reference));
+                } else if container.value.node == written.value.node
+                    && stack(container).iter().zip(stack(&written)).all(|(a, b)| *a == b)
+                {
+                    found.push(written.derivation);
+                }
+            }
+        }
+        found
+    }
+
     /// Returns the origins of an element or a key that is read from a slice, an array, a map or a channel.
     ///
     /// If the index is not constant, each result records the entry chosen, so that later reads get the same entry.
@@ -227,11 +254,13 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
         let (program, read, list) = (self.program, self.node(value), self.operand(value, 0));
         let mut entries = Vec::new();
         let mut found = Vec::new();
-        for base in self.origins(
+        let SearchOptions { reports_at_caller, distinguishes_objects, .. } = options;
+        let bases = self.origins(
             list,
             derivation.clone(),
-            SearchOptions { reports_at_caller: options.reports_at_caller, ..SearchOptions::FULL },
-        ) {
+            SearchOptions { reports_at_caller, distinguishes_objects, ..SearchOptions::FULL },
+        );
+        for base in bases.iter().cloned() {
             match base.kind {
                 OriginKind::ZeroValue => {}
                 OriginKind::Definition if self.is_allocation(base.value.node) => {
@@ -247,8 +276,14 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
             // Any function may add entries to a container that is in a field or a package-level variable.
             for alias in program.aliases(list.node) {
                 for put in program.users_with_base(alias, Op::StoreElement) {
-                    if self.is_relevant(put) && !self.is_allocation(alias) {
-                        entries.push((self.in_frame_of(put, value), derivation.clone()));
+                    if !self.is_relevant(put) || self.is_allocation(alias) {
+                        continue;
+                    }
+                    let put = self.in_frame_of(put, value);
+                    if distinguishes_objects && self.node(list).op == Op::Field {
+                        entries.extend(self.stores_into(put, &bases).into_iter().map(|derivation| (put, derivation)));
+                    } else {
+                        entries.push((put, derivation.clone()));
                     }
                 }
             }

@@ -17,6 +17,7 @@
 //!   reported as a blind spot: a place where the answer may be incomplete.
 
 mod heap; // the values that variables, fields and elements may hold
+mod lists; // evaluates the elements of a slice in order
 mod names; // labels the unknown parts of a string with the names of Go values
 mod text; // evaluates the strings that a value may be
 
@@ -27,6 +28,7 @@ use super::program::{BodyId, NodeId};
 use super::{Libraries, Occurrence, Program};
 use crate::model::{Budget, DeclKind, Op, ResolutionRule, SummaryNode, SymbolId, TypeClass};
 
+pub use lists::ListElement;
 pub use names::{HoleLabels, LABEL_END, LABEL_START};
 pub use text::HOLE;
 
@@ -132,12 +134,25 @@ pub struct SearchOptions {
     pub passes_concrete_types: bool,
     /// Report the result at the outermost call that passes the value in. See [`BackwardSolver::place`].
     pub reports_at_caller: bool,
+    /// With `enters_callees`, also enter a function that a library table or gosight.toml describes.
+    pub enters_described_callees: bool,
+    /// Find the object of each field that is read, even at the cost of visiting callers, to tell two objects apart.
+    pub distinguishes_objects: bool,
+    /// Stop at an `append` and at a choice between slices, and return nil as a zero value.
+    pub keeps_list_shapes: bool,
 }
 
 impl SearchOptions {
     /// Follows a value as far as possible, and reports it at the starting node.
-    pub const FULL: Self =
-        Self { enters_callees: true, visits_callers: true, passes_concrete_types: true, reports_at_caller: false };
+    pub const FULL: Self = Self {
+        enters_callees: true,
+        visits_callers: true,
+        passes_concrete_types: true,
+        reports_at_caller: false,
+        enters_described_callees: true,
+        distinguishes_objects: false,
+        keeps_list_shapes: false,
+    };
     /// Follows a value as far as possible, and reports it at the caller that supplies it.
     pub const REPORT_AT_CALLER: Self = Self { reports_at_caller: true, ..Self::FULL };
 }
@@ -269,7 +284,9 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
     /// Returns the nodes that a value may come from, consistent with the choices that `derivation` has already made.
     /// The list is empty for a missing value, and for a value that is already being followed.
     pub fn origins(&mut self, value: FrameNode, derivation: Derivation, options: SearchOptions) -> Vec<Origin> {
-        if value.node.is_missing() || self.active.contains(&value) {
+        if value.node.is_missing() && options.keeps_list_shapes {
+            return vec![Origin { value, kind: OriginKind::ZeroValue, derivation }];
+        } else if value.node.is_missing() || self.active.contains(&value) {
             return Vec::new();
         }
         let derivation = derivation.weakened(self.program.summary_rule(value.node.body.file));
@@ -302,6 +319,7 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
     fn expand(&mut self, value: FrameNode, derivation: Derivation, options: SearchOptions) -> Vec<Origin> {
         let program = self.program;
         match self.node(value).op {
+            Op::Merge if options.keeps_list_shapes => own_origin(value, derivation),
             Op::Merge => self.origins_of_all(
                 program.operands(value.node).map(|node| value.with_node(node)),
                 &derivation,
@@ -324,7 +342,9 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
                 {
                     return self.origins(self.operand(value.with_node(call), operand), derivation, options);
                 }
-                let returned = if options.enters_callees { self.return_values(value, &derivation) } else { Vec::new() };
+                let enters =
+                    options.enters_callees && (options.enters_described_callees || !self.libraries.is_described(call));
+                let returned = if enters { self.return_values(value, &derivation) } else { Vec::new() };
                 if returned.is_empty() {
                     return own_origin(value, derivation);
                 }
@@ -397,11 +417,15 @@ impl<'p, 'g, L: Libraries<'g>> BackwardSolver<'p, 'g, L> {
     /// `options.visits_callers`, through every caller that the search has not already passed through.
     fn parameter_origins(&mut self, value: FrameNode, derivation: Derivation, options: SearchOptions) -> Vec<Origin> {
         let (program, frame, number) = (self.program, self.frames[value.frame as usize], value.node.index as usize - 1);
+        // A method value supplies only the receiver.
+        let supplies_parameter = |(callee, call): &&(u32, FrameNode)| {
+            *callee == value.frame && (number == 0 || program.op(call.node) != Op::Method)
+        };
         if let (0, Some(method)) = (number, frame.closure) {
             return self.origins(self.operand(method, 0), derivation, options);
         } else if let FrameLink::CalledBy(call) = frame.link {
             return self.argument_origins(value, call, derivation, options);
-        } else if let Some(&(_, call)) = derivation.callers.iter().find(|(callee, _)| *callee == value.frame) {
+        } else if let Some(&(_, call)) = derivation.callers.iter().find(supplies_parameter) {
             return self.argument_origins(value, call, derivation, options);
         }
         let mut callers = if options.visits_callers { program.callers(frame.body) } else { Vec::new() };

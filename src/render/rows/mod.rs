@@ -9,6 +9,7 @@ pub mod edit; // a refactoring that has been made
 pub mod impact; // the dependents of a change
 pub mod implementers; // the types that satisfy an interface
 pub mod metrics; // package coupling and the most called functions
+mod middleware; // the middleware of routes, as text
 pub mod plan; // the steps and notes of a refactoring
 pub mod reach; // what a test reaches, and the tests that reach a symbol
 pub mod risk; // the risk score of a change

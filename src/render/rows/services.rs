@@ -5,6 +5,7 @@
 
 use serde::Serialize;
 
+use super::middleware::{self, ChainLegend};
 use crate::change::touched::{AffectedServices, StaleStatement, TableAccess};
 use crate::graph::{Located, qualified_name};
 use crate::model::{ResolutionRule, SymbolId, count_with_noun, json_name};
@@ -26,6 +27,11 @@ pub struct RouteFields {
     /// The handler is a function literal inside the declaration `handler`.
     literal: bool,
     middleware: Vec<SymbolId>,
+    /// The named middleware that may or may not run, for which `middleware` has a hole.
+    possible_middleware: Vec<SymbolId>,
+    /// The middleware as the text shows it.
+    #[serde(skip)]
+    middleware_labels: Vec<String>,
     /// The name of the router library that registers the route.
     framework: &'static str,
     /// A part of the method or the path is unknown.
@@ -46,6 +52,8 @@ pub fn route_row(graph: &Graph, located: Located, route: &Route) -> Row<RouteFie
         handler_label: if handler.literal.is_some() { format!("a literal in {name}") } else { name },
         dynamic: path.contains(HOLE) || method.contains(HOLE),
         literal: handler.literal.is_some(),
+        possible_middleware: middleware::possible_ids(&handler.chain),
+        middleware_labels: middleware::labels(graph, &handler.chain),
         handler: handler.id,
         middleware: handler.middleware,
         open_prefix: has_open_prefix,
@@ -67,8 +75,9 @@ pub fn sort_routes(rows: &mut [Row<RouteFields>]) {
     });
 }
 
-/// Writes a table of routes: method, path, handler and position.
+/// Writes a table of routes: method, path, handler, position and middleware.
 pub fn write_routes(rows: &[Row<RouteFields>], text: &mut TextWriter) {
+    let legend = ChainLegend::of(rows.iter().map(|row| row.extra.middleware_labels.as_slice()));
     text.table(rows.iter().map(|row| {
         let mut remarks = Vec::new();
         if row.extra.open_prefix {
@@ -83,9 +92,10 @@ pub fn write_routes(rows: &[Row<RouteFields>], text: &mut TextWriter) {
             row.extra.path.clone(),
             row.extra.handler_label.clone(),
             row.file_and_line(),
-            remarks,
+            [remarks, legend.cell(&row.extra.middleware_labels)].join(" ").trim().to_owned(),
         ]
     }));
+    legend.write(text);
 }
 
 /// The extra fields of the row of a place that reads a setting, such as `os.Getenv("PORT")`.

@@ -20,9 +20,12 @@ pub const LIBRARY: Library = Library::new(
         (ROUTER, "Handle HandleFunc", route(MethodSource::InPattern, 0, HandlerArgument::At(1))),
         (ROUTER, "Method MethodFunc", route(MethodSource::Argument(0), 1, HandlerArgument::At(2))),
         (ROUTER, "Route", PREFIXED),
+        (ROUTER, "Route", LibraryRole::Routing(RouterTrait::MakesSubrouter)),
         (ROUTER, "Group With", UNPREFIXED),
+        (ROUTER, "With", takes_middleware(0)),
+        (ROUTER, "Use", LibraryRole::UsesMiddleware),
         (ROUTER, "Mount", LibraryRole::Mount),
         ("", "URLParam URLParamFromCtx", REQUEST_DATA),
-        ("Context", "URLParam", REQUEST_DATA),
+        ("Context", "URLParam URLParams RoutePath", REQUEST_DATA),
     ],
 );

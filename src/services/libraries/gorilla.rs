@@ -6,6 +6,7 @@
 use super::role::*;
 
 const ROUTER_OR_ROUTE: &str = "Router Route";
+const CONDITIONS: &str = "Host Schemes Headers HeadersRegexp Queries MatcherFunc";
 
 pub const LIBRARY: Library = Library::new(
     "gorilla",
@@ -19,9 +20,16 @@ pub const LIBRARY: Library = Library::new(
             LibraryRole::Route { methods: ANY, path: None, handler: HandlerArgument::At(0) },
         ),
         (ROUTER_OR_ROUTE, "Path PathPrefix", PREFIXED),
+        (ROUTER_OR_ROUTE, "PathPrefix", LibraryRole::Routing(RouterTrait::MatchesPrefix)),
         (ROUTER_OR_ROUTE, "Methods", LibraryRole::RestrictsMethods),
-        (ROUTER_OR_ROUTE, "Subrouter NewRoute Name Host Schemes Headers HeadersRegexp Queries MatcherFunc", UNPREFIXED),
-        (ROUTER_OR_ROUTE, "BuildVarsFunc StrictSlash SkipClean UseEncodedPath", UNPREFIXED),
+        (ROUTER_OR_ROUTE, "Subrouter NewRoute Name BuildVarsFunc BuildOnly", UNPREFIXED),
+        (ROUTER_OR_ROUTE, CONDITIONS, UNPREFIXED),
+        (ROUTER_OR_ROUTE, CONDITIONS, LibraryRole::Routing(RouterTrait::AddsCondition)),
+        ("Route", "BuildOnly", LibraryRole::Routing(RouterTrait::NeverMatches)),
+        ("Router", "StrictSlash SkipClean UseEncodedPath", RETURNS_RECEIVER),
+        ("Router", "Use", LibraryRole::UsesMiddleware),
+        ("", "MiddlewareFunc", ADAPTS_HANDLER),
         ("", "Vars", REQUEST_DATA),
+        ("RouteMatch", "Vars", REQUEST_DATA),
     ],
 );

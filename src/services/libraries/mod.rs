@@ -66,8 +66,8 @@ use crate::model::{Package, SymbolId, has_domain, relative_to};
 
 pub use queue_role::{Delivery, NameSource, QueueCall, QueueOperation};
 pub use role::{
-    DataMove, DatabaseCall, HandlerArgument, Join, Library, LibraryRole, MethodSource, Operand, SettingsCall,
-    SourceKind, SqlVerb,
+    DataMove, DatabaseCall, HandlerArgument, Join, Library, LibraryRole, MethodSource, Operand, RouterTrait,
+    SettingsCall, SourceKind, SqlVerb,
 };
 pub use settings_role::{TagStyle, ViperCall};
 

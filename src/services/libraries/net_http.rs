@@ -13,7 +13,9 @@ pub const LIBRARY: Library = Library::new(
         ("", "Handle HandleFunc", route(MethodSource::InPattern, 0, HandlerArgument::At(1))),
         ("ServeMux", "Handle HandleFunc", route(MethodSource::InPattern, 0, HandlerArgument::At(1))),
         ("", "StripPrefix", LibraryRole::StripsPrefix),
-        ("", "HandlerFunc", LibraryRole::ReturnsOperand(Operand::Argument(0))),
+        ("", "ListenAndServe Serve ServeTLS", LibraryRole::Serves(Operand::Argument(1))),
+        ("", "ListenAndServeTLS", LibraryRole::Serves(Operand::Argument(3))),
+        ("", "HandlerFunc", ADAPTS_HANDLER),
         ("", "Request ResponseWriter", LibraryRole::HandlerParameter),
     ],
 );

@@ -46,6 +46,25 @@ pub enum HandlerArgument {
     Files(&'static str),
 }
 
+/// A further property of a function that makes a router, a group or a route, or that adds middleware.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RouterTrait {
+    /// The new router has the middleware of these functions of its package, separated by spaces.
+    StartsWith(&'static str),
+    /// The arguments from this index on are middleware of the new group, or of the files that are served.
+    TakesMiddleware(u8),
+    /// The middleware runs before any that another function adds.
+    RunsFirst,
+    /// The new group is a router of its own, which gets every request under its prefix.
+    MakesSubrouter,
+    /// A route that is given no further path matches every path that starts with this one.
+    MatchesPrefix,
+    /// A request must also have a certain host, header, query or the like.
+    AddsCondition,
+    /// The route serves no request.
+    NeverMatches,
+}
+
 /// An input of a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand {
@@ -70,6 +89,8 @@ pub enum LibraryRole {
     NewRouter,
     /// Registers a route: `r.Get(path, handler)`. If `path` is `None`, the route's path is just its receiver's prefix.
     Route { methods: MethodSource, path: Option<u8>, handler: HandlerArgument },
+    /// Registers the route in argument 0, a struct with the fields `Method`, `Path`, `Handler` and `Middlewares`.
+    RouteInStruct,
     /// Returns its router with `path` added to the prefix, and passes that router to any callback: `r.Route(path, fn)`.
     Group { path: Option<u8> },
     /// Adds the middleware in its arguments to its receiver, and returns the receiver: `r.Use(auth)`.
@@ -78,6 +99,10 @@ pub enum LibraryRole {
     RestrictsMethods,
     /// Serves the router or handler in argument 1 under the prefix in argument 0.
     Mount,
+    /// Says more about a function that has one of the roles above.
+    Routing(RouterTrait),
+    /// Answers a server's requests with the handler in this operand: `http.ListenAndServe(addr, handler)`.
+    Serves(Operand),
     /// Removes the prefix in argument 0 before calling the handler in argument 1, as `http.StripPrefix` does.
     StripsPrefix,
     /// Registers the gRPC service descriptor in argument 0 with the implementation in argument 1.
@@ -182,6 +207,15 @@ pub const fn file_sink(argument: u8) -> LibraryRole {
     sink(SinkKind::Filesystem, argument, argument)
 }
 
+/// Returns the role of a function whose arguments from index `from` on are middleware.
+pub const fn takes_middleware(from: u8) -> LibraryRole {
+    LibraryRole::Routing(RouterTrait::TakesMiddleware(from))
+}
+
+/// The role of a method that returns its receiver.
+pub const RETURNS_RECEIVER: LibraryRole = LibraryRole::ReturnsOperand(Operand::Receiver);
+/// The role of a function or a conversion that adapts the handler or middleware in argument 0 to another type.
+pub const ADAPTS_HANDLER: LibraryRole = LibraryRole::ReturnsOperand(Operand::Argument(0));
 /// The role of a function that returns a route group whose prefix is argument 0.
 pub const PREFIXED: LibraryRole = LibraryRole::Group { path: Some(0) };
 /// The role of a method that returns a router with the same prefix as its receiver.

@@ -56,6 +56,7 @@ fn routes_of_server(
                 framework: LIBRARY.name,
                 handler: RouteHandler { id: method.map(|method| method.declared.clone()), ..RouteHandler::default() },
                 has_open_prefix: false,
+                ways: Vec::new(),
             });
         }
     }

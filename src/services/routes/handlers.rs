@@ -4,12 +4,15 @@
 //! takes none, as in `newHandler(db)`, is assumed to be a factory, and its result is followed. A factory that takes
 //! another handler, such as a fallback, is therefore mistaken for middleware.
 
-use super::routers::{self, Router};
+use super::dialect::Dialect;
+use super::middleware::{self, Chain, Middleware, MiddlewareCode};
+use super::router::Router;
+use super::{router_values, wrappers};
 use crate::dataflow::backward::{Derivation, FrameNode, Origin, OriginKind, SearchOptions};
 use crate::dataflow::program::{BodyId, NodeId};
 use crate::graph::implements;
 use crate::model::{Budget, FileId, Op, Pos, SymbolId, TypeClass};
-use crate::services::libraries::{HandlerArgument, LibraryRole};
+use crate::services::libraries::{HandlerArgument, LibraryRole, WRAPPER};
 use crate::services::service::BackwardSolver;
 use crate::services::sites::LibraryCall;
 
@@ -30,6 +33,8 @@ pub enum HandlerTarget {
     /// The function literal at this position.
     Literal(FileId, Pos),
     Router(Router),
+    /// The value wraps itself, as `h` does in `for _, m := range chain { h = m(h) }`.
+    Cycle,
     Unknown,
 }
 
@@ -38,7 +43,7 @@ pub enum HandlerTarget {
 pub struct ResolvedHandler {
     pub target: HandlerTarget,
     /// The functions that wrap the target, the outermost first.
-    pub middleware: Vec<SymbolId>,
+    pub middleware: Chain,
     /// The prefix that `http.StripPrefix` removes from the URL before the target sees it.
     pub stripped_prefix: String,
     /// The target's body, if it is in the repository.
@@ -61,7 +66,7 @@ fn unwrapped(target: HandlerTarget, body: Option<BodyId>, derivation: Derivation
 }
 
 /// Adds middleware around every resolution.
-fn with_middleware(mut resolutions: Resolutions, outer: &[SymbolId]) -> Resolutions {
+fn with_middleware(mut resolutions: Resolutions, outer: &[Middleware]) -> Resolutions {
     for (resolution, _) in &mut resolutions {
         resolution.middleware.splice(..0, outer.iter().cloned());
     }
@@ -75,92 +80,129 @@ pub fn of_call(
     handler: HandlerArgument,
     derivation: Derivation,
 ) -> Resolutions {
-    let call = solver.root;
-    let from = match handler {
-        HandlerArgument::Files(_) if !site.callee.contains("::") => {
-            return unwrapped(HandlerTarget::Unknown, None, derivation);
-        }
-        HandlerArgument::Files(_) => return unwrapped(HandlerTarget::Function(site.callee.clone()), None, derivation),
-        HandlerArgument::At(from) | HandlerArgument::LastFrom(from) => from,
+    let (service, call) = (solver.libraries, solver.root);
+    let (HandlerArgument::At(from) | HandlerArgument::LastFrom(from)) = handler else {
+        let target = if site.callee.is_qualified() {
+            HandlerTarget::Function(site.callee.clone())
+        } else {
+            HandlerTarget::Unknown
+        };
+        let Some(from) = router_values::middleware_argument(service, call.node) else {
+            return unwrapped(target, None, derivation);
+        };
+        let chains = middleware::of_arguments(solver, call, from, derivation).into_iter();
+        return chains
+            .flat_map(|(chain, derivation)| with_middleware(unwrapped(target.clone(), None, derivation), &chain))
+            .collect();
     };
     let mut found = Vec::new();
-    for (mut arguments, derivation) in solver.arguments(call, from, derivation, HANDLER_SEARCH) {
+    for (mut arguments, derivation) in solver.ordered_arguments(call, from, derivation, HANDLER_SEARCH) {
         let handler_argument = if matches!(handler, HandlerArgument::At(_)) && !arguments.is_empty() {
             Some(arguments.remove(0))
         } else {
             arguments.pop()
         };
-        let middleware: Vec<_> =
-            arguments.into_iter().filter_map(|value| middleware_name(solver, value, &derivation)).collect();
-        let resolutions =
-            handler_argument.map(|handler_argument| resolve_value(solver, handler_argument, derivation.clone(), 0));
-        found.extend(with_middleware(
-            resolutions.unwrap_or_else(|| unwrapped(HandlerTarget::Unknown, None, derivation)),
-            &middleware,
-        ));
+        if Dialect::of(site) == Dialect::Other {
+            arguments.retain(|argument| middleware::may_be_middleware(solver, argument.value));
+        }
+        let value = handler_argument.map_or(call.with_node(call.node.body.at(0)), |argument| argument.value);
+        for (chain, derivation) in middleware::chains_of(solver, call, &arguments, derivation) {
+            found.extend(of_value(solver, value, &chain, derivation));
+        }
     }
     found
 }
 
-/// Returns the function that a middleware value is, or the function whose call creates the value.
-fn middleware_name(solver: &mut BackwardSolver, value: FrameNode, derivation: &Derivation) -> Option<SymbolId> {
-    let origin = solver
-        .origins(value, derivation.clone(), SearchOptions { reports_at_caller: false, ..HANDLER_SEARCH })
-        .pop()?;
-    let node = solver.libraries.producing_call(origin.value.node).map_or(origin.value.node, |(call, _)| call);
-    match solver.libraries.op(node) {
-        Op::CallValue => middleware_name(solver, solver.operand(origin.value.with_node(node), 0), derivation),
-        _ => Some(solver.libraries.text(node).clone()).filter(|id| id.is_qualified()),
-    }
+/// Returns the handlers that a value may be, behind some middleware.
+pub fn of_value(
+    solver: &mut BackwardSolver,
+    value: FrameNode,
+    chain: &[Middleware],
+    derivation: Derivation,
+) -> Resolutions {
+    with_middleware(resolve_value(solver, value, derivation, &[]), chain)
 }
 
-/// Returns the handlers that a value may be. There is always at least one, which may be `Unknown`.
-fn resolve_value(solver: &mut BackwardSolver, value: FrameNode, derivation: Derivation, depth: usize) -> Resolutions {
-    let mut found = Resolutions::new();
-    if solver.is_within_budget(Budget::HandlerDepth, depth) {
+/// Returns the handlers that a server may be given. A nil handler stands for `http.DefaultServeMux`.
+pub fn of_server(solver: &mut BackwardSolver, handler: FrameNode) -> Resolutions {
+    if handler.node.is_missing()
+        && let Some(library) = router_values::serve_mux_library(solver.libraries)
+    {
+        return unwrapped(HandlerTarget::Router(Router::default_of(library, "net/http")), None, Derivation::default());
+    }
+    resolve_value(solver, handler, Derivation::default(), &[])
+}
+
+/// Returns the handlers that a value may be. There is always at least one, which may be `Unknown`. `outer` holds the
+/// values that are being resolved around this one.
+fn resolve_value(
+    solver: &mut BackwardSolver,
+    value: FrameNode,
+    derivation: Derivation,
+    outer: &[FrameNode],
+) -> Resolutions {
+    if outer.contains(&value) {
+        return unwrapped(HandlerTarget::Cycle, None, derivation);
+    }
+    let (mut found, enclosing) = (Resolutions::new(), [outer, &[value]].concat());
+    if solver.is_within_budget(Budget::HandlerDepth, outer.len()) {
         for origin in solver.origins(value, derivation.clone(), HANDLER_SEARCH) {
             if origin.kind != OriginKind::ZeroValue {
-                found.extend(resolve_origin(solver, origin, depth + 1));
+                found.extend(resolve_origin(solver, origin, &enclosing));
             }
         }
     }
     if found.is_empty() {
         return unwrapped(HandlerTarget::Unknown, None, derivation);
     }
-    // A loop such as `for _, m := range chain { h = m(h) }` leads back to itself until the depth runs out. Drop the
-    // unknown targets that this produces.
-    let is_known =
-        |(resolution, _): &(ResolvedHandler, Derivation)| !matches!(resolution.target, HandlerTarget::Unknown);
-    if solver.node(value).op == Op::Merge && found.iter().any(is_known) {
-        found.retain(is_known);
+    let is_merge = solver.node(value).op == Op::Merge;
+    let (dropped, kept): (Resolutions, Resolutions) =
+        found.into_iter().partition(|(resolution, _)| match resolution.target {
+            HandlerTarget::Cycle => true,
+            HandlerTarget::Unknown => is_merge,
+            _ => false,
+        });
+    if kept.is_empty() {
+        return dropped;
     }
-    found
+    // What a loop wraps around the value may be there any number of times.
+    let mut repeated = Chain::new();
+    for (resolution, _) in dropped.iter().filter(|(resolution, _)| matches!(resolution.target, HandlerTarget::Cycle)) {
+        repeated = middleware::either(&repeated, &resolution.middleware);
+    }
+    with_middleware(kept, &repeated)
 }
 
 /// Returns the handlers that one origin of a handler value denotes.
-fn resolve_origin(solver: &mut BackwardSolver, origin: Origin, depth: usize) -> Resolutions {
-    if let Some(routers) = routers::routers_from_origin(solver, &origin, 0) {
+fn resolve_origin(solver: &mut BackwardSolver, origin: Origin, outer: &[FrameNode]) -> Resolutions {
+    if let Some(routers) = router_values::routers_from_origin(solver, &origin, 0) {
         return routers
             .into_iter()
             .flat_map(|(router, derivation)| unwrapped(HandlerTarget::Router(router), None, derivation))
             .collect();
     }
     let (service, Origin { value, kind, derivation }) = (solver.libraries, origin);
+    if wrappers::is_router_type(service, service.ty(value.node)) {
+        let routers = router_values::of_value(solver, value, &WRAPPER, derivation).into_iter();
+        return routers
+            .flat_map(|(router, derivation)| unwrapped(HandlerTarget::Router(router), None, derivation))
+            .collect();
+    }
     let (id, body) = (service.text(value.node), service.body_of_value(value.node));
     match service.op(value.node) {
         _ if kind == OriginKind::CallbackArgument => unwrapped(HandlerTarget::Unknown, None, derivation),
         Op::Method if id.identifier() == SERVE_HTTP && body.is_none() => {
-            resolve_value(solver, solver.operand(value, 0), derivation, depth)
+            resolve_value(solver, solver.operand(value, 0), derivation, outer)
         }
         Op::Function | Op::Method => unwrapped(HandlerTarget::Function(id.clone()), body, derivation),
-        Op::Closure => captured_handler(solver, value, &derivation, depth).unwrap_or_else(|| {
+        Op::Closure => captured_handler(solver, value, &derivation, outer).unwrap_or_else(|| {
             unwrapped(HandlerTarget::Literal(value.node.body.file, solver.node(value).pos()), body, derivation)
         }),
         _ => {
             match (solver.concrete_type(value).filter(|ty| service.is_in_repo(ty)), service.producing_call(value.node))
             {
-                (Some(ty), _) => resolve_typed_value(solver, value, ty, derivation, depth),
-                (_, Some((call, _))) => resolve_call_result(solver, value, value.with_node(call), derivation, depth),
+                (Some(ty), _) => resolve_typed_value(solver, value, ty, derivation, outer),
+                (_, Some((call, _))) => resolve_call_result(solver, value, value.with_node(call), derivation, outer),
                 _ if service.op(value.node) == Op::Variable => {
                     unwrapped(HandlerTarget::Function(id.clone()), None, derivation)
                 }
@@ -193,7 +235,7 @@ fn handlers_among(
     solver: &mut BackwardSolver,
     candidates: Vec<Candidate>,
     derivation: &Derivation,
-    depth: usize,
+    outer: &[FrameNode],
 ) -> Option<Resolutions> {
     let service = solver.libraries;
     let parameters = |body: BodyId| service.parameters(body).skip(1);
@@ -204,13 +246,14 @@ fn handlers_among(
     let takes_context =
         |body| parameters(body).next().is_some_and(|first| service.node(first).class == TypeClass::Context);
     let is_handler = |(resolution, _): &(ResolvedHandler, Derivation)| {
-        matches!(resolution.target, HandlerTarget::Router(_)) || resolution.body.is_some_and(takes_request)
+        matches!(resolution.target, HandlerTarget::Router(_) | HandlerTarget::Cycle)
+            || resolution.body.is_some_and(takes_request)
     };
     let is_adapted = |(resolution, _): &(ResolvedHandler, Derivation)| resolution.body.is_some_and(takes_context);
 
     let mut resolved = Vec::new();
     for Candidate { value, is_declared_handler } in candidates {
-        resolved.push((resolve_value(solver, value, derivation.clone(), depth), is_declared_handler));
+        resolved.push((resolve_value(solver, value, derivation.clone(), outer), is_declared_handler));
     }
     let best = resolved
         .iter()
@@ -225,7 +268,7 @@ fn captured_handler(
     solver: &mut BackwardSolver,
     closure: FrameNode,
     derivation: &Derivation,
-    depth: usize,
+    outer: &[FrameNode],
 ) -> Option<Resolutions> {
     let service = solver.libraries;
     let holds_parameter = |variable: NodeId| {
@@ -240,7 +283,8 @@ fn captured_handler(
             candidates.push(Candidate { value: closure.with_node(variable), is_declared_handler: false });
         }
     }
-    handlers_among(solver, candidates, derivation, depth)
+    let literal = MiddlewareCode::Literal(closure.node.body.file, solver.node(closure).pos());
+    Some(with_middleware(handlers_among(solver, candidates, derivation, outer)?, &[Middleware::sure(literal)]))
 }
 
 /// Returns the arguments of a call that may be a handler which the call wraps.
@@ -270,12 +314,12 @@ fn resolve_call_result(
     result: FrameNode,
     call: FrameNode,
     derivation: Derivation,
-    depth: usize,
+    outer: &[FrameNode],
 ) -> Resolutions {
     let mut found = Resolutions::new();
     if solver.libraries.has_role(call.node, |role| role == LibraryRole::StripsPrefix) {
         for (prefix, derivation) in solver.strings(solver.argument(call, 0), derivation, SearchOptions::FULL) {
-            for (mut resolution, derivation) in resolve_value(solver, solver.argument(call, 1), derivation, depth) {
+            for (mut resolution, derivation) in resolve_value(solver, solver.argument(call, 1), derivation, outer) {
                 resolution.stripped_prefix.insert_str(0, prefix.trim_end_matches('/'));
                 found.push((resolution, derivation));
             }
@@ -283,20 +327,33 @@ fn resolve_call_result(
         return found;
     }
     let candidates = handler_candidates(solver, call);
-    if let Some(inner) = handlers_among(solver, candidates, &derivation, depth) {
-        return with_middleware(inner, middleware_name(solver, call, &derivation).as_slice());
+    if let Some(inner) = handlers_among(solver, candidates, &derivation, outer) {
+        // The inner derivation has chosen the callers, which may decide what the middleware is.
+        for (resolution, derivation) in inner {
+            let listed = middleware::listed_in(solver, call, &derivation);
+            for (code, derivation) in middleware::code_of(solver, call, derivation) {
+                let chain = [&[Middleware::sure(code)], &listed[..], &resolution.middleware].concat();
+                found.push((ResolvedHandler { middleware: chain, ..resolution.clone() }, derivation));
+            }
+        }
+        return found;
     }
     for (returned, derivation) in solver.return_values(result, &derivation) {
         if !returned.node.is_missing() {
-            found.extend(resolve_value(solver, returned, derivation, depth));
+            found.extend(resolve_value(solver, returned, derivation, outer));
         }
     }
     // If the factory's result cannot be followed, the factory itself is shown as the handler.
-    let factory = middleware_name(solver, call, &derivation);
-    if found.is_empty() {
-        unwrapped(factory.map_or(HandlerTarget::Unknown, HandlerTarget::Function), None, derivation)
-    } else {
-        found
+    if !found.is_empty() {
+        let service = solver.libraries;
+        let takes_middleware =
+            service.operands(call.node).any(|operand| service.ty(operand).name().contains("Middleware"));
+        let listed = if takes_middleware { middleware::listed_in(solver, call, &derivation) } else { Chain::new() };
+        return with_middleware(found, &listed);
+    }
+    match middleware::code_of(solver, call, derivation.clone()).pop() {
+        Some((MiddlewareCode::Named(factory), _)) => unwrapped(HandlerTarget::Function(factory), None, derivation),
+        _ => unwrapped(HandlerTarget::Unknown, None, derivation),
     }
 }
 
@@ -307,7 +364,7 @@ fn resolve_typed_value(
     value: FrameNode,
     ty: &SymbolId,
     derivation: Derivation,
-    depth: usize,
+    outer: &[FrameNode],
 ) -> Resolutions {
     let (service, symbol) = (solver.libraries, solver.libraries.symbol(ty));
     let sets = service.ok_or_record(implements::method_sets_of(service.graph, &symbol)).unwrap_or_default();
@@ -332,11 +389,15 @@ fn resolve_typed_value(
     };
     let inner: Vec<_> = inner.into_iter().map(|node| solver.in_frame_of(node, value)).collect();
     let mut found: Resolutions =
-        inner.into_iter().flat_map(|value| resolve_value(solver, value, derivation.clone(), depth)).collect();
+        inner.into_iter().flat_map(|value| resolve_value(solver, value, derivation.clone(), outer)).collect();
     found.retain(|(resolution, _)| body.is_none() || matches!(resolution.target, HandlerTarget::Router(_)));
     if found.is_empty() {
-        unwrapped(method.map_or(HandlerTarget::Unknown, HandlerTarget::Function), body, derivation)
-    } else {
-        found
+        return unwrapped(method.map_or(HandlerTarget::Unknown, HandlerTarget::Function), body, derivation);
+    }
+    // A method that does more than pass the request on is middleware.
+    let does_more = body.is_some_and(|body| service.nodes(body).filter(|&node| service.op(node).is_call()).count() > 1);
+    match method {
+        Some(method) if does_more => with_middleware(found, &[Middleware::sure(MiddlewareCode::Named(method))]),
+        _ => found,
     }
 }

@@ -1,19 +1,35 @@
 //! Finds the HTTP and gRPC routes that the repository registers.
 //!
 //! Each registering call is first resolved to its methods, path, handler and router. A route is then listed once under
-//! every prefix at which its router is mounted. An unknown part of a path is written `{?}`.
+//! every prefix at which its router is mounted, with the middleware of each router on the way. An
+//! unknown part of a path is written `{?}`.
 
+mod dialect; // how routers differ
+mod dispatch; // decides which route serves a request
 mod grpc; // the methods of registered gRPC services
 mod handlers; // resolves a handler argument, through its middleware
+mod middleware; // names middleware, and merges chains
+mod mounts; // finds the routers and servers above a router
 pub mod pattern; // matches a request's path against a route's pattern
+mod pattern_syntax; // parses a route's pattern
+mod registry; // resolves the calls that register routes
 pub mod requested; // whether a test's request gets to a route
-mod routers; // identifies routers, and finds their prefixes
+mod router; // a router and its groups
+mod router_values; // resolves a value to a router
 pub mod select; // picks the routes that match a user's query
+pub(super) mod timeline; // whether one call runs before another
+mod uses; // which routes a call of `Use` covers
+mod wrappers; // the routers that gosight.toml declares
 
-use self::handlers::HandlerTarget;
-use self::routers::{Mount, Router, join};
+use self::dispatch::{Hop, RouterIds, Selector};
+pub use self::middleware::{Middleware, MiddlewareCode};
+use self::mounts::Placement;
+use self::registry::Registry;
+use self::router::join;
+use self::timeline::Timeline;
+use self::uses::{Attachment, Uses};
 use super::Service;
-use super::libraries::{self, HandlerArgument as HandlerAt, Join, LibraryRole, MethodSource};
+use super::libraries::{Join, LibraryRole, MethodSource};
 use super::reach::SearchStart;
 use super::service::BackwardSolver;
 use super::sites::LibraryCall;
@@ -33,18 +49,34 @@ pub struct RouteHandler {
     pub id: Option<SymbolId>,
     /// The position of the function literal, if the handler is one.
     pub literal: Option<(FileId, Pos)>,
-    /// The functions that wrap the handler in the registering call, the outermost first.
+    /// The middleware that every request passes through on its way to the handler, the outermost first. [`HOLE`] stands
+    /// for middleware that has no name, and for middleware that may or may not run.
     pub middleware: Vec<SymbolId>,
+    /// The same middleware, with what is known about each hole.
+    pub chain: Vec<Middleware>,
 }
 
 impl RouteHandler {
-    /// Returns the starting points for a search of the code that the route runs: the handler, then its middleware.
+    /// Returns the starting points for a search of the code that the route may run: the handler, then its middleware.
     pub fn starts<'g>(&self, service: &Service<'g>) -> Vec<SearchStart<'g>> {
-        let handler_function =
-            self.id.iter().map(|id| SearchStart { symbol: service.symbol(id), literal: self.literal });
-        handler_function
-            .chain(self.middleware.iter().map(|id| SearchStart { symbol: service.symbol(id), literal: None }))
-            .collect()
+        self.starts_with_certainty(service).into_iter().map(|(start, _)| start).collect()
+    }
+
+    /// Returns [`Self::starts`], each with whether it is sure to be part of the route.
+    pub fn starts_with_certainty<'g>(&self, service: &Service<'g>) -> Vec<(SearchStart<'g>, bool)> {
+        let handler =
+            self.id.iter().map(|id| (SearchStart { symbol: service.symbol(id), literal: self.literal }, true));
+        let middleware = self.chain.iter().filter_map(|member| {
+            let start = match member.code {
+                MiddlewareCode::Named(ref id) => SearchStart { symbol: service.symbol(id), literal: None },
+                MiddlewareCode::Literal(file, pos) => {
+                    SearchStart { symbol: service.enclosing_declaration(file, pos), literal: Some((file, pos)) }
+                }
+                MiddlewareCode::Unknown => return None,
+            };
+            Some((start, member.is_sure))
+        });
+        handler.chain(middleware).collect()
     }
 }
 
@@ -61,29 +93,28 @@ pub struct Route {
     pub handler: RouteHandler,
     /// The route may also be served under a prefix that could not be determined.
     pub has_open_prefix: bool,
+    /// Each series of routers through which a request gets to the route. Empty for a gRPC method.
+    ways: Vec<Vec<Hop>>,
+}
+
+impl Route {
+    /// Merges in another way to the same route.
+    fn absorb(&mut self, other: &Self) {
+        self.handler.chain = middleware::either(&self.handler.chain, &other.handler.chain);
+        for way in &other.ways {
+            if !self.ways.contains(way) {
+                self.ways.push(way.clone());
+            }
+        }
+    }
 }
 
 /// Reports whether a role registers a route, a mount or a gRPC service.
 pub fn is_registration(role: LibraryRole) -> bool {
-    matches!(role, LibraryRole::Route { .. } | LibraryRole::Mount | LibraryRole::RegistersService)
-}
-
-/// The routes before mounts are applied, each with the router that it is registered on, and the mounts.
-#[derive(Default)]
-struct Registry {
-    routes: Vec<(Route, Router)>,
-    mounts: Vec<Mount>,
-}
-
-/// One combination of the values that a registering call may be given, all from the same caller or row of a table.
-struct Registration<'a> {
-    place: Occurrence,
-    /// Empty if the call itself names no method.
-    methods: &'a [String],
-    /// The path without the router's prefix.
-    path: &'a str,
-    resolution: &'a handlers::ResolvedHandler,
-    router: Router,
+    matches!(
+        role,
+        LibraryRole::Route { .. } | LibraryRole::RouteInStruct | LibraryRole::Mount | LibraryRole::RegistersService
+    )
 }
 
 /// Returns every route, sorted by position.
@@ -95,48 +126,103 @@ pub fn all(service: &Service) -> Vec<Route> {
         let Some(node) = service.call_node(site) else { continue };
         let mut solver = BackwardSolver::new(service, node);
         match site.entry.role {
-            LibraryRole::Route { methods, path, handler } => registry.add(&mut solver, site, methods, path, handler),
-            LibraryRole::Mount => registry.add(&mut solver, site, MethodSource::Fixed(""), Some(0), HandlerAt::At(1)),
-            _ => routes.extend(grpc::registered(&mut solver, site)),
+            LibraryRole::RegistersService => routes.extend(grpc::registered(&mut solver, site)),
+            _ => registry.add(&mut solver, site),
         }
     }
-    for (route, router) in &registry.routes {
-        let is_test = service.graph.file(route.place.file).test;
+    routes.extend(placed_routes(service, registry));
+
+    let key = |route: &Route| {
+        (route.place.file, route.place.pos, route.path.clone(), route.method.clone(), route.handler.id.clone())
+    };
+    routes.sort_by_cached_key(|route| (key(route), route.place.rule));
+    routes.dedup_by(|route, kept| {
+        let is_same = key(route) == key(kept);
+        if is_same {
+            kept.absorb(route);
+        }
+        is_same
+    });
+    let by_call = routes.chunk_by(|a, b| (a.place.file, a.place.pos) == (b.place.file, b.place.pos));
+    let mut routes: Vec<_> = by_call.flat_map(merge_unknown_prefixes).collect();
+    for route in &mut routes {
+        route.handler.chain = middleware::without_repeats(&route.handler.chain);
+        route.handler.middleware = middleware::ids(&route.handler.chain);
+    }
+    routes
+}
+
+/// Returns each registered route once for every chain of mounts above it, with its whole path and middleware.
+fn placed_routes(service: &Service, Registry { routes, mut mounts }: Registry) -> Vec<Route> {
+    if routes.is_empty() {
+        return Vec::new();
+    }
+    let (uses, timeline) = (Uses::find(service, &mut mounts), Timeline::new(service));
+    mounts.extend(mounts::of_servers(service));
+    let (mut placed, mut router_ids) = (Vec::new(), RouterIds::default());
+    for (row, (route, selector)) in routes.iter().enumerate() {
+        let is_in_test = service.graph.file(route.place.file).test;
         let mounts: Vec<_> =
-            registry.mounts.iter().filter(|mount| is_test || !service.graph.file(mount.place.file).test).collect();
-        for prefix in routers::prefixes(service, router, &mounts) {
-            let path = join(Join::Slash, &prefix.routed_prefix, &route.path);
-            routes.push(Route {
-                path: if path.is_empty() { "/".to_owned() } else { path },
-                place: route.place.weakened(prefix.rule),
-                has_open_prefix: prefix.has_open_prefix,
-                ..route.clone()
+            mounts.iter().filter(|mount| is_in_test || !service.graph.file(mount.place.file).test).collect();
+        for placement in mounts::placements(service, &selector.router, &mounts) {
+            let path = join(Join::Slash, &placement.routed_prefix, &route.path);
+            let path = if path.is_empty() { "/".to_owned() } else { path };
+            let in_router = |Selector { router, dialect, event, .. }: &Selector, router_prefix: &str| {
+                let dialect = *dialect;
+                uses.chain(&timeline, &Attachment { router, dialect, event, router_prefix, path: &path, is_in_test })
+            };
+            let chain = [outer_chain(&placement, selector, in_router), route.handler.chain.clone()].concat();
+            let mut reserved = Vec::new();
+            if selector.dialect.is_echo() {
+                reserved = uses.prefixes_with_middleware(&selector.router);
+            }
+            placed.push(Route {
+                place: route.place.weakened(placement.rule),
+                handler: RouteHandler { chain, ..route.handler.clone() },
+                has_open_prefix: placement.has_open_prefix,
+                ways: vec![router_ids.hops(&placement, selector, row, &reserved)],
+                method: route.method.clone(),
+                framework: route.framework,
+                path,
             });
         }
     }
-    routes.sort();
-    routes.dedup_by(|a, b| {
-        (a.place.file, a.place.pos, &a.path, &a.method, &a.handler.id)
-            == (b.place.file, b.place.pos, &b.path, &b.method, &b.handler.id)
-    });
-    routes
-        .chunk_by(|a, b| (a.place.file, a.place.pos) == (b.place.file, b.place.pos))
-        .flat_map(merge_unknown_prefixes)
-        .collect()
+    placed
+}
+
+/// Returns the middleware of the mounts above a route and of its own router. `in_router` gives that of one router.
+fn outer_chain(
+    placement: &Placement,
+    route: &Selector,
+    in_router: impl Fn(&Selector, &str) -> Vec<Middleware>,
+) -> Vec<Middleware> {
+    let mut chain = Vec::new();
+    for (mount, prefix) in &placement.mounts {
+        chain.extend(mount.parent.iter().flat_map(|parent| in_router(parent, prefix)));
+        chain.extend(mount.middleware.iter().cloned());
+    }
+    chain.extend(in_router(route, &placement.routed_prefix));
+    chain
 }
 
 /// Merges the routes of one call: `/a` and `{?}/a` become the single route `/a`, with `has_open_prefix` set.
 fn merge_unknown_prefixes(routes: &[Route]) -> Vec<Route> {
-    let is_under = |outer: &Route, inner: &Route| {
-        outer.path.strip_prefix(HOLE) == Some(&inner.path)
-            && (&outer.method, &outer.handler) == (&inner.method, &inner.handler)
-    };
-    let kept = routes.iter().filter(|outer| !routes.iter().any(|inner| is_under(outer, inner)));
-    kept.map(|route| Route {
-        has_open_prefix: route.has_open_prefix || routes.iter().any(|outer| is_under(outer, route)),
-        ..route.clone()
-    })
-    .collect()
+    let (unknown, known): (Vec<_>, Vec<_>) = routes.iter().partition(|route| route.path.starts_with(HOLE));
+    let mut merged: Vec<Route> = known.into_iter().cloned().collect();
+    for outer in unknown {
+        let is_under = |inner: &&mut Route| {
+            outer.path.strip_prefix(HOLE) == Some(&inner.path)
+                && (&outer.method, &outer.handler.id) == (&inner.method, &inner.handler.id)
+        };
+        match merged.iter_mut().find(is_under) {
+            Some(inner) => {
+                inner.has_open_prefix = true;
+                inner.absorb(outer);
+            }
+            None => merged.push(outer.clone()),
+        }
+    }
+    merged
 }
 
 /// Returns each list of HTTP methods, in upper case, that a call may specify. A list is empty if the call accepts any
@@ -166,103 +252,6 @@ pub(super) fn methods_of(
                     (method_names.iter().map(|name| name.to_uppercase()).collect(), derivation)
                 })
                 .collect()
-        }
-    }
-}
-
-/// Splits a pattern such as `GET /items` into its method, if it has one, and its path.
-fn split_pattern(pattern: &str) -> (Option<&str>, &str) {
-    match pattern.trim_start().split_once([' ', '\t']) {
-        Some((method, path)) if !method.contains('/') => (Some(method), path.trim_start()),
-        _ => (None, pattern),
-    }
-}
-
-impl Registry {
-    /// Records the routes or mounts of one call, for each consistent combination of path, methods, handler and router.
-    fn add(
-        &mut self,
-        solver: &mut BackwardSolver,
-        site: &LibraryCall,
-        methods: MethodSource,
-        path: Option<u8>,
-        handler: HandlerAt,
-    ) {
-        let paths = match path {
-            Some(path) => solver.strings(
-                solver.argument(solver.root, path),
-                Derivation::default(),
-                SearchOptions::REPORT_AT_CALLER,
-            ),
-            None => vec![Default::default()],
-        };
-        for (pattern, derivation) in paths {
-            let (method, path) =
-                if methods == MethodSource::InPattern { split_pattern(&pattern) } else { (None, &*pattern) };
-            for (mut method_names, derivation) in methods_of(solver, site, methods, derivation) {
-                method_names.extend(method.map(str::to_owned));
-                for (resolution, derivation) in handlers::of_call(solver, site, handler, derivation) {
-                    // Fix the position before resolving the router. A caller that supplies only the router must not
-                    // become the route's position.
-                    let place = solver.place(site.place, &derivation);
-                    for (router, derivation) in routers::of_registration(solver, site, derivation) {
-                        let place = place.weakened(derivation.rule);
-                        let router = router.with_call_stack(solver, &derivation);
-                        let registration =
-                            Registration { place, methods: &method_names, path, resolution: &resolution, router };
-                        self.register(solver, site, registration, &derivation);
-                    }
-                }
-            }
-        }
-    }
-
-    /// Records a mount if the handler is another router, and otherwise one route for each method.
-    fn register(
-        &mut self,
-        solver: &BackwardSolver,
-        site: &LibraryCall,
-        registration: Registration,
-        derivation: &Derivation,
-    ) {
-        let Registration { place, methods, path, resolution, router } = registration;
-        let (library, is_mount) = (site.entry.library, site.entry.role == LibraryRole::Mount);
-        let mut path = join(library.join, &router.prefix, path);
-        let (id, literal) = match &resolution.target {
-            HandlerTarget::Router(child) => {
-                let routed_prefix = if is_mount && child.library.name == library.name { Some(path) } else { None };
-                let (child, stripped_prefix) =
-                    (child.clone().with_call_stack(solver, derivation), resolution.stripped_prefix.clone());
-                self.mounts.push(Mount { place, parent: router, child, routed_prefix, stripped_prefix });
-                return;
-            }
-            HandlerTarget::Function(id) => (Some(id.clone()), None),
-            HandlerTarget::Literal(file, pos) => {
-                (Some(solver.libraries.enclosing_declaration(*file, *pos).id), Some((*file, *pos)))
-            }
-            HandlerTarget::Unknown => (None, None),
-        };
-        match site.entry.role {
-            LibraryRole::Route { handler: HandlerAt::Files("*"), .. } => path.push('*'),
-            LibraryRole::Route { handler: HandlerAt::Files(suffix), .. } => path = join(Join::Slash, &path, suffix),
-            LibraryRole::Mount => path = join(Join::Slash, &path, "/*"),
-            _ => {}
-        }
-        if library.join != Join::Slash && !path.starts_with('/') && !path.starts_with(HOLE) {
-            path.insert(0, '/');
-        }
-        let (any, handler) =
-            ([ANY_METHOD.to_owned()], RouteHandler { id, literal, middleware: resolution.middleware.clone() });
-        let framework = if std::ptr::eq(library, &libraries::WRAPPER) { library.name } else { router.library.name };
-        let methods = match (methods, router.methods.as_slice()) {
-            ([], []) => &any,
-            ([], of_router) => of_router,
-            (of_call, _) => of_call,
-        };
-        for method in methods {
-            let (path, method, handler) = (path.clone(), method.clone(), handler.clone());
-            self.routes
-                .push((Route { place, path, method, framework, handler, has_open_prefix: false }, router.clone()));
         }
     }
 }

@@ -4,20 +4,27 @@
 //! sure, and the parameter's regular expression is not checked. If it lines up with literal text, the match is only
 //! possible.
 
-use crate::services::HOLE;
 use regex::Regex;
+
+use super::dialect::Dialect;
+use super::pattern_syntax::{Parameter, Token, parse};
+use crate::services::HOLE;
 
 /// A gap: the placeholder for an unknown part of a request's path. In a route's pattern, an unknown part is [`HOLE`].
 pub const UNKNOWN_PART: char = '\u{3}';
 
-/// The kinds of segment in a pattern, from the least specific to the most. A router prefers the more specific route.
+/// The kinds of token in a pattern, from the least specific to the most. Most routers prefer the more specific route.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum SegmentKind {
-    /// Matches all the remaining segments.
+enum TokenKind {
+    /// A parameter that matches any number of segments.
     Wildcard,
     Parameter,
+    /// A parameter with text after it in its segment: `{name}.json`.
+    Suffixed,
+    /// A parameter with a regular expression.
+    Constrained,
     Literal,
-    /// Follows the last segment of a pattern without a wildcard.
+    /// Follows the last token.
     End,
 }
 
@@ -26,8 +33,10 @@ enum SegmentKind {
 pub struct PathMatch {
     /// The match does not depend on any unknown part, provided that each satisfies the parameter that it lines up with.
     pub is_sure: bool,
-    /// The kind of each segment of the pattern that was matched, in order.
-    segment_kinds: Vec<SegmentKind>,
+    /// No part of the path is left to a final wildcard.
+    pub(super) is_whole: bool,
+    /// The kind of each token of the pattern, in order.
+    kinds: Vec<TokenKind>,
 }
 
 impl PathMatch {
@@ -38,8 +47,138 @@ impl PathMatch {
 
     /// Returns a key by which the more specific of two matches is the greater.
     pub fn specificity(&self) -> impl Ord + use<> {
-        self.segment_kinds.clone()
+        self.kinds.clone()
     }
+
+    /// Like [`Self::specificity`], but all parameters of one segment are equal. It compares routes of different routers.
+    pub(super) fn shape(&self) -> impl Ord + use<> {
+        let plain = |&kind: &TokenKind| match kind {
+            TokenKind::Suffixed | TokenKind::Constrained => TokenKind::Parameter,
+            kind => kind,
+        };
+        self.kinds.iter().map(plain).collect::<Vec<_>>()
+    }
+}
+
+fn kinds(tokens: &[Token]) -> Vec<TokenKind> {
+    let kind = |(index, token): (usize, &Token)| match (token, tokens.get(index + 1)) {
+        (Token::Literal(_), _) => TokenKind::Literal,
+        (Token::Parameter(parameter), next) => match parameter.expression.as_deref() {
+            None | Some(".*" | ".+") if parameter.spans_slashes => TokenKind::Wildcard,
+            Some(_) => TokenKind::Constrained,
+            None if next.is_some_and(|next| *next != Token::Literal('/')) => TokenKind::Suffixed,
+            None => TokenKind::Parameter,
+        },
+    };
+    tokens.iter().enumerate().map(kind).chain([TokenKind::End]).collect()
+}
+
+/// A backtracking matcher of tokens.
+#[derive(Clone, Copy)]
+struct Matcher {
+    ignores_case: bool,
+    /// A gap in the path may stand for literal text of the pattern, and not only for a parameter's value.
+    guesses_gaps: bool,
+}
+
+impl Matcher {
+    /// Returns whether the match is sure, or `None` if there is no match.
+    fn run(self, mut tokens: &[Token], mut path: &str) -> Option<bool> {
+        loop {
+            if self.guesses_gaps
+                && let Some(after) = path.strip_prefix(UNKNOWN_PART)
+            {
+                let in_segment = tokens.iter().take_while(|token| **token != Token::Literal('/')).count();
+                if (0..=in_segment).any(|taken| self.run(&tokens[taken..], after).is_some()) {
+                    return Some(false);
+                }
+            }
+            match tokens.split_first() {
+                None => return if path.is_empty() { Some(true) } else { None },
+                Some((Token::Parameter(parameter), rest)) => return self.run_parameter(parameter, rest, path),
+                Some((Token::Literal(expected), rest)) => {
+                    let is_expected = |c: char| c == *expected || self.ignores_case && c.eq_ignore_ascii_case(expected);
+                    (tokens, path) = (rest, path.strip_prefix(is_expected)?);
+                }
+            }
+        }
+    }
+
+    fn run_parameter(self, parameter: &Parameter, rest: &[Token], path: &str) -> Option<bool> {
+        let limit = if parameter.spans_slashes { path.len() } else { path.find('/').unwrap_or(path.len()) };
+        let regex = parameter.expression.as_ref().map(|expression| Regex::new(&format!("^(?:{expression})$")));
+        let mut ends = (usize::from(!parameter.may_be_empty)..=limit).rev().filter(|&end| path.is_char_boundary(end));
+        ends.find_map(|end| {
+            let (value, after) = path.split_at(end);
+            let is_checked = match &regex {
+                Some(Ok(regex)) if !value.contains(UNKNOWN_PART) && !regex.is_match(value) => return None,
+                // A gap is one segment, so a value with a gap and a slash needs an expression that allows slashes.
+                Some(Ok(regex)) if value.contains('/') && !regex.is_match(&value.replace(UNKNOWN_PART, "a")) => {
+                    return None;
+                }
+                Some(Err(_)) => false,
+                _ => !parameter.is_unchecked,
+            };
+            Some(self.run(rest, after)? && is_checked)
+        })
+    }
+}
+
+fn match_tokens(dialect: Dialect, tokens: &[Token], path: &str) -> Option<PathMatch> {
+    let mut matcher = Matcher { ignores_case: dialect.is_fiber(), guesses_gaps: false };
+    let mut is_sure = matcher.run(tokens, path);
+    if is_sure.is_none() && path.contains(UNKNOWN_PART) {
+        matcher.guesses_gaps = true;
+        is_sure = matcher.run(tokens, path);
+    }
+    let is_sure = is_sure?;
+    let is_whole = match tokens.split_last() {
+        Some((Token::Parameter(last), before)) if last.spans_slashes => matcher.run(before, path).is_some(),
+        _ => true,
+    };
+    Some(PathMatch { is_sure, is_whole, kinds: kinds(tokens) })
+}
+
+/// Matches a path against a pattern, whether or not either ends with a slash.
+fn match_ignoring_slash(dialect: Dialect, route: &str, path: &str) -> Option<PathMatch> {
+    let mut tokens = parse(dialect, route);
+    if tokens.last() == Some(&Token::Literal('/')) {
+        tokens.pop();
+    }
+    let path = path.trim_end_matches('/');
+    match_tokens(dialect, &tokens, path).or_else(|| match_tokens(dialect, &tokens, &format!("{path}/")))
+}
+
+/// Matches a request's path against a whole pattern as its router does. To most routers, a trailing slash matters.
+pub(super) fn match_exactly(dialect: Dialect, pattern: &str, path: &str) -> Option<PathMatch> {
+    if pattern.starts_with(HOLE) {
+        return None;
+    }
+    let route = if has_host(pattern) { without_host(pattern) } else { pattern };
+    if dialect.is_fiber() || dialect == Dialect::Other {
+        return match_ignoring_slash(dialect, route, path);
+    }
+    match_tokens(dialect, &parse(dialect, if route.is_empty() { "/" } else { route }), path)
+}
+
+/// Matches a path against a pattern that ends with a parameter, which may take several segments.
+pub(super) fn match_with_greedy_end(dialect: Dialect, pattern: &str, path: &str) -> Option<PathMatch> {
+    let mut tokens = parse(dialect, pattern);
+    let kinds = kinds(&tokens);
+    let Some(Token::Parameter(last)) = tokens.last_mut() else { return None };
+    last.spans_slashes = true;
+    Some(PathMatch { kinds, ..match_tokens(dialect, &tokens, path)? })
+}
+
+/// Reports whether a pattern starts with all of a shorter pattern, whatever the names of their parameters.
+pub(super) fn continues(dialect: Dialect, pattern: &str, start: &str) -> bool {
+    let (tokens, start) = (parse(dialect, pattern), parse(dialect, start));
+    tokens.len() > start.len() && tokens.starts_with(&start)
+}
+
+/// Reports whether a pattern starts with a host, as `example.com/items` does in net/http.
+pub(super) fn has_host(pattern: &str) -> bool {
+    pattern.contains('/') && !pattern.starts_with(['/', '{'])
 }
 
 /// Splits a pattern at the slashes outside braces. A parameter's regular expression may contain slashes.
@@ -50,65 +189,6 @@ fn segments(path: &str) -> Vec<&str> {
         c == '/' && depth <= 0
     });
     parts.filter(|part| !part.is_empty()).collect()
-}
-
-/// Returns a pattern's segment as a regular expression, and whether the segment has a parameter.
-fn segment_regex(segment: &str, has_colon_parameters: bool) -> (String, bool) {
-    let (mut regex, mut rest) = (String::new(), segment);
-    while let Some(start) = rest.find(|c| c == '{' || has_colon_parameters && c == ':') {
-        let (mut depth, tail) = (0, &rest[start..]);
-        let closes = |c: char| {
-            depth += i32::from(c == '{') - i32::from(c == '}');
-            depth == 0
-        };
-        // `:id` runs to the end of the segment, and `{id:[0-9]+}` to its closing brace.
-        let end = if tail.starts_with(':') { None } else { tail.find(closes) };
-        let constraint = match end.and_then(|end| tail[..end].split_once(':')) {
-            Some((_, constraint)) => constraint.trim_matches(['^', '$']),
-            None => ".+",
-        };
-        regex.extend([&*regex::escape(&rest[..start]), "(?:", constraint, ")"]);
-        rest = end.map_or("", |end| &tail[end + 1..]);
-    }
-    let has_parameter = !regex.is_empty();
-    (regex + &regex::escape(rest), has_parameter)
-}
-
-/// Reports whether a segment matches the rest of a path, as `*`, `{path...}` and `{path:.*}` do.
-fn is_wildcard(segment: &str) -> bool {
-    segment.starts_with('*') || segment == "+" || [".*}", ".+}", "...}"].iter().any(|end| segment.ends_with(end))
-}
-
-/// Matches one segment of a request against one segment of a pattern. Returns whether the match is sure, and the kind
-/// of the pattern's segment, or `None` if they cannot match.
-fn match_segment(pattern: &str, requested: &str, has_colon_parameters: bool) -> Option<(bool, SegmentKind)> {
-    // Returns `None` if the regular expression does not compile.
-    let is_match = |regex: &str, text: &str| Some(Regex::new(&format!("^(?:{regex})$")).ok()?.is_match(text));
-    let (regex, has_parameter) = segment_regex(pattern, has_colon_parameters);
-    let has_gap = requested.contains(UNKNOWN_PART);
-    if !has_parameter {
-        let may_match = if has_gap {
-            let known_parts: Vec<_> = requested.split(UNKNOWN_PART).map(regex::escape).collect();
-            is_match(&known_parts.join(".*"), pattern)?
-        } else {
-            pattern == requested
-        };
-        return if may_match { Some((!has_gap, SegmentKind::Literal)) } else { None };
-    }
-    // An unknown part of the pattern itself may be anything.
-    if pattern.contains(HOLE) {
-        return Some((false, SegmentKind::Parameter));
-    }
-    if has_gap {
-        let (prefix, _) = pattern.split_once(['{', ':'])?;
-        let suffix = pattern.rsplit_once('}').map_or("", |(_, suffix)| suffix);
-        return Some((requested.starts_with(prefix) && requested.ends_with(suffix), SegmentKind::Parameter));
-    }
-    match is_match(&regex, requested) {
-        Some(true) => Some((true, SegmentKind::Parameter)),
-        Some(false) => None,
-        None => Some((false, SegmentKind::Parameter)),
-    }
 }
 
 /// Matches a request's path against a route's whole pattern, which in net/http may start with a host. A pattern that
@@ -147,61 +227,11 @@ pub fn with_parameters_as_unknown(path: &str) -> String {
     segments(path).into_iter().map(|text| format!("/{}", segment(text))).collect()
 }
 
-/// The ways in which the pattern languages of frameworks differ.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum PatternSyntax {
-    /// Parameters are `{id}`, and a trailing slash matches every path below it.
-    ServeMux,
-    /// Parameters are `{id}`.
-    Braces,
-    /// Parameters are `:id` or `{id}`.
-    Colons,
-}
-
-impl PatternSyntax {
-    fn of(framework: &str) -> Self {
-        match framework {
-            "net/http" => Self::ServeMux,
-            "chi" | "gorilla" => Self::Braces,
-            _ => Self::Colons,
-        }
-    }
-}
-
 /// Matches a request's path against a pattern without a host, or returns `None` if they cannot match. `path` starts
-/// with a slash and has no query string.
+/// with a slash and has no query string. Its trailing and doubled slashes are ignored, since many routers redirect those.
 pub fn match_path(framework: &str, route: &str, path: &str) -> Option<PathMatch> {
-    let syntax = PatternSyntax::of(framework);
-    let has_colon_parameters = syntax == PatternSyntax::Colons;
-    let mut pattern = segments(route);
-    let requested: Vec<_> = path.split('/').filter(|part| !part.is_empty()).collect();
-    if pattern.last() == Some(&"{$}") {
-        pattern.pop();
-    } else if syntax == PatternSyntax::ServeMux && route.ends_with('/') {
-        pattern.push("*");
-    }
-    let mut fit = PathMatch { is_sure: true, segment_kinds: Vec::new() };
-    for (index, segment) in pattern.iter().enumerate() {
-        // A last segment such as `static*` matches every path that continues with `static`.
-        let matches_by_prefix = index + 1 == pattern.len()
-            && segment.strip_suffix('*').zip(requested.get(index)).is_some_and(|(stem, part)| part.starts_with(stem));
-        if is_wildcard(segment) || matches_by_prefix {
-            fit.segment_kinds.push(SegmentKind::Wildcard);
-            return Some(fit);
-        }
-        // `:id?` is an optional parameter.
-        if index == requested.len() && has_colon_parameters && segment.ends_with('?') {
-            break;
-        }
-        let (is_sure, kind) = match_segment(segment, requested.get(index)?, has_colon_parameters)?;
-        fit.is_sure &= is_sure;
-        fit.segment_kinds.push(kind);
-    }
-    if requested.len() > pattern.len() {
-        return None;
-    }
-    fit.segment_kinds.push(SegmentKind::End);
-    Some(fit)
+    let cleaned: String = path.split('/').filter(|part| !part.is_empty()).flat_map(|part| ["/", part]).collect();
+    match_ignoring_slash(Dialect::named(framework), route, &cleaned)
 }
 
 #[cfg(test)]

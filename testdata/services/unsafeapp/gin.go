@@ -28,3 +28,10 @@ func (a *App) GinRun(c *gin.Context) {
 	exec.Command("sh", "-c", job.Script).Run() // flow: decoded_json,http_request process_execution
 	exec.Command("uptime").Run()
 }
+
+func (a *App) GinRunPlain(c *gin.Context) {
+	var script string
+	if c.ShouldBindPlain(&script) == nil {
+		exec.Command("sh", "-c", script).Run() // flow: http_request process_execution
+	}
+}
