@@ -16,6 +16,7 @@ pub mod impact; // the declarations that depend on a change
 mod init_order; // initialisers whose order has changed
 pub mod left_unused; // declarations that nothing reaches any more
 pub mod risk; // the score from 0 to 100
+pub mod routes; // routes that are added, removed or have lost middleware
 #[cfg(test)]
 mod tests;
 pub mod touched; // the routes, SQL tables and settings that a change affects

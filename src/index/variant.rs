@@ -67,7 +67,7 @@ impl<'a> Index<'a> {
 
     /// Returns the Go toolchain, or why there is none. The stored graph's toolchain is preferred, to avoid running
     /// `go`.
-    pub(super) fn toolchain(&self) -> &Result<Toolchain, String> {
+    pub fn toolchain(&self) -> &Result<Toolchain, String> {
         self.toolchain.get_or_init(|| match self.published_toolchain() {
             Some(toolchain) => Ok(toolchain),
             None => Toolchain::find(&self.root, &self.environment, &self.modules(self.files())),

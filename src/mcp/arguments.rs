@@ -19,8 +19,17 @@ pub const LIMIT: &str = "limit";
 const FIRST_ARGUMENT_ALIASES: [&str; 2] = ["symbol", "query"];
 /// The clap ids of the parameters that are accepted but left out of the schemas, because they are too rare to be worth
 /// the space.
-const UNLISTED: [&str; 8] =
-    ["all_targets", "literals", "mermaid", "module_roots", "no_refresh", "used", "view", "with_source"];
+const UNLISTED: [&str; 9] = [
+    "all_targets",
+    "literals",
+    "mermaid",
+    "module_roots",
+    "no_refresh",
+    "review_format",
+    "used",
+    "view",
+    "with_source",
+];
 /// The repeatable flags whose schemas show that they take a list. Any other accepts one too, but seldom needs it.
 const LISTED_AS_ARRAYS: [&str; 3] = ["arg", "stop", "var"];
 /// How similar, from 0 to 1, a parameter's name must be to an unknown name to be suggested for it.

@@ -49,6 +49,7 @@ budgets! {
     SqlBytes "sql_bytes" = 256 << 10, "bytes of a statement to parse";
     QuestionWords "question_words" = 16, "words in a question";
     CommitFiles "commit_files" = 100, "files in a commit that counts";
+    SarifResults "sarif_results" = 25_000, "results in a SARIF log";
     MemberDepth "member_depth" = 3, "folders down to a workspace's member";
 }
 

@@ -197,6 +197,8 @@ pub enum BlindSpotKind {
     LeftoverUse,
     /// A file that may define settings or tables could not be parsed, or refers to a definition that no file has.
     UnparsedFile,
+    /// A rule in gosight.toml names something that does not exist.
+    Settings,
 }
 
 impl BlindSpotKind {
@@ -219,6 +221,7 @@ impl BlindSpotKind {
             Self::DataFile => "data_file",
             Self::MissingFile => "missing_file",
             Self::BuildInput => "build_input",
+            Self::Settings => "settings",
             Self::LeftoverUse => "leftover_use",
             Self::UnparsedFile => "unparsed_file",
         }

@@ -1,18 +1,12 @@
-//! Holds the result of one rule, and works out which of its findings are new since a baseline (an older version of the
-//! project).
-//!
-//! A finding is new if the same rule, run on the baseline, has no finding with the same key, or has it only with a
-//! lower measure, such as a lower complexity. Comparing with the lines of the diff instead would miss a function that
-//! becomes dead when its last caller is removed. A blind spot is a place that the rule could not check.
+//! The result of one rule: its findings, and its blind spots, which are the places that it could not check.
 
-use rustc_hash::FxHashMap;
-
-use super::Result;
+use super::RuleId;
 use super::violation::Violation;
+use super::waivers::AppliedWaiver;
 use crate::graph::Located;
 use crate::graph::sources::{ImportSite, Sources};
-use crate::model::{BlindSpot, DeclKind, FindingLevel, SymbolId, folder_of};
-use crate::project::Project;
+use crate::model::{BlindSpot, BlindSpotKind, DeclKind, FindingLevel, SymbolId, folder_of, json_name};
+use crate::repo::config::ConfigFile;
 
 /// A proved violation of a rule, at a place in the code.
 #[derive(Debug)]
@@ -21,17 +15,38 @@ pub struct Finding {
     pub violation: Violation,
     /// The import path, if the finding is at an import.
     pub import: Option<String>,
-    /// The level that a predicate or Datalog rule in gosight.toml sets for itself, overriding the level of the rule.
+    /// The level of this finding, in place of the level of its rule. An entry of gosight.toml may set one.
     pub level_override: Option<FindingLevel>,
     /// Identifies the finding even if it moves to another line, or to another file of its package.
     pub key: String,
     /// Whether the finding is a mistake in gosight.toml. Such a finding is reported even if the baseline has it too.
     pub is_config_error: bool,
+    /// The path of a flow, from its source to its sink. Empty for any other finding.
+    pub steps: Vec<FindingStep>,
+    /// The waiver that accepts the finding, which then fails no rule.
+    pub waiver: Option<AppliedWaiver>,
+}
+
+/// One place on the path of a flow.
+#[derive(Debug)]
+pub struct FindingStep {
+    pub located: Located,
+    /// A verb phrase about the data, such as "is passed to f".
+    pub description: String,
 }
 
 impl Finding {
     pub fn new(located: Located, violation: Violation, key: String) -> Self {
-        Self { located, violation, import: None, level_override: None, key, is_config_error: false }
+        Self {
+            located,
+            violation,
+            import: None,
+            level_override: None,
+            key,
+            is_config_error: false,
+            steps: Vec::new(),
+            waiver: None,
+        }
     }
 
     /// Returns a finding about a declaration, which [`symbol_key`] identifies.
@@ -53,11 +68,6 @@ impl Finding {
         let key = format!("{} {} {}", file.folder(), file.test, sources.folder_of(path).unwrap_or(path));
         Self { import: Some(path.clone()), ..Self::new(located, violation, key) }
     }
-
-    /// Returns the value that exceeds a limit, if the violation is about a limit.
-    fn measure(&self) -> Option<f64> {
-        self.violation.excess().map(|excess| excess.value)
-    }
 }
 
 /// Returns a key for a declaration, made of its folder, whether it is test code, and its short name. The key survives a
@@ -68,35 +78,50 @@ pub fn symbol_key(located: &Located) -> String {
     format!("{} {} {}", folder_of(&located.file), located.is_test, name.split('@').next().unwrap_or_default())
 }
 
+/// A blind spot that is about one place, so that a waiver or a baseline can accept it.
+pub struct LocalBlindSpot {
+    pub spot: BlindSpot,
+    /// The name of the entry of gosight.toml that could not be checked there.
+    pub name: Option<String>,
+    /// The method and the path, if the place is a route.
+    pub route: Option<String>,
+}
+
+impl From<BlindSpot> for LocalBlindSpot {
+    fn from(spot: BlindSpot) -> Self {
+        Self { spot, name: None, route: None }
+    }
+}
+
+/// Returns the blind spot for a line of settings that names nothing.
+pub fn settings_blind_spot(file: &str, line: u32, message: String) -> BlindSpot {
+    BlindSpot { kind: BlindSpotKind::Settings, file: file.to_owned(), line, message }
+}
+
+/// Converts warnings of the form `FILE:LINE: MESSAGE`, about functions that `file` names in vain, to blind spots.
+pub fn unresolved_settings(file: &ConfigFile, warnings: Vec<String>) -> Vec<BlindSpot> {
+    let spot = |warning: String| {
+        let (position, message) = warning.split_once(": ").unwrap_or(("", &warning));
+        let line = position.rsplit(':').next().and_then(|line| line.parse().ok());
+        settings_blind_spot(&file.name, line.unwrap_or(0), message.to_owned())
+    };
+    warnings.into_iter().map(spot).collect()
+}
+
 /// The result of one rule.
 #[derive(Default)]
 pub struct RuleResult {
     pub findings: Vec<Finding>,
     /// The places that may hold more findings. Any of them keeps the rule from passing.
     pub blind_spots: Vec<BlindSpot>,
-    /// Blind spots that are dropped if the baseline has them too. Those that remain keep the rule from passing.
-    pub local_blind_spots: Vec<BlindSpot>,
+    /// Blind spots that are dropped if they are waived, or if the baseline has them too. Those that remain keep the
+    /// rule from passing.
+    pub local_blind_spots: Vec<LocalBlindSpot>,
+    /// The settings that name nothing. They keep the rule from passing, whatever the baseline has.
+    pub config_faults: Vec<BlindSpot>,
     /// The blind spots of the baseline, which make it impossible to tell which findings are new.
     pub baseline_blind_spots: Vec<BlindSpot>,
     pub notes: Vec<String>,
-}
-
-/// Applies a rule to a project. With a baseline, it drops the findings and the local blind spots that the baseline has
-/// too, but never a mistake in gosight.toml.
-pub fn new_since(
-    project: &Project,
-    baseline: Option<&Project>,
-    rule: impl Fn(&Project) -> Result<RuleResult>,
-) -> Result<RuleResult> {
-    let mut result = rule(project)?;
-    let Some(baseline) = baseline else { return Ok(result) };
-    if project.owns(baseline.graph()) {
-        result.findings.retain(|finding| finding.is_config_error);
-        result.local_blind_spots.clear();
-    } else if !result.findings.is_empty() || !result.local_blind_spots.is_empty() {
-        result.subtract(rule(baseline)?);
-    }
-    Ok(result)
 }
 
 impl RuleResult {
@@ -109,49 +134,21 @@ impl RuleResult {
         self.findings.extend(other.findings);
         self.blind_spots.extend(other.blind_spots);
         self.local_blind_spots.extend(other.local_blind_spots);
+        self.config_faults.extend(other.config_faults);
         self.baseline_blind_spots.extend(other.baseline_blind_spots);
         self.notes.extend(other.notes);
     }
 
-    /// Drops each finding and each local blind spot that the baseline's result `old` has too, but keeps a finding whose
-    /// measure has grown. If `old` has blind spots, no finding is proved to be new, and only mistakes in gosight.toml
-    /// are kept.
-    fn subtract(&mut self, mut old: Self) {
-        self.local_blind_spots.retain(|spot| {
-            !remove_first(&mut old.local_blind_spots, |known| {
-                known.message == spot.message && folder_of(&known.file) == folder_of(&spot.file)
-            })
-        });
+    /// Reports whether the rule left anything unchecked in the sources that it ran on.
+    pub fn has_blind_spots(&self) -> bool {
+        !self.blind_spots.is_empty() || !self.local_blind_spots.is_empty() || !self.config_faults.is_empty()
+    }
 
-        let mut unpaired: FxHashMap<&str, Vec<&Finding>> = FxHashMap::default();
-        for finding in old.findings.iter().filter(|finding| !finding.is_config_error) {
-            unpaired.entry(&finding.key).or_default().push(finding);
-        }
-        // Findings that have not moved are paired first, so that the unpaired finding is the new one.
-        let pairings: [fn(&Located, &Located) -> bool; 3] =
-            [|a, b| a.file == b.file && a.pos.line == b.pos.line, |a, b| a.file == b.file, |_, _| true];
-        for is_near in pairings {
-            self.findings.retain(|finding| {
-                let Some(same_key) = unpaired.get_mut(finding.key.as_str()) else { return true };
-                !remove_first(same_key, |known| {
-                    known.measure() >= finding.measure() && is_near(&known.located, &finding.located)
-                })
-            });
-        }
-
-        if !self.findings.is_empty() && !old.blind_spots.is_empty() {
-            self.findings.retain(|finding| finding.is_config_error);
-            for spot in old.blind_spots {
-                let message = format!("in the older sources, {}; so what is new cannot be told", spot.message);
-                self.baseline_blind_spots.push(BlindSpot { message, ..spot });
-            }
+    /// Replaces the baseline's blind spots by a note about the first, so that they do not keep the rule from passing.
+    pub fn excuse_baseline(&mut self, rule: RuleId) {
+        if let Some(BlindSpot { file, message, .. }) = std::mem::take(&mut self.baseline_blind_spots).first() {
+            let place = if file.is_empty() { String::new() } else { format!("{file}: ") };
+            self.notes.push(format!("{}: {place}{message}", json_name(&rule)));
         }
     }
-}
-
-/// Removes the first item that matches, and reports whether there was one.
-fn remove_first<T>(items: &mut Vec<T>, matches: impl Fn(&T) -> bool) -> bool {
-    let Some(index) = items.iter().position(matches) else { return false };
-    items.remove(index);
-    true
 }

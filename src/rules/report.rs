@@ -4,7 +4,7 @@
 
 use super::finding::{Finding, RuleResult};
 use super::{Error, Result, RuleId};
-use crate::model::{BlindSpot, FindingLevel, Verdict, json_name};
+use crate::model::{BlindSpot, FindingLevel, Verdict};
 use crate::project::Project;
 
 /// A finding, with the rule that found it and how serious it is.
@@ -26,7 +26,7 @@ pub struct AppliedRule {
 /// The results of a set of rules.
 #[derive(Debug, Default)]
 pub struct RuleReport {
-    /// Sorted with errors first, and then by file and position.
+    /// Sorted with errors first and waived findings last, and then by file and position.
     pub findings: Vec<ReportedFinding>,
     pub applied: Vec<AppliedRule>,
     /// The blind spots of all the rules, without duplicates.
@@ -38,7 +38,7 @@ pub struct RuleReport {
 }
 
 impl AppliedRule {
-    /// Returns the rule's verdict, given the levels of its findings. The caller may have filtered some findings out.
+    /// Returns the rule's verdict, given the levels of its findings that are neither waived nor filtered out.
     pub fn verdict(self, mut levels: impl Iterator<Item = FindingLevel>) -> Verdict {
         if levels.any(|level| level == FindingLevel::Error) {
             Verdict::Fail
@@ -59,44 +59,36 @@ impl RuleReport {
         Ok(Self::default())
     }
 
-    /// Runs a rule, unless its level is off, and adds its result.
-    pub(super) fn apply(
-        &mut self,
-        rule: RuleId,
-        level: FindingLevel,
-        run: impl FnOnce() -> Result<RuleResult>,
-    ) -> Result<()> {
-        if level == FindingLevel::Off {
-            return Ok(());
-        }
-        let _span = tracing::debug_span!("rule", ?rule).entered();
-        let RuleResult { findings, mut blind_spots, local_blind_spots, baseline_blind_spots, mut notes } = run()?;
-        blind_spots.extend(local_blind_spots);
-        // A warning that cannot be evaluated on a broken baseline must not block the change that fixes the baseline.
-        match baseline_blind_spots.first() {
-            Some(spot) if level == FindingLevel::Warn => {
-                notes.push(format!("{}: {}: {}", json_name(&rule), spot.file, spot.message))
-            }
-            _ => blind_spots.extend(baseline_blind_spots),
-        }
+    /// Adds the result of a rule.
+    pub(super) fn add(&mut self, rule: RuleId, level: FindingLevel, result: RuleResult) {
+        let RuleResult { findings, blind_spots, local_blind_spots, config_faults, baseline_blind_spots, notes } =
+            result;
+        let local_blind_spots = local_blind_spots.into_iter().map(|local| local.spot).collect();
+        let blind_spots = [config_faults, blind_spots, local_blind_spots, baseline_blind_spots].concat();
         self.applied.push(AppliedRule { rule, has_blind_spots: !blind_spots.is_empty() });
-        blind_spots.retain(|spot| {
-            !self.blind_spots.iter().any(|known| known.file == spot.file && known.message == spot.message)
-        });
-        self.blind_spots.extend(blind_spots);
-        self.notes.extend(notes);
+        for spot in blind_spots {
+            let is_same =
+                |known: &BlindSpot| (&known.file, known.line, &known.message) == (&spot.file, spot.line, &spot.message);
+            if !self.blind_spots.iter().any(is_same) {
+                self.blind_spots.push(spot);
+            }
+        }
+        for note in notes {
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
+        }
         self.findings.extend(findings.into_iter().map(|finding| ReportedFinding {
             rule,
             level: finding.level_override.unwrap_or(level),
             finding,
         }));
         self.findings.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
-        Ok(())
     }
 }
 
 impl ReportedFinding {
     fn sort_key(&self) -> impl Ord + '_ {
-        (self.level, &self.finding.located.file, self.finding.located.pos)
+        (self.finding.waiver.is_some(), self.level, &self.finding.located.file, self.finding.located.pos)
     }
 }

@@ -19,11 +19,13 @@ tests_may_import = ["store"]
 #[test]
 fn a_forbidden_import_is_found_unless_the_baseline_has_it() {
     let fixture = Fixture::shop();
-    assert!(matches!(boundaries(&fixture.project(), None), Err(Error::NoLayers)));
+    let project = fixture.project();
+    assert!(matches!(boundaries(&project, &project.config().unwrap(), None), Err(Error::NoLayers)));
 
     fixture.write("gosight.toml", LAYERS);
     let project = fixture.project();
-    let report = boundaries(&project, None).unwrap();
+    let config = project.config().unwrap();
+    let report = boundaries(&project, &config, None).unwrap();
     let [found] = &report.findings[..] else { panic!("{report:?}") };
     assert_eq!((found.finding.located.file.as_str(), found.finding.located.pos.line), ("web/web.go", 3));
     let expected = Violation::LayerImport {
@@ -34,7 +36,7 @@ fn a_forbidden_import_is_found_unless_the_baseline_has_it() {
     assert_eq!(found.finding.violation, expected);
 
     let baseline = Baseline::since(&project, None).unwrap();
-    assert!(boundaries(&project, Some(&baseline)).unwrap().findings.is_empty());
+    assert!(boundaries(&project, &config, Some(&baseline)).unwrap().findings.is_empty());
 }
 
 #[test]
@@ -44,7 +46,7 @@ fn a_function_that_loses_its_last_caller_is_new_dead_code() {
     fixture.commit();
     fixture.edit("store/store.go", "{ dial() }", "{}");
     let project = fixture.project();
-    let report = check(&project, Some(&Baseline::since(&project, None).unwrap())).unwrap();
+    let report = check(&project, &project.config().unwrap(), Some(&Baseline::since(&project, None).unwrap())).unwrap();
     let dead: Vec<_> = report
         .findings
         .iter()

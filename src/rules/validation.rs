@@ -5,9 +5,12 @@
 
 use std::path::Path;
 
+use super::misspelling;
 use super::predicates::{self, BindingDiagnostic, BindingEvaluation, DiagnosticCode};
 use crate::index::{self, BuildOrigin, Index, StaleInput, StaleInputKind};
-use crate::model::{Binding, BindingError, Digest, Freshness, GraphState, Progress, VerdictReason, json_name};
+use crate::model::{
+    Binding, BindingError, Digest, Freshness, GraphState, Progress, ReferenceKind, Verdict, VerdictReason, json_name,
+};
 use crate::repo::Root;
 use crate::{store, syntax};
 
@@ -125,8 +128,18 @@ fn try_validate(
         return Err(Undecided::stale(stale_inputs));
     }
 
-    let evaluation =
+    let mut evaluation =
         predicates::evaluate(graph, &binding, &index.excluded_files(graph), None).map_err(index::Error::from)?;
+    let is_unimported = evaluation.diagnostics.iter().any(|diagnostic| diagnostic.code == DiagnosticCode::NotImported);
+    if evaluation.verdict == Verdict::Pass
+        && is_unimported
+        && let Some(cause) = misspelling::of_unimported(&index, graph, &binding.subject.id)
+    {
+        let is_package = binding.subject.kind == ReferenceKind::Package;
+        let reason = if is_package { VerdictReason::PackageNotFound } else { VerdictReason::SymbolNotFound };
+        let diagnostic = BindingDiagnostic::new(DiagnosticCode::UnknownDependency, cause);
+        evaluation = BindingEvaluation::undecided(reason, vec![diagnostic]);
+    }
     if request.wants_excerpts {
         for location in evaluation.evidence.matched_relations.iter().flat_map(|relation| &relation.locations) {
             let source = index.root.read(&location.path).unwrap_or_default();

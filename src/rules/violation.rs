@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use crate::model::count_with_noun;
+use crate::model::{SinkKind, count_with_noun, json_name};
+use crate::repo::config::FlowSeverity;
+use crate::services::libraries::SourceKind;
 
 /// What a rule found wrong. Symbols are given by their qualified names, such as `store.DB.Get`.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +21,20 @@ pub enum Violation {
         name: String,
         what: String,
         advice: Option<String>,
+    },
+    /// A route that lacks the middleware which the entry `name` of `[[routes]]` requires. `advice` is its `message`.
+    UnguardedRoute {
+        name: String,
+        route: String,
+        required: String,
+        advice: Option<String>,
+    },
+    /// Untrusted data reaches a sink in `function`.
+    Flow {
+        function: String,
+        source: SourceKind,
+        sink: SinkKind,
+        severity: FlowSeverity,
     },
     Complexity {
         function: String,
@@ -55,6 +71,9 @@ pub enum Violation {
         symbol: String,
         change: String,
     },
+    Untested {
+        function: String,
+    },
     UntestedExport {
         function: String,
     },
@@ -68,6 +87,43 @@ pub enum Violation {
     NewGlobal {
         variable: String,
     },
+    Waiver(WaiverFault),
+}
+
+/// Why a waiver waives nothing.
+#[derive(Clone, Debug, PartialEq)]
+pub enum WaiverFault {
+    /// A comment starts with `gosight:`, but has another verb or no rule.
+    Malformed,
+    /// The message says which name is unknown.
+    UnknownRule(String),
+    NoReason {
+        rule: String,
+    },
+    /// The rule has no finding for the waiver. `line` is the line that a comment is for, which is 0 at the end of a file.
+    Unused {
+        rule: String,
+        line: Option<u32>,
+    },
+}
+
+impl fmt::Display for WaiverFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Malformed => write!(f, "this comment waives nothing: write `//gosight:waive RULE REASON`"),
+            Self::UnknownRule(message) => write!(f, "this comment waives nothing: {message}"),
+            Self::NoReason { rule } => write!(f, "the waiver of `{rule}` gives no reason, and so waives nothing"),
+            Self::Unused { rule, line: None } => {
+                write!(f, "the waiver of `{rule}` waives nothing: no finding matches it")
+            }
+            Self::Unused { rule, line: Some(0) } => {
+                write!(f, "the waiver of `{rule}` waives nothing: no code follows it")
+            }
+            Self::Unused { rule, line: Some(line) } => {
+                write!(f, "the waiver of `{rule}` waives nothing: line {line} has no such finding")
+            }
+        }
+    }
 }
 
 /// A measure and the limit that it exceeds.
@@ -92,10 +148,33 @@ impl Violation {
         }
     }
 
-    /// Returns the name of the layer, or of the saved binding or Datalog rule.
+    /// Returns how bad the violation is, if it has degrees. A violation that has become worse is a new one.
+    pub fn measure(&self) -> Option<f64> {
+        match *self {
+            Self::Flow { severity, .. } => Some(-f64::from(severity as u8)),
+            _ => self.excess().map(|excess| excess.value),
+        }
+    }
+
+    /// Returns the kind of sink, if the violation is a flow.
+    pub fn sink(&self) -> Option<SinkKind> {
+        if let Self::Flow { sink, .. } = self { Some(*sink) } else { None }
+    }
+
+    /// Returns the method and the path, if the violation is about a route.
+    pub fn route(&self) -> Option<&str> {
+        match self {
+            Self::UnguardedRoute { route, .. } | Self::UntestedRoute { route, .. } => Some(route),
+            _ => None,
+        }
+    }
+
+    /// Returns the name of the layer, or of the entry of `[[bindings]]`, `[[datalog]]` or `[[routes]]`.
     pub fn configured_name(&self) -> Option<&str> {
         match self {
-            Self::LayerImport { layer: name, .. } | Self::Saved { name, .. } => Some(name),
+            Self::LayerImport { layer: name, .. } | Self::Saved { name, .. } | Self::UnguardedRoute { name, .. } => {
+                Some(name)
+            }
             _ => None,
         }
     }
@@ -117,6 +196,19 @@ impl fmt::Display for Violation {
             }
             Self::Saved { name, what, advice: None } => write!(f, "{name}: {what}"),
             Self::Saved { name, what, advice: Some(advice) } => write!(f, "{name}: {what}; {advice}"),
+            Self::UnguardedRoute { name, route, required, advice } => {
+                write!(f, "{name}: {route} does not pass through {required}")?;
+                advice.iter().try_for_each(|advice| write!(f, "; {advice}"))
+            }
+            Self::Flow { function, source, sink, severity } => write!(
+                f,
+                "{} reaches {} in {function}, with {} severity",
+                json_name(source),
+                json_name(sink),
+                json_name(severity)
+            ),
+            Self::Waiver(fault) => write!(f, "{fault}"),
+            Self::Untested { function } => write!(f, "{function} is exported, and no test reaches it"),
             Self::Complexity { function, complexity, limit } => {
                 write!(f, "{function} has complexity {complexity}, over the limit of {limit}")
             }

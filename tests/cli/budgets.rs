@@ -68,6 +68,8 @@ const OF_PLATFORMS: [(&str, &str); 3] =
     [("constraint_tags=1", "rehearse"), ("targets=1", "rehearse"), ("api_platforms=0", "api")];
 const OF_UNTYPED_CODE: (&str, &str) = ("function_values=1", "flow");
 const OF_WORKSPACE: (&str, &str) = ("member_depth=1", "workspace init");
+/// Lowered in `govern::formats`, since a SARIF log has no `blind_spots`.
+const OF_SARIF: (&str, &str) = ("sarif_results=2", "check --format sarif");
 const OF_GORM: (&str, &str) = ("query_chain=0", "sql");
 
 fn limits(answer: &Value) -> Vec<&str> {
@@ -140,7 +142,7 @@ fn every_budget_is_tested_and_documented() {
     let refusal = json(Repo::new(&[]).gosight(&["stats"]).env("GOSIGHT_BUDGETS", "nothing=1"));
     let (_, names) = refusal["error"]["message"].as_str().unwrap().split_once("there are ").unwrap();
     let all: BTreeSet<_> = names.split(", ").collect();
-    let tested = OF_SERVICE.into_iter().chain(OF_PLATFORMS).chain([OF_UNTYPED_CODE, OF_WORKSPACE, OF_GORM]);
+    let tested = OF_SERVICE.into_iter().chain(OF_PLATFORMS).chain([OF_UNTYPED_CODE, OF_WORKSPACE, OF_GORM, OF_SARIF]);
     assert_eq!(tested.map(|(budget, _)| budget.split('=').next().unwrap()).collect::<BTreeSet<_>>(), all);
     let manual = std::fs::read_to_string(project().join("docs/security.md")).unwrap();
     assert_eq!(all.iter().find(|name| !manual.contains(&format!("`{name}`"))), None);

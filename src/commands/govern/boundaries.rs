@@ -4,11 +4,14 @@
 
 use clap::Args;
 
-use super::verdict::VerdictArgs;
+use super::verdict::{VerdictArgs, Wording};
 use crate::commands::shared::{Answer, QueryContext, Since};
 use crate::commands::{Failure, Query};
 use crate::model::Layer;
+use crate::repo::config::Config;
 use crate::rules;
+
+const WORDING: Wording = Wording { holds: "keeps to the layers", fails: "breaks the layers", judges_change: true };
 
 /// List the imports that break the layers, on any platform
 ///
@@ -16,11 +19,14 @@ use crate::rules;
 #[derive(Args)]
 pub struct Boundaries {
     /// Write today's imports between top-level folders to gosight.toml, as the layers to start from
-    #[arg(long, conflicts_with_all = ["uncommitted", "since", "format"])]
+    #[arg(long, conflicts_with_all = ["uncommitted", "since", "format", "config"])]
     create: bool,
     /// With --create, make a layer of each folder this many names deep
     #[arg(long, value_name = "N", requires = "create", value_parser = clap::value_parser!(u8).range(1..))]
     depth: Option<u8>,
+    /// Take the layers from this file in the repository, which is like gosight.toml or gograph's boundaries.json
+    #[arg(long, value_name = "FILE")]
+    config: Option<Option<String>>,
     #[command(flatten)]
     since: Since,
     #[command(flatten)]
@@ -58,7 +64,9 @@ impl Query for Boundaries {
             let layers = rules::starting_point::layers(ctx.project, self.depth.unwrap_or(1).into())?;
             return super::add_section(ctx, "layers", existing, boundaries_toml(&layers));
         }
+        let named = self.config.clone().flatten().map(|typed| ctx.config_path(&typed));
+        let config = Config::for_boundaries(&ctx.project.index.root, named.as_deref())?;
         let baseline = self.since.baseline_if_given(ctx)?;
-        self.output.answer(ctx, rules::boundaries(ctx.project, baseline.as_ref())?)
+        self.output.answer(ctx, rules::boundaries(ctx.project, &config, baseline.as_ref())?, &WORDING)
     }
 }

@@ -5,7 +5,7 @@
 
 use clap::{Args, ValueEnum};
 
-use super::verdict::VerdictArgs;
+use super::verdict::{VerdictArgs, Wording};
 use crate::commands::shared::{Answer, FailureCode, QueryContext, QueryKey, Since};
 use crate::commands::{Action, CallContext, Failure};
 use crate::index::GraphRequest;
@@ -14,6 +14,8 @@ use crate::project::Project;
 use crate::repo::config::{Config, Limits};
 use crate::rules;
 use crate::rules::starting_point::StartingLimits;
+
+const WORDING: Wording = Wording { holds: "is within the limits", fails: "is past the limits", judges_change: false };
 
 /// The `max_new_coupling_edges` that `gate init` writes: how many new imports between packages a change may add.
 const INITIAL_MAX_NEW_EDGES: u32 = 5;
@@ -52,7 +54,9 @@ impl Action for Gate {
 
     fn run(&self, context: &CallContext) -> Result<Answer, Failure> {
         let index = context.index()?;
-        let configured = Config::read(&index.root)?.gate()?;
+        let root = index.root.clone();
+        let config = Config::for_verdict(&root)?;
+        let configured = config.gate()?;
         if self.action.is_some() {
             let project = context.project(&GraphRequest::Current)?;
             project.require_current()?;
@@ -72,7 +76,7 @@ impl Action for Gate {
         let project = Project::new(index, snapshot);
         let cursor_key = codec::quick_hash(&(&self.since.since, self.since.uncommitted));
         let ctx = QueryContext::new(&project, context, QueryKey { command: "gate", arguments_hash: cursor_key });
-        let report = rules::gate(&project, &limits, || self.since.baseline_if_given(&ctx))?;
-        Ok(self.output.answer(&ctx, report)?.state(project.state.clone()))
+        let report = rules::gate(&project, &config, &limits, || self.since.baseline_if_given(&ctx))?;
+        Ok(self.output.answer(&ctx, report, &WORDING)?.state(project.state.clone()))
     }
 }

@@ -15,6 +15,7 @@ use serde::Serialize;
 
 use super::Failure;
 use super::shared::{Answer, EditableConfig, FailureCode, QueryContext};
+use crate::render::Headline;
 use crate::repo::config::{self, ConfigFile};
 
 /// The text that was added to a configuration file.
@@ -50,5 +51,5 @@ fn add_section(
     file.write(&format!("{before}{separator}{section}"))?;
     let answer =
         Answer::new(WrittenSection { file: config::NAME, text: section }, |written, text| text.block(&written.text));
-    Ok(answer.headline(format!("wrote today's {what} to {}", config::NAME)))
+    Ok(answer.headline(Headline::sentence(format!("wrote today's {what} to {}", config::NAME), "", "")))
 }

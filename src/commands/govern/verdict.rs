@@ -6,8 +6,19 @@ use serde::Serialize;
 use crate::commands::Failure;
 use crate::commands::shared::{Answer, FormatArg, ListArgs, QueryContext, RowList, RuleVerdict, SourceLines, Verdicts};
 use crate::model::{FindingLevel, Verdict, count_with_noun, json_name};
-use crate::render::{Annotation, CiReport, ExtraFields, LocatedMessage, Row, TextWriter};
-use crate::rules::{ReportedFinding, RuleId, RuleReport};
+use crate::render::rows::flows::{FlowFields, FlowReader};
+use crate::render::{
+    Annotation, CiReport, CiRule, ExtraFields, Headline, LocatedMessage, Row, TextWriter, join_with_and,
+};
+use crate::rules::{AppliedWaiver, ReportedFinding, RuleId, RuleReport};
+
+/// How the first line of a command's answer says that its rules hold or not. Each phrase follows the subject.
+pub struct Wording {
+    pub holds: &'static str,
+    pub fails: &'static str,
+    /// Whether a baseline limits every rule to what is new, so that the subject is the change and not the code.
+    pub judges_change: bool,
+}
 
 // The output options of the commands that apply rules. Not a doc comment, which clap would show as help.
 #[derive(Args)]
@@ -25,7 +36,7 @@ struct FindingFields {
     check: RuleId,
     level: FindingLevel,
     message: String,
-    /// The name of the layer, or of the saved binding or Datalog rule.
+    /// The name of the layer, or of the entry of gosight.toml.
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<String>,
     /// The offending import path, if the finding is about an import.
@@ -36,6 +47,13 @@ struct FindingFields {
     value: Option<Measure>,
     #[serde(skip_serializing_if = "Option::is_none")]
     limit: Option<Measure>,
+    /// The method and the path, if the finding is about a route.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    route: Option<String>,
+    #[serde(flatten)]
+    flow: Option<FlowFields>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    waiver: Option<AppliedWaiver>,
     /// Identifies the finding in SARIF. It holds no line number, so it stays the same when the code moves.
     #[serde(skip)]
     key: String,
@@ -52,7 +70,11 @@ impl Serialize for Measure {
     }
 }
 
-fn finding_row(ReportedFinding { rule, level, finding }: ReportedFinding) -> Row<FindingFields> {
+fn finding_row(
+    ReportedFinding { rule, level, finding }: ReportedFinding,
+    flows: &mut FlowReader,
+) -> Row<FindingFields> {
+    let flow = flows.fields(&finding);
     let excess = finding.violation.excess();
     Row::from(finding.located).with_extra(FindingFields {
         check: rule,
@@ -62,56 +84,82 @@ fn finding_row(ReportedFinding { rule, level, finding }: ReportedFinding) -> Row
         import: finding.import,
         value: excess.map(|excess| Measure(excess.value)),
         limit: excess.map(|excess| Measure(excess.limit)),
+        route: finding.violation.route().map(str::to_owned),
+        flow,
+        waiver: finding.waiver,
         key: finding.key,
     })
 }
 
 impl VerdictArgs {
     /// Renders a report in the requested format, with its verdict and exit code. The verdict counts only the findings
-    /// that pass the filters of the command line.
-    pub fn answer(&self, ctx: &QueryContext, report: RuleReport) -> Result<Answer, Failure> {
-        let notes = report_notes(&report);
-        let mut list = RowList::new(ctx, &self.list, report.findings.into_iter().map(finding_row).collect())?
-            .masking_credentials();
+    /// that are not waived, and that pass the filters of the command line.
+    pub fn answer(&self, ctx: &QueryContext, report: RuleReport, wording: &Wording) -> Result<Answer, Failure> {
+        let (notes, mut flows) = (report_notes(&report), FlowReader::new(ctx.project));
+        let rows = report.findings.into_iter().map(|finding| finding_row(finding, &mut flows)).collect();
+        let mut list = RowList::new(ctx, &self.list, rows)?.masking_credentials();
         let mut checks = Vec::new();
         for applied in &report.applied {
-            let levels = || list.rows.iter().filter(|row| row.extra.check == applied.rule).map(|row| row.extra.level);
+            let of_rule = list.rows.iter().map(|row| &row.extra).filter(|found| found.check == applied.rule);
+            let (open, waived): (Vec<_>, Vec<_>) = of_rule.partition(|found| found.waiver.is_none());
             checks.push(RuleVerdict {
                 check: applied.rule,
-                outcome: applied.verdict(levels()),
-                findings: levels().count(),
+                outcome: applied.verdict(open.iter().map(|found| found.level)),
+                findings: open.len(),
+                waived: waived.len(),
             });
         }
         let outcome = checks.iter().map(|checked| checked.outcome).max().unwrap_or(Verdict::Pass);
-        let errors = list.rows.iter().filter(|row| row.extra.level == FindingLevel::Error).count();
-        let summary = format!(
-            "{}, with {} and {}",
-            json_name(&outcome).replace('_', " "),
-            count_with_noun(errors, "error"),
-            count_with_noun(list.rows.len() - errors, "warning")
-        );
-        list.headline = summary.clone().into();
+        let conclusion = conclusion(wording, outcome, &report.compared_with, &list.rows);
+        list.headline = Headline::sentence(conclusion.clone(), "", "");
 
+        let ci_rule = |rule: RuleId| CiRule {
+            id: json_name(&rule),
+            description: rule.description(),
+            remedy: rule.remedy(),
+            is_waivable: rule != RuleId::Waivers,
+        };
         let ci_report = CiReport {
             annotations: list.rows.iter().map(annotation).collect(),
-            rules: report
-                .applied
-                .iter()
-                .map(|applied| (json_name(&applied.rule), applied.rule.description()))
-                .collect(),
+            rules: report.applied.iter().map(|applied| ci_rule(applied.rule)).collect(),
             blind_spots: report.blind_spots.clone(),
             notes: notes.clone(),
             is_complete: report.blind_spots.is_empty(),
-            headline: summary,
+            headline: conclusion,
         };
+        list.rows.retain(|row| self.format.lists(row.extra.waiver.as_ref()));
         let answer = match self.format.answer(ctx, ci_report) {
             Some(answer) => answer,
             None => Answer { notes, ..list.answer_with_writer(SourceLines::Shown, write)? }
-                .with_blind_spots(report.blind_spots)
-                .with_subject("", report.compared_with),
+                .with_blind_spots(report.blind_spots),
         };
         Ok(Answer { exit_code: outcome.exit_code(), verdicts: Some(Verdicts { outcome, checks }), ..answer })
     }
+}
+
+/// Returns a sentence such as `the change since main fails its checks, with 1 error and 2 warnings`.
+fn conclusion(wording: &Wording, outcome: Verdict, compared_with: &str, rows: &[Row<FindingFields>]) -> String {
+    let is_about_change = wording.judges_change && !compared_with.is_empty();
+    let subject = if is_about_change { format!("the change {compared_with}") } else { "the code".to_owned() };
+    let mut sentence = match outcome {
+        Verdict::Pass => format!("{subject} {}", wording.holds),
+        Verdict::Fail => format!("{subject} {}", wording.fails),
+        Verdict::CannotEvaluate => format!("cannot tell whether {subject} {}", wording.holds),
+    };
+    let open = |level| rows.iter().filter(|row| row.extra.waiver.is_none() && row.extra.level == level).count();
+    let waived = rows.iter().filter(|row| row.extra.waiver.is_some()).count();
+    let counts =
+        [(open(FindingLevel::Error), "error"), (open(FindingLevel::Warn), "warning"), (waived, "waived finding")];
+    let counts: Vec<_> =
+        counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, noun)| count_with_noun(count, noun)).collect();
+    if !counts.is_empty() {
+        let link = if outcome == Verdict::CannotEvaluate { "; it has" } else { ", with" };
+        sentence += &format!("{link} {}", join_with_and(&counts));
+    }
+    if !is_about_change && !compared_with.is_empty() {
+        sentence += &format!("; what is new is counted {compared_with}");
+    }
+    sentence
 }
 
 /// Returns the report's notes, followed by which rules were evaluated in full and which were not.
@@ -143,20 +191,32 @@ fn annotation(row: &Row<FindingFields>) -> Annotation {
             message: row.extra.message.clone(),
         },
         key: row.extra.key.clone(),
-        steps: Vec::new(),
+        steps: row.extra.flow.as_ref().map(FlowFields::located_steps).unwrap_or_default(),
+        waiver: row.extra.waiver.clone(),
     }
 }
 
 fn write(rows: &[Row<FindingFields>], text: &mut TextWriter) {
     for file in TextWriter::by_file(rows) {
         text.heading(&file[0].file);
-        for Row { line, extra, source, .. } in file {
+        for row @ Row { line, extra, source, .. } in file {
             let line = line.to_string();
-            let level = if extra.level == FindingLevel::Error { "error" } else { "warning" };
-            text.line(&format!("  {line}  {level}: {}  [{}]", extra.message, json_name(&extra.check)));
-            if let Some(source) = source {
-                let indent = " ".repeat(line.len());
-                text.line(&format!("  {indent}  | {source}"));
+            let level = match (&extra.waiver, extra.level) {
+                (Some(_), _) => "waived",
+                (None, FindingLevel::Error) => "error",
+                (None, _) => "warning",
+            };
+            let is_inferred = !row.is_exact() && (extra.flow.is_some() || extra.route.is_some());
+            let certainty = if is_inferred { ", possible" } else { "" };
+            text.line(&format!("  {line}  {level}: {}  [{}{certainty}]", extra.message, json_name(&extra.check)));
+            let indent = " ".repeat(line.len() + 2);
+            match (&extra.flow, source) {
+                (Some(flow), _) => flow.write_steps(&indent, text),
+                (None, Some(source)) => text.line(&format!("  {indent}| {source}")),
+                (None, None) => {}
+            }
+            if let Some(waiver) = &extra.waiver {
+                text.line(&format!("  {indent}{waiver}"));
             }
         }
     }

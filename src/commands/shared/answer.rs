@@ -74,8 +74,9 @@ pub struct Verdicts {
 pub struct RuleVerdict {
     pub check: RuleId,
     pub outcome: Verdict,
-    /// The number of findings that the rule reported.
+    /// The number of findings that the rule reported, without the waived ones.
     pub findings: usize,
+    pub waived: usize,
 }
 
 /// An [`AnswerBody`] made of a serialisable value and the function that writes that value as text.

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::answer::{Page, Verdicts};
 use super::{Answer, CallSubjects, Failure, FailureCode};
 use crate::model::{AttemptOutcome, BlindSpot, BlindSpotKind, GraphState, count_with_noun};
-use crate::render::{Brevity, Headline, Row, TextWriter, state_line};
+use crate::render::{Brevity, Headline, Row, TextWriter, not_checked_line, state_line};
 
 const SCHEMA_VERSION: &str = "1";
 /// The most blind spots that the JSON lists, besides the leftover uses of a name.
@@ -200,8 +200,7 @@ impl Response {
             self.blind_spots().iter().partition(|spot| spot.kind == BlindSpotKind::LeftoverUse);
         spots.retain(|spot| leftovers.iter().all(|leftover| leftover.file != spot.file));
         for spot in spots.iter().take(MAX_WARNING_LINES) {
-            let line = if spot.line == 0 { String::new() } else { format!(":{}", spot.line) };
-            text.warning(&format!("not checked: {}{line} {}", spot.file, spot.message));
+            text.warning(&not_checked_line(spot));
         }
         if spots.len() > MAX_WARNING_LINES {
             text.warning(&format!("not checked: {} more; --json lists them", spots.len() - MAX_WARNING_LINES));

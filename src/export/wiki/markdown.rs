@@ -2,15 +2,11 @@
 //!
 //! Pages have lists but no tables, so a `|` in a code span needs no escaping.
 
-use crate::render::TextWriter;
+pub use crate::render::markdown::code;
+use crate::render::markdown::one_line;
 
 /// The most items that a list shows, if a gosight command can print the rest.
 const MAX_ITEMS: usize = 200;
-
-/// Collapses each run of white space into one space, and makes control characters printable.
-fn one_line(text: &str) -> String {
-    TextWriter::printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
-}
 
 /// Escapes text for use inside a line. It does not escape markup that only counts at the start of a line, such as `-`.
 pub fn escape(text: &str) -> String {
@@ -22,15 +18,6 @@ pub fn escape(text: &str) -> String {
         escaped.push(character);
     }
     escaped
-}
-
-/// Returns text as a code span, delimited by more backticks than the longest run of backticks in the text.
-pub fn code(text: &str) -> String {
-    let text = one_line(text);
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run + 1);
-    let padding = if longest_run > 0 || text.is_empty() { " " } else { "" };
-    format!("{fence}{padding}{text}{padding}{fence}")
 }
 
 /// One file of the wiki. Its methods take Markdown, so text from a repository must go through [`escape`] or [`code`].

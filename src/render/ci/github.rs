@@ -32,10 +32,11 @@ fn command(level: &str, position: Option<HostPosition>, title: &str, message: &s
     format!("::{level} {}::{}", properties.join(","), escape_message(message))
 }
 
-/// Returns a command for each finding, each place that could not be analysed and each note, and one for the verdict.
+/// Returns a command for each finding that is not waived, each place that could not be analysed and each note, and one
+/// for the verdict.
 pub fn commands(report: &CiReport, positions: &mut PositionConverter) -> Vec<String> {
     let mut lines = Vec::new();
-    for annotation in &report.annotations {
+    for annotation in report.annotations.iter().filter(|annotation| annotation.waiver.is_none()) {
         let at = &annotation.at;
         let mut message = at.message.clone();
         for step in &annotation.steps {

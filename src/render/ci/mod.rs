@@ -1,16 +1,21 @@
 //! Writes findings in the formats that CI systems read: SARIF, and the workflow commands of GitHub Actions.
 //!
-//! A command fills in one [`CiReport`], from which either format is made.
+//! A command fills in one [`CiReport`], from which either format is made. A review is written as a [`comment`].
 
+mod comment; // the comment of a pull request, in Markdown
 mod github; // the workflow commands of GitHub Actions
+mod line_hash; // GitHub's fingerprint of a line
 mod sarif; // SARIF 2.1.0 logs
 
 use rustc_hash::FxHashMap;
 
 use crate::model::{BlindSpot, FindingLevel};
 use crate::repo::Root;
+use crate::rules::AppliedWaiver;
 use crate::services::mask_credentials;
 use crate::syntax;
+
+pub use comment::{CommentSection, comment};
 
 /// A message at a source position.
 #[derive(Clone)]
@@ -34,13 +39,24 @@ pub struct Annotation {
     pub key: String,
     /// The path that leads to the finding, such as the steps of a data flow.
     pub steps: Vec<LocatedMessage>,
+    /// The waiver that accepts the finding. SARIF shows it as a suppression, and annotations leave the finding out.
+    pub waiver: Option<AppliedWaiver>,
+}
+
+/// A rule that was applied.
+pub struct CiRule {
+    pub id: String,
+    /// What the rule finds, without a full stop.
+    pub description: &'static str,
+    /// A sentence on how to resolve a finding.
+    pub remedy: &'static str,
+    pub is_waivable: bool,
 }
 
 /// The findings of one command, independent of the output format.
 pub struct CiReport {
     pub annotations: Vec<Annotation>,
-    /// The id and the description of each rule that was applied.
-    pub rules: Vec<(String, &'static str)>,
+    pub rules: Vec<CiRule>,
     /// The places that could not be analysed, and that might hold more findings.
     pub blind_spots: Vec<BlindSpot>,
     pub notes: Vec<String>,
@@ -67,11 +83,21 @@ struct PositionConverter<'a> {
     root: &'a Root,
     /// The contents of the files read so far, by path. An unreadable file is empty.
     files: FxHashMap<String, Vec<u8>>,
+    /// The fingerprints of the lines of some of those files.
+    line_hashes: FxHashMap<String, Vec<String>>,
 }
 
 impl<'a> PositionConverter<'a> {
     fn new(root: &'a Root) -> Self {
-        Self { root, files: FxHashMap::default() }
+        Self { root, files: FxHashMap::default(), line_hashes: FxHashMap::default() }
+    }
+
+    /// Returns GitHub's fingerprint of a line, or `None` if the file has no such line. The file must have been read by
+    /// [`Self::convert`].
+    fn line_hash(&mut self, file: &str, line: u32) -> Option<String> {
+        let text = self.files.get(file).filter(|text| !text.is_empty())?;
+        let hashes = self.line_hashes.entry(file.to_owned()).or_insert_with(|| line_hash::of_lines(text));
+        hashes.get(line.checked_sub(1)? as usize).cloned()
     }
 
     /// Converts a position whose column is in bytes. A `line` or `column` of 0 means that there is none.

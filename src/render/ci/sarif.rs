@@ -2,14 +2,13 @@
 //!
 //! The structs mirror the objects of the standard, with only the properties that gosight fills in.
 
-use std::collections::BTreeMap;
-
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{CiReport, HostPosition, LocatedMessage, PositionConverter};
-use crate::model::{Digest, FindingLevel};
+use super::{Annotation, CiReport, CiRule, HostPosition, LocatedMessage, PositionConverter};
+use crate::model::{BlindSpot, Budget, Digest, FindingLevel, codec};
+use crate::rules::AppliedWaiver;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// The characters that are percent-encoded in a file's URI: all but `/` and the unreserved characters of RFC 3986.
@@ -50,6 +49,8 @@ struct Driver {
 struct Rule {
     id: String,
     short_description: Message,
+    full_description: Message,
+    help: Message,
 }
 
 #[derive(Serialize)]
@@ -76,10 +77,30 @@ struct SarifResult {
     level: &'static str,
     message: Message,
     locations: Vec<Location>,
-    /// Lets a code host recognise the finding in a later run, even if its line has changed.
-    partial_fingerprints: BTreeMap<&'static str, Digest>,
+    partial_fingerprints: Fingerprints,
+    /// Empty unless the finding is waived. The standard wants it in every result of a run, or in none.
+    suppressions: Vec<Suppression>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     code_flows: Vec<CodeFlow>,
+}
+
+/// Lets a code host recognise a finding in a later run, even if its line has changed.
+#[derive(Serialize)]
+struct Fingerprints {
+    #[serde(rename = "gosight/v1")]
+    of_key: Digest,
+    #[serde(rename = "primaryLocationLineHash")]
+    of_line: String,
+}
+
+#[derive(Serialize)]
+struct Suppression {
+    /// `inSource` for a comment, and `external` for an entry of gosight.toml.
+    kind: &'static str,
+    status: &'static str,
+    justification: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    location: Option<Location>,
 }
 
 #[derive(Serialize)]
@@ -137,9 +158,11 @@ struct Region {
     snippet: Option<Message>,
 }
 
-/// Returns a message with `text`. Brackets are escaped if SARIF would read them as a link: `[text](target)`.
+/// Returns a message with `text`. Braces are doubled, since SARIF reads `{0}` as a placeholder. Brackets are escaped if
+/// it would read them as a link: `[text](target)`.
 fn message(text: &str) -> Message {
-    Message { text: if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text.to_owned() } }
+    let text = text.replace('{', "{{").replace('}', "}}");
+    Message { text: if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text } }
 }
 
 /// Returns the SARIF location of a position, or `None` if the position has no file.
@@ -172,24 +195,69 @@ fn code_flows(steps: &[LocatedMessage], positions: &mut PositionConverter) -> Ve
     if locations.is_empty() { Vec::new() } else { vec![CodeFlow { thread_flows: [ThreadFlow { locations }] }] }
 }
 
-/// Returns the log of a report, which has a single run.
-pub fn log(report: CiReport, positions: &mut PositionConverter) -> Log {
+fn suppression(waiver: AppliedWaiver, positions: &mut PositionConverter) -> Suppression {
+    Suppression {
+        kind: if waiver.is_comment { "inSource" } else { "external" },
+        status: "accepted",
+        location: location(positions.convert(&waiver.file, waiver.line, 0)),
+        justification: waiver.reason,
+    }
+}
+
+fn rule(CiRule { id, description, remedy, is_waivable }: CiRule) -> Rule {
+    let mut help = remedy.to_owned();
+    if is_waivable {
+        help += &format!(
+            " To accept the finding, write `//gosight:waive {id} REASON` on its line or above it, or add an entry \
+             under [[waivers]] in gosight.toml."
+        );
+    }
+    let full_description = message(&format!("{description}. {remedy}"));
+    Rule { id, short_description: message(description), full_description, help: message(&help) }
+}
+
+/// Counts `key`, and returns how often it had been counted before.
+fn ordinal<K: Eq + std::hash::Hash>(counts: &mut FxHashMap<K, u32>, key: K) -> u32 {
+    *counts.entry(key).and_modify(|count| *count += 1).or_default()
+}
+
+/// Returns a result for each annotation, in order.
+fn results(annotations: Vec<Annotation>, positions: &mut PositionConverter) -> Vec<SarifResult> {
     let mut results = Vec::new();
-    // Findings with the same rule and key are numbered from 0, so that their fingerprints differ.
-    let mut ordinals = FxHashMap::<_, u32>::default();
-    for annotation in report.annotations {
-        let identity = (annotation.rule.clone(), annotation.key.clone());
-        let ordinal = *ordinals.entry(identity).and_modify(|ordinal| *ordinal += 1).or_default();
-        let at = &annotation.at;
+    // Findings of one rule that have the same key or the same line are numbered, so that their fingerprints differ.
+    let (mut by_key, mut by_line) = (FxHashMap::default(), FxHashMap::default());
+    for Annotation { rule, level, at, key, steps, waiver } in annotations {
+        let locations = location(positions.convert(&at.file, at.line, at.column)).into_iter().collect();
+        let of_key = Digest::of(&(&rule, &key, ordinal(&mut by_key, (rule.clone(), key.clone()))));
+        let is_first_on_line = ordinal(&mut by_line, (rule.clone(), at.file.clone(), at.line)) == 0;
+        let of_line = match positions.line_hash(&at.file, at.line) {
+            Some(hash) if is_first_on_line => hash,
+            _ => format!("{:x}:1", codec::quick_hash(&of_key)),
+        };
         results.push(SarifResult {
-            partial_fingerprints: [("gosight/v1", Digest::of(&(&annotation.rule, &annotation.key, ordinal)))].into(),
-            rule_id: annotation.rule,
-            level: if annotation.level == FindingLevel::Error { "error" } else { "warning" },
+            rule_id: rule,
+            level: if level == FindingLevel::Error { "error" } else { "warning" },
             message: message(&at.message),
-            locations: location(positions.convert(&at.file, at.line, at.column)).into_iter().collect(),
-            code_flows: code_flows(&annotation.steps, positions),
+            locations,
+            partial_fingerprints: Fingerprints { of_key, of_line },
+            suppressions: waiver.map(|waiver| suppression(waiver, positions)).into_iter().collect(),
+            code_flows: code_flows(&steps, positions),
         });
     }
+    results
+}
+
+/// Returns the log of a report, which has a single run. GitHub refuses a run with too many results, so the waived ones
+/// and then the warnings give way.
+pub fn log(mut report: CiReport, positions: &mut PositionConverter) -> Log {
+    let (total, budget) = (report.annotations.len(), Budget::SarifResults);
+    if total > budget.limit() {
+        report.annotations.sort_by_key(|annotation| (annotation.waiver.is_some(), annotation.level));
+        report.annotations.truncate(budget.limit());
+        let message = format!("the list of {total} findings {}, and the rest are left out", budget.message());
+        report.blind_spots.insert(0, BlindSpot { message, ..budget.blind_spot("", 0) });
+    }
+    let results = results(report.annotations, positions);
     let spots = report.blind_spots.iter().map(|spot| Notification {
         level: if report.is_complete { "warning" } else { "error" },
         message: message(&spot.message),
@@ -201,11 +269,7 @@ pub fn log(report: CiReport, positions: &mut PositionConverter) -> Log {
         execution_successful: report.is_complete,
         tool_execution_notifications: spots.chain(notes).collect(),
     };
-    let rules = report
-        .rules
-        .into_iter()
-        .map(|(id, description)| Rule { id, short_description: message(description) })
-        .collect();
+    let rules = report.rules.into_iter().map(rule).collect();
     let tool = Tool { driver: Driver { name: "gosight", version: env!("CARGO_PKG_VERSION"), rules } };
     let run = Run { tool, invocations: [invocation], column_kind: "utf16CodeUnits", results };
     Log { schema: SCHEMA, version: "2.1.0", runs: [run] }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::ErrorKind;
+use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
@@ -49,6 +50,47 @@ fn without_position(message: &str) -> &str {
     message.rsplit_once(" at line ").map_or(message, |(before, _)| before)
 }
 
+/// The words of the parsers' messages that are Rust's, each with a plain replacement. The first that fits is used.
+const PLAIN_TERMS: [(&str, &str); 10] = [
+    ("invalid u32", "expected a whole number"),
+    ("invalid floating point", "expected a number"),
+    ("expected u32", "expected a whole number"),
+    ("expected u8", "expected a whole number below 256"),
+    ("expected f64", "expected a number"),
+    ("expected a sequence", "expected a list"),
+    ("expected mapping start", "expected `key: value`"),
+    ("wanted string or table", "expected a word in quotes"),
+    ("missing field", "missing key"),
+    ("duplicate field", "duplicate key"),
+];
+
+/// Names the first character of a line that looks like a space or a quote but is none to a parser, as happens to text
+/// that is pasted from a web page. Characters in strings and comments do not count.
+fn lookalike_in(line: &str) -> Option<String> {
+    let mut open_quote = None;
+    for character in line.chars() {
+        let (what, remedy) = match character {
+            _ if open_quote == Some(character) => {
+                open_quote = None;
+                continue;
+            }
+            _ if open_quote.is_some() => continue,
+            '"' | '\'' => {
+                open_quote = Some(character);
+                continue;
+            }
+            '#' => return None,
+            '\u{a0}' | '\u{2007}' | '\u{202f}' => ("a no-break space", "type a plain space"),
+            '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => ("an invisible character", "delete it"),
+            '‘' | '’' | '“' | '”' | '„' => ("a curly quote", "type a straight one"),
+            _ if character.is_whitespace() && !character.is_ascii() => ("an unusual space", "type a plain space"),
+            _ => continue,
+        };
+        return Some(format!("this line has {what} (U+{:04X}); {remedy}", u32::from(character)));
+    }
+    None
+}
+
 impl ConfigFile {
     /// Reads the file at `name`, relative to the root. Returns `None` if it does not exist.
     pub(super) fn read(root: &Root, name: &str) -> Result<Option<Self>, ConfigError> {
@@ -70,6 +112,24 @@ impl ConfigFile {
         };
         let text = text::decode(&bytes).map_err(|line| error_at(line, "this is not UTF-8"))?;
         Ok(Some(Self { name: name.to_owned(), text: text.replace("\r\n", "\n").replace('\r', "\n") }))
+    }
+
+    /// Reads a file that the user has named, by its path from the root. It must exist, and be inside the root.
+    pub(super) fn read_named(root: &Root, path: &str) -> Result<Self, ConfigError> {
+        let error = |message: &str| ConfigError { file: path.to_owned(), line: 0, message: message.to_owned() };
+        if path.split('/').any(|element| element == "..") || Path::new(path).has_root() {
+            return Err(error("it is outside the repository"));
+        }
+        Self::read(root, path)?.ok_or_else(|| error("there is no such file"))
+    }
+
+    /// Reports whether the file is JSON and not TOML, going by its name or its first character.
+    pub(super) fn is_json(&self) -> bool {
+        self.name.to_lowercase().ends_with(".json") || self.text.trim_start().starts_with('{')
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        self.text.trim().is_empty()
     }
 
     pub fn error_at(&self, line: u32, message: String) -> ConfigError {
@@ -120,6 +180,9 @@ impl ConfigFile {
 
     /// Rewrites an error message from serde without Rust's terms, and suggests the nearest valid key or value.
     fn explain(&self, line: u32, serde_message: &str) -> ConfigError {
+        if let Some(cause) = line.checked_sub(1).and_then(|at| lookalike_in(self.text.lines().nth(at as usize)?)) {
+            return self.error_at(line, cause);
+        }
         let mut message = serde_message.trim().replace('\n', "; ");
         let unknown_noun = if message.starts_with("unknown field") {
             Some("key")
@@ -138,14 +201,8 @@ impl ConfigFile {
             }
             return self.error_at(line, message);
         }
-        for (serde_term, plain_term) in [
-            ("u32", "a whole number"),
-            ("u8", "a whole number below 256"),
-            ("f64", "a number"),
-            ("a sequence", "a list"),
-            ("field", "key"),
-        ] {
-            message = message.replace(serde_term, plain_term);
+        if let Some((term, plain)) = PLAIN_TERMS.iter().find(|(term, _)| message.contains(term)) {
+            message = message.replace(term, plain);
         }
         let excerpt: String = self.line(line).chars().take(80).collect();
         if !excerpt.is_empty() {

@@ -1,11 +1,16 @@
-//! The repository's configuration, from gosight.toml. If that file lacks `[boundaries]`, `[gate]` or `[flow]`, the
-//! matching file of gograph (the tool whose configuration gosight also accepts) is read instead.
+//! The repository's configuration, from gosight.toml. If that file lacks `[boundaries]`, `[check]`, `[gate]` or `[flow]`,
+//! the matching file of gograph (the tool whose configuration gosight also accepts) is read instead.
 
 mod affected; // `[[affected]]`: the tests to run when a path changes
 mod bindings; // `[[bindings]]`: rules such as who may call a function
+mod checks; // `[check]`: the level of each rule
 mod file; // parses one TOML, JSON or YAML file, and words its errors
 pub mod manifest; // the list of repositories that are queried together
+mod misnamed; // settings under a name that is nearly gosight.toml
+mod paths; // patterns of paths
+mod routes; // `[[routes]]`: the middleware that routes must pass through
 mod services; // `[wrappers]` and `[flow]`: functions that wrap a library or sanitize input
+mod waivers; // `[[waivers]]`: findings that are accepted
 
 use serde::Deserialize;
 use toml::Spanned;
@@ -15,53 +20,17 @@ use crate::model::{Boundaries, FindingLevel, join_path};
 
 pub use affected::AffectedEntry;
 pub use bindings::SavedBinding;
+pub use checks::{Checks, FlowSeverity};
 pub use file::{ConfigError, ConfigFile, nearest};
+pub use routes::RouteRule;
 pub use services::{Broker, Flow, Method, TopicDirection, Wrappers};
+pub use waivers::{SavedWaiver, WaiverSelector};
 
 pub const NAME: &str = "gosight.toml";
+const GOGRAPH_CHECKS: &str = ".gograph/checks.json";
 const GOGRAPH_FLOW: &str = ".gograph/flow.json";
 const GOGRAPH_GATE: &str = ".gograph.yml";
 const GOGRAPH_BOUNDARIES: [&str; 2] = ["gograph/boundaries.json", ".gograph/boundaries.json"];
-
-/// The `[check]` section: the severity of each rule of `gosight check`, and two thresholds.
-#[derive(Clone, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "a table, under [check]")]
-pub struct Checks {
-    pub boundaries: FindingLevel,
-    pub bindings: FindingLevel,
-    pub datalog: FindingLevel,
-    pub complexity: FindingLevel,
-    pub arity: FindingLevel,
-    pub breaking_api: FindingLevel,
-    pub untested_exports: FindingLevel,
-    pub untested_routes: FindingLevel,
-    /// For a function that `gosight orphans` lists as unused after a change, and did not list before.
-    pub new_orphans: FindingLevel,
-    pub new_globals: FindingLevel,
-    /// The greatest cyclomatic complexity of a function that the `complexity` rule allows.
-    pub max_complexity: u32,
-    /// The most parameters of a function that the `arity` rule allows.
-    pub max_arity: u32,
-}
-
-impl Default for Checks {
-    fn default() -> Self {
-        Self {
-            boundaries: FindingLevel::Error,
-            bindings: FindingLevel::Error,
-            datalog: FindingLevel::Error,
-            complexity: FindingLevel::Warn,
-            arity: FindingLevel::Warn,
-            breaking_api: FindingLevel::Warn,
-            untested_exports: FindingLevel::Warn,
-            untested_routes: FindingLevel::Warn,
-            new_orphans: FindingLevel::Warn,
-            new_globals: FindingLevel::Warn,
-            max_complexity: 20,
-            max_arity: 6,
-        }
-    }
-}
 
 /// The `[gate]` section: the limits that `gosight gate` enforces. A limit of `None` is not checked.
 #[derive(Clone, Default, PartialEq, Deserialize)]
@@ -121,9 +90,11 @@ struct Sections {
     roots: Option<Roots>,
     affected: Vec<affected::RawAffectedEntry>,
     boundaries: Option<Boundaries>,
-    check: Checks,
+    check: Option<Checks>,
     bindings: Vec<Spanned<bindings::RawBinding>>,
     datalog: Vec<SavedRules>,
+    routes: Vec<Spanned<routes::RawRouteRule>>,
+    waivers: Vec<Spanned<waivers::RawWaiver>>,
     gate: Option<Limits>,
     wrappers: Wrappers,
     flow: Option<Flow>,
@@ -135,19 +106,52 @@ pub struct Config<'r> {
     /// The text of gosight.toml, or an empty file with no name if there is none.
     pub file: ConfigFile,
     sections: Sections,
+    /// A file like gograph's checks.json that the user has named.
+    checks_file: Option<ConfigFile>,
+    /// A file like gograph's boundaries.json that the user has named.
+    layers_file: Option<ConfigFile>,
 }
 
 impl<'r> Config<'r> {
     /// Reads gosight.toml. Without that file, every setting has its default.
     pub fn read(root: &'r Root) -> Result<Self, ConfigError> {
-        let file = ConfigFile::read(root, NAME)?;
-        let sections = file.as_ref().map(ConfigFile::toml).transpose()?.unwrap_or_default();
-        Ok(Self { root, file: file.unwrap_or_default(), sections })
+        ConfigFile::read(root, NAME)?.map_or_else(|| Ok(Self::defaults(root)), |file| Self::parse(root, file))
+    }
+
+    fn parse(root: &'r Root, file: ConfigFile) -> Result<Self, ConfigError> {
+        Ok(Self { sections: file.toml()?, file, ..Self::defaults(root) })
+    }
+
+    /// Reads gosight.toml for a verdict. Unlike [`Self::read`], it fails if there are settings under a near name.
+    pub fn for_verdict(root: &'r Root) -> Result<Self, ConfigError> {
+        misnamed::refuse(root)?;
+        Self::read(root)
+    }
+
+    /// Reads the settings of `check`. `named` is a file by its path from the root: TOML in place of gosight.toml, or
+    /// JSON in place of gograph's checks.json.
+    pub fn for_check(root: &'r Root, named: Option<&str>) -> Result<Self, ConfigError> {
+        let (config, checks_file) = Self::with_named(root, named)?;
+        Ok(Self { checks_file, ..config })
+    }
+
+    /// Reads the settings of `boundaries`. `named` is as for [`Self::for_check`], but its JSON is a boundaries.json.
+    pub fn for_boundaries(root: &'r Root, named: Option<&str>) -> Result<Self, ConfigError> {
+        let (config, layers_file) = Self::with_named(root, named)?;
+        Ok(Self { layers_file, ..config })
+    }
+
+    /// Returns the settings in a named TOML file, or else those of gosight.toml together with the named JSON file.
+    fn with_named(root: &'r Root, named: Option<&str>) -> Result<(Self, Option<ConfigFile>), ConfigError> {
+        match named.map(|path| ConfigFile::read_named(root, path)).transpose()? {
+            Some(file) if !file.is_json() => Ok((Self::parse(root, file)?, None)),
+            json => Ok((Self::for_verdict(root)?, json)),
+        }
     }
 
     /// Returns the default configuration, without reading gosight.toml.
     pub fn defaults(root: &'r Root) -> Self {
-        Self { root, file: ConfigFile::default(), sections: Sections::default() }
+        Self { root, file: ConfigFile::default(), sections: Sections::default(), checks_file: None, layers_file: None }
     }
 
     /// Looks for a gosight.toml in the wrong folder. Returns the first of `folders` that has one, or else the top of
@@ -181,7 +185,22 @@ impl<'r> Config<'r> {
     }
 
     pub fn boundaries(&self) -> Result<Option<(Boundaries, ConfigFile)>, ConfigError> {
-        self.section(&self.sections.boundaries, &GOGRAPH_BOUNDARIES, ConfigFile::json)
+        match &self.layers_file {
+            Some(file) => Ok(Some((file.json()?, file.clone()))),
+            None => self.section(&self.sections.boundaries, &GOGRAPH_BOUNDARIES, ConfigFile::json),
+        }
+    }
+
+    /// Returns the layers that `check` applies: those of the file that `checks` names, or else [`Self::boundaries`].
+    /// The layers of gosight.toml take the place of a checks.json's, unless the user has named that checks.json.
+    pub fn boundaries_for(&self, checks: &Checks) -> Result<Option<(Boundaries, ConfigFile)>, ConfigError> {
+        match &checks.layers_file {
+            Some(path) if self.checks_file.is_some() || self.sections.boundaries.is_none() => {
+                let file = ConfigFile::read_named(self.root, &self.root.resolve("", &path.replace('\\', "/")))?;
+                Ok(Some((file.json()?, file)))
+            }
+            _ => self.boundaries(),
+        }
     }
 
     pub fn gate(&self) -> Result<Option<(Limits, ConfigFile)>, ConfigError> {
@@ -196,11 +215,7 @@ impl<'r> Config<'r> {
 
     /// Returns the `[flow]` section from a JSON file that the user names, by its path from the root.
     pub fn flow_in(&self, path: &str) -> Result<(Flow, ConfigFile), ConfigError> {
-        let error = |message: &str| ConfigError { file: path.to_owned(), line: 0, message: message.to_owned() };
-        if path.split('/').any(|element| element == "..") || path.starts_with('/') {
-            return Err(error("it is outside the repository"));
-        }
-        let file = ConfigFile::read(self.root, path)?.ok_or_else(|| error("there is no such file"))?;
+        let file = ConfigFile::read_named(self.root, path)?;
         Ok((file.json()?, file))
     }
 
@@ -221,8 +236,25 @@ impl<'r> Config<'r> {
         &self.sections.datalog
     }
 
-    pub fn checks(&self) -> &Checks {
-        &self.sections.check
+    pub fn checks(&self) -> Result<Checks, ConfigError> {
+        if let Some(file) = &self.checks_file {
+            return Ok(Checks::from_gograph(file)?.with_own_rules_of(&self.sections.check.clone().unwrap_or_default()));
+        }
+        let section = self.section(&self.sections.check, &[GOGRAPH_CHECKS], Checks::from_gograph)?;
+        Ok(section.map(|(checks, _)| checks).unwrap_or_default())
+    }
+
+    /// Returns the level at which a waiver that waives nothing is reported.
+    pub fn waivers_level(&self) -> FindingLevel {
+        self.sections.check.clone().unwrap_or_default().waivers
+    }
+
+    pub fn route_rules(&self) -> Result<Vec<RouteRule>, ConfigError> {
+        self.sections.routes.iter().map(|raw| routes::resolve(&self.file, raw)).collect()
+    }
+
+    pub fn waivers(&self) -> Result<Vec<SavedWaiver>, ConfigError> {
+        self.sections.waivers.iter().map(|raw| waivers::resolve(&self.file, raw)).collect()
     }
 
     pub fn bindings(&self) -> Result<Vec<SavedBinding>, ConfigError> {

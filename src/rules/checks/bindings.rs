@@ -8,12 +8,12 @@ use crate::model::{
 };
 use crate::project::Project;
 use crate::repo::config::{ConfigFile, SavedBinding};
-use crate::rules::Result;
-use crate::rules::finding::{Finding, RuleResult, symbol_key};
+use crate::rules::finding::{Finding, LocalBlindSpot, RuleResult, settings_blind_spot, symbol_key};
 use crate::rules::predicates::{
     self, BindingEvaluation, Classification, DiagnosticCode, MatchedRelation, RelationKind,
 };
 use crate::rules::violation::Violation;
+use crate::rules::{Result, misspelling};
 
 /// Evaluates a binding. Unlike the `validate` command, this applies a claim about every call or import to the files
 /// of other platforms too.
@@ -115,7 +115,13 @@ pub fn check(project: &Project, saved: &SavedBinding, config: &ConfigFile) -> Re
     for diagnostic in evaluation.diagnostics {
         let message = format!("{}: {}", saved.name, diagnostic.message);
         if diagnostic.code == DiagnosticCode::NotImported {
-            result.notes.push(message);
+            match misspelling::of_unimported(&project.index, graph, &saved.binding.subject.id) {
+                Some(cause) if evaluation.verdict != Verdict::Fail => {
+                    let message = format!("{}: {cause}", saved.name);
+                    result.config_faults.push(settings_blind_spot(&config.name, saved.line, message));
+                }
+                _ => result.notes.push(message),
+            }
             continue;
         }
         let (file, line) = if diagnostic.path.is_empty() {
@@ -137,7 +143,7 @@ pub fn check(project: &Project, saved: &SavedBinding, config: &ConfigFile) -> Re
             is_about_single_sites && diagnostic.code != DiagnosticCode::BlindSpot(BlindSpotKind::DegradedPackage);
         let spot = BlindSpot { kind, message, file, line };
         if is_local {
-            result.local_blind_spots.push(spot);
+            result.local_blind_spots.push(LocalBlindSpot { spot, name: Some(saved.name.clone()), route: None });
         } else {
             result.blind_spots.push(spot);
         }

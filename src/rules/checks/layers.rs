@@ -17,7 +17,13 @@ const MIN_SIMILARITY: f64 = 0.7;
 const MAX_NAMED_FOLDERS: usize = 5;
 
 /// Validates the layers. Returns an error for a definite mistake, and otherwise notes about possible mistakes.
-pub fn validate(project: &Project, boundaries: &Boundaries, file: &ConfigFile) -> Result<Vec<String>> {
+/// `before` is the baseline, if there is one.
+pub fn validate(
+    project: &Project,
+    before: Option<&Project>,
+    boundaries: &Boundaries,
+    file: &ConfigFile,
+) -> Result<Vec<String>> {
     if boundaries.layers.is_empty() {
         return Err(file.error_at(0, "its boundaries have no layers".to_owned()).into());
     }
@@ -54,14 +60,19 @@ pub fn validate(project: &Project, boundaries: &Boundaries, file: &ConfigFile) -
         )
     };
     let unmatched = layers.unmatched_globs();
-    // In an incomplete graph, the match may be in a folder that could not be listed.
-    if project.graph().catalog.is_complete()
-        && let Some(unmatched) = unmatched.iter().find(|unmatched| unmatched.is_in_packages)
-    {
-        return Err(fault(unmatched).into());
+    let (unlayered, mut notes) = (layers.unlayered(), Vec::new());
+    for unmatched in &unmatched {
+        // In an incomplete graph, the match may be in a folder that could not be listed.
+        if !unmatched.is_in_packages || !project.graph().catalog.is_complete() {
+            notes.push(fault(unmatched).to_string());
+        } else if is_deleted(project, before, boundaries, unmatched.glob, &unlayered)? {
+            let UnmatchedGlob { glob, layer, .. } = unmatched;
+            let message = format!("the packages of `{glob}` are deleted; remove it from the layer `{layer}`");
+            notes.push(file.error_at(file.line_of(glob), message).to_string());
+        } else {
+            return Err(fault(unmatched).into());
+        }
     }
-    let mut notes: Vec<_> = unmatched.iter().map(|unmatched| fault(unmatched).to_string()).collect();
-    let unlayered = layers.unlayered();
     if !unlayered.is_empty() {
         let first: Vec<_> = unlayered
             .iter()
@@ -76,6 +87,38 @@ pub fn validate(project: &Project, boundaries: &Boundaries, file: &ConfigFile) -
         ));
     }
     Ok(notes)
+}
+
+/// Reports whether a glob matches nothing because its packages were deleted, and not because it is misspelt. It must
+/// have matched in the baseline, or name a folder of git's history. And no package may have come to be in no layer,
+/// since that could be the same package under a new name, with its imports now free.
+fn is_deleted(
+    project: &Project,
+    before: Option<&Project>,
+    boundaries: &Boundaries,
+    glob: &str,
+    unlayered: &BTreeSet<&str>,
+) -> Result<bool> {
+    if let Some(before) = before {
+        let sources = before.sources()?;
+        let older = Layers::new(&sources, boundaries);
+        let was_unlayered = older.unlayered();
+        if !unlayered.iter().all(|folder| was_unlayered.contains(folder)) {
+            return Ok(false);
+        }
+        if older.unmatched_globs().iter().all(|unmatched| !unmatched.is_in_packages || unmatched.glob != glob) {
+            return Ok(true);
+        }
+    } else if !unlayered.is_empty() {
+        return Ok(false);
+    }
+    let folder = glob.trim_end_matches("/**").trim_end_matches("/...").trim_start_matches("./");
+    if project.index.root.absolute(folder).exists() {
+        return Ok(false);
+    }
+    // Without a history, nothing shows that the folder has existed.
+    let commits = project.git().ok().and_then(|git| git.commits(None, Some(folder)).ok());
+    Ok(commits.is_some_and(|commits| !commits.is_empty()))
 }
 
 /// Returns a finding for each import that the layers forbid.

@@ -9,7 +9,8 @@ use crate::graph::{Located, Symbol, qualified_name};
 use crate::model::{DeclKind, ResolutionRule};
 use crate::project::Project;
 use crate::rules::Result;
-use crate::rules::finding::{Finding, RuleResult, new_since};
+use crate::rules::finding::{Finding, RuleResult};
+use crate::rules::since::new_since;
 use crate::rules::violation::Violation;
 
 /// Returns a finding for each symbol whose measure exceeds the limit. `violation` takes the symbol's qualified name and
@@ -78,7 +79,7 @@ pub fn instability(project: &Project, limit: f64) -> Result<RuleResult> {
 }
 
 /// Finds the imports between the repository's packages that the baseline (an older version of the project) lacks, one
-/// for each pair of packages. It reports all of them if there are more than `limit`, and otherwise none.
+/// for each pair of packages.
 pub fn new_couplings(project: &Project, baseline: &Project, limit: u32) -> Result<RuleResult> {
     let all_couplings = |project: &Project| {
         let sources = project.sources()?;
@@ -88,15 +89,19 @@ pub fn new_couplings(project: &Project, baseline: &Project, limit: u32) -> Resul
         };
         Ok(RuleResult::new(metrics::package_imports(&sources).into_values().map(finding), sources.unread_spots()))
     };
-    let mut result = new_since(project, Some(baseline), all_couplings)?;
-    let count = result.findings.len();
+    new_since(project, Some(baseline), all_couplings)
+}
+
+/// Keeps all the new imports of `result` if more than `limit` of them are not waived, and otherwise only the waived.
+pub fn couplings_over(mut result: RuleResult, limit: u32) -> RuleResult {
+    let count = result.findings.iter().filter(|finding| finding.waiver.is_none()).count();
     if count <= limit as usize {
-        result.findings.clear();
+        result.findings.retain(|finding| finding.waiver.is_some());
     }
     for finding in &mut result.findings {
         if let Violation::NewCoupling { new_edges, .. } = &mut finding.violation {
-            *new_edges = count;
+            *new_edges = count + usize::from(finding.waiver.is_some());
         }
     }
-    Ok(result)
+    result
 }

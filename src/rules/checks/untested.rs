@@ -1,4 +1,4 @@
-//! Finds the changed exported functions that no test reaches.
+//! Finds the exported functions that no test reaches: all of them, or those that have changed.
 
 use rustc_hash::FxHashSet;
 
@@ -12,11 +12,28 @@ use crate::rules::finding::{Finding, RuleResult};
 use crate::rules::violation::Violation;
 use crate::store::Graph;
 
-/// Finds the new or modified exported functions and methods, outside `main` packages, tests and generated files, that
-/// no test reaches.
+/// Finds the new or modified exported functions and methods that no test reaches.
 pub fn exports(project: &Project, baseline: &Baseline) -> Result<RuleResult> {
-    let (graph, diff) = (project.graph(), baseline.diff(project)?);
-    let mut functions = diff.new_and_modified();
+    let diff = baseline.diff(project)?;
+    let mut result =
+        untested_among(project, diff.new_and_modified(), |function| Violation::UntestedExport { function })?;
+    result.blind_spots.extend(blind_spots_of(diff));
+    Ok(result)
+}
+
+/// Finds all the exported functions and methods that no test reaches.
+pub fn all_exports(project: &Project) -> Result<RuleResult> {
+    untested_among(project, Symbol::all(project.graph())?.collect(), |function| Violation::Untested { function })
+}
+
+/// Returns a finding for each of `functions` that is exported, outside `main` packages, tests and generated files, and
+/// that no test reaches. `violation` is given the function's qualified name.
+fn untested_among(
+    project: &Project,
+    mut functions: Vec<Symbol>,
+    violation: fn(String) -> Violation,
+) -> Result<RuleResult> {
+    let graph = project.graph();
     // Unlike the public API, this includes `internal` packages: the rest of the module depends on them.
     functions.retain(|symbol| {
         let is_in_library =
@@ -28,10 +45,9 @@ pub fn exports(project: &Project, baseline: &Baseline) -> Result<RuleResult> {
     });
     let mut result = RuleResult::new([], keep_untested(project, &mut functions)?);
     for function in functions {
-        let violation = Violation::UntestedExport { function: qualified_name(graph, &function.id) };
+        let violation = violation(qualified_name(graph, &function.id));
         result.findings.push(Finding::of_symbol(Located::declaration(graph, &function), violation));
     }
-    result.blind_spots.extend(blind_spots_of(diff));
     Ok(result)
 }
 

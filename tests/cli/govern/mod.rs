@@ -1,5 +1,6 @@
 //! Verdicts: `validate`, `boundaries`, `check` and `gate`.
 
+mod comment;
 mod formats;
 mod predicates;
 mod property;

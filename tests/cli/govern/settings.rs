@@ -1,9 +1,10 @@
 //! Files of settings: their faults at their lines, and their forms.
 
 use std::fs;
+use std::path::Path;
 
 use crate::docs::examples;
-use crate::repo::{GO_MOD, Repo};
+use crate::repo::{GO_MOD, Repo, results};
 
 const LAYER: &str = "[[boundaries.layers]]\nname = \"store\"\n";
 
@@ -77,7 +78,14 @@ fn a_fault_is_named_with_its_line_and_the_nearest_valid_word() {
             "max_complexity: 3\nallow_new_orphan: no\n",
             ":2: unknown key `allow_new_orphan`; the nearest is `allow_new_orphans`",
         ),
-        ("gate", ".gograph.yml", "\nmax_complexity: many\n", ":2: invalid"),
+        ("gate", ".gograph.yml", "\nmax_complexity: many\n", ":2: expected a whole number"),
+        ("gate", ".gograph.yml", "max_complexity: \"3\"\n", ":1: expected a whole number, in `max_complexity"),
+        ("gate", ".gograph.yml", "max_complexity:\u{a0}3\n", ":1: this line has a no-break space (U+00A0)"),
+        ("check", "gosight.toml", "[check]\nmax_arity\u{a0}= 3\n", ":2: this line has a no-break space (U+00A0)"),
+        ("check", "gosight.toml", "[check]\narity = “error”\n", ":2: this line has a curly quote"),
+        ("check", "gosight.toml", "[check]\nmax_arity = \"u8 field\"\n", ":2: invalid type: string \"u8 field\""),
+        ("check", "gosight.toml", "\n[[routes]]\nprefix = \"/api\"\n", ":2: give either `through` or"),
+        ("check", ".gograph/checks.json", "{\"checks\": {\n\"api_drft\": \"warn\"}}", ":2: unknown key `api_drft`"),
     ] {
         let (output, answer) = (repo.write(file, text).run(&[command]), repo.json_or_error(&[command]));
         let message = answer["error"]["message"].as_str().unwrap_or_default();
@@ -125,4 +133,19 @@ fn the_manuals_settings_are_valid_and_its_hook_stops_a_commit() {
     repo.shell(&format!(
         "({commit} harmful || true) 2>&1 | grep 'store/run.go'; test $(git rev-list --count HEAD) = 2"
     ));
+}
+
+#[test]
+fn the_manuals_rules_for_services_and_its_waivers_work() {
+    let (repo, _) = Repo::unpack(Path::new("govern/routes.txtar"));
+    repo.write("gosight.toml", &examples("docs/ci.md", "toml").concat());
+    let comment = examples("docs/ci.md", "go").concat();
+    let imports = "import (\n\t\"net/http\"\n\t\"os\"\n)";
+    // Saved as on Windows, with a byte order mark and CRLF.
+    let source = format!("\u{feff}package main\n\n{imports}\n\nfunc read(r *http.Request) {{\n{comment}}}\n");
+    repo.write("read.go", &source.replace('\n', "\r\n"));
+    let answer = repo.json(&["check", "--show-waived"]);
+    let reasons: Vec<_> = results(&answer).iter().map(|row| &row["waiver"]["reason"]).collect();
+    assert_eq!(reasons, ["it is how one signs in", "only the operator can reach this port"], "{answer}");
+    assert_eq!(answer["outcome"], "pass");
 }

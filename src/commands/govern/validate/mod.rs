@@ -3,6 +3,7 @@
 //!
 //! `rules::validation` evaluates the binding. The answer is always a [`Document`], even for a usage error or a panic.
 
+mod conclusion; // the first line of the text
 mod document; // the answer's JSON format and its text
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -14,7 +15,8 @@ use clap::Args;
 use self::document::Document;
 use crate::commands::shared::{Answer, read_input};
 use crate::commands::{Action, CallContext, Failure, ROOT_PATH};
-use crate::model::{Binding, BindingError, MAX_BINDING_SIZE, VerdictReason, json_name};
+use crate::model::{Binding, BindingError, MAX_BINDING_SIZE, VerdictReason};
+use crate::render::Headline;
 use crate::repo::text;
 use crate::rules::predicates::{BindingDiagnostic, BindingEvaluation, DiagnosticCode};
 use crate::rules::validation::{self, ValidationRecord, ValidationRequest};
@@ -47,9 +49,8 @@ fn answer(evaluate: impl FnOnce(&mut ValidationRecord) -> BindingEvaluation) -> 
     let evaluation = catch_unwind(AssertUnwindSafe(|| evaluate(&mut record))).unwrap_or_else(|_| {
         undecided(VerdictReason::InternalError, DiagnosticCode::Internal, "gosight failed, by a fault of its own")
     });
-    let (verdict, reason) = (evaluation.verdict, evaluation.reason);
+    let (verdict, headline) = (evaluation.verdict, Headline::sentence(conclusion::conclusion(&evaluation), "", ""));
     let document = Document::new(started_at, record, evaluation);
-    let headline = format!("{} ({})", json_name(&verdict).replace('_', " "), json_name(&reason));
     Answer { exit_code: verdict.exit_code(), ..Answer::new(document, Document::write) }
         .without_envelope()
         .headline(headline)

@@ -1,0 +1,175 @@
+//! Finds the routes that a change adds, removes or strips of middleware, by listing the routes of both versions. Routes
+//! that tests register are left out.
+
+use serde::Serialize;
+
+use super::diff::{DeclChange, GraphDiff};
+use super::{Baseline, CodeChange};
+use crate::graph::Located;
+use crate::model::{BlindSpot, ResolutionRule, SymbolId, beside};
+use crate::project::{Error, Project, Result};
+use crate::repo::config::Config;
+use crate::services::HOLE;
+use crate::services::routes::{self, Route, RouteHandler};
+
+/// What happened to a route. The most alarming variant sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RouteChangeKind {
+    LostMiddleware,
+    Added,
+    Removed,
+}
+
+pub struct RouteChange {
+    pub kind: RouteChangeKind,
+    /// The registering call: in the older sources for a removed route, and otherwise in the current ones.
+    pub located: Located,
+    pub route: Route,
+    /// The middleware that the route no longer has, the outermost first.
+    pub lost: Vec<SymbolId>,
+}
+
+/// How the routes of two versions differ.
+#[derive(Default)]
+pub struct RouteChanges {
+    /// Sorted by kind, then with exact changes first, then by path and method.
+    pub changes: Vec<RouteChange>,
+    /// The searches in the older sources that stopped at a budget.
+    pub blind_spots: Vec<BlindSpot>,
+}
+
+/// A route with the position of its registering call.
+type ServedRoute = (Located, Route);
+
+/// The routes of one version.
+struct RouteList {
+    routes: Vec<ServedRoute>,
+    budget_spots: Vec<BlindSpot>,
+    /// Every wrapper of the configuration names a function of this version.
+    has_all_wrappers: bool,
+}
+
+impl RouteChanges {
+    /// Compares the routes. There are no changes for a planned change, which has no older version.
+    pub fn of(project: &Project, change: &CodeChange) -> Result<Self> {
+        let Some(baseline) = change.baseline else { return Ok(Self::default()) };
+        if !change.diff.declarations.iter().any(|declaration| is_outside_tests(&change.diff, declaration)) {
+            return Ok(Self::default());
+        }
+        let _span = tracing::debug_span!("route_changes").entered();
+        let (old, new) = beside(|| older_routes(project, baseline), || routes_of(project, project));
+        let (old, new) = (old?, new?);
+        let mut changes = compare(old.routes, new.routes);
+        for change in &mut changes {
+            // A search that was cut short, or that lacked types, may have missed the route or its middleware.
+            let (other_graph, other_spots) = match change.kind {
+                RouteChangeKind::Added => (baseline.project.graph(), &old.budget_spots),
+                RouteChangeKind::Removed | RouteChangeKind::LostMiddleware => (project.graph(), &new.budget_spots),
+            };
+            let mut same_file = other_graph.files().filter(|(_, file)| file.path == change.located.file);
+            if !other_spots.is_empty() || same_file.any(|(_, file)| !file.is_type_checked) {
+                change.located.rule = change.located.rule.weaker(ResolutionRule::Reference);
+            }
+        }
+        changes.sort_by_cached_key(|RouteChange { kind, located, route, .. }| {
+            (*kind, !located.rule.is_exact(), route.path.clone(), route.method.clone())
+        });
+        let in_older =
+            |spot: BlindSpot| BlindSpot { message: format!("in the older sources, {}", spot.message), ..spot };
+        let is_only_older = |spot: &BlindSpot| new.budget_spots.iter().all(|now| now.message != spot.message);
+        Ok(Self { changes, blind_spots: old.budget_spots.into_iter().filter(is_only_older).map(in_older).collect() })
+    }
+}
+
+fn is_outside_tests(diff: &GraphDiff, change: &DeclChange) -> bool {
+    change.old.iter().any(|old| !old.is_test_code(diff.old)) || change.new.iter().any(|new| !new.is_test_code(diff.new))
+}
+
+/// Lists the older routes with today's wrappers, so that declaring a wrapper adds no route. If the change has renamed a
+/// wrapper, the older gosight.toml is the one that fits.
+fn older_routes(project: &Project, baseline: &Baseline) -> Result<RouteList> {
+    let listed = routes_of(&baseline.project, project)?;
+    if listed.has_all_wrappers { Ok(listed) } else { routes_of(&baseline.project, &baseline.project) }
+}
+
+/// Lists the routes of `project` with the wrappers that `configured` declares, or with none if those are invalid.
+fn routes_of(project: &Project, configured: &Project) -> Result<RouteList> {
+    let list = |config: &Config| -> Result<RouteList> {
+        let ((routes, budget_spots), warnings) = project.query_service(config, |service| {
+            let served = routes::all(service).into_iter().filter(|route| !service.graph.file(route.place.file).test);
+            let routes = served.map(|route| (service.locate(route.place), route)).collect();
+            Ok::<_, Error>((routes, service.budget_blind_spots()))
+        })?;
+        Ok(RouteList { routes, budget_spots, has_all_wrappers: warnings.is_empty() })
+    };
+    match configured.config().and_then(|config| list(&config)) {
+        Err(Error::Config(_)) => {
+            Ok(RouteList { has_all_wrappers: false, ..list(&Config::defaults(&project.index.root))? })
+        }
+        outcome => outcome,
+    }
+}
+
+/// Pairs the routes that have the same method and path, and reports the rest as added or removed.
+fn compare(mut old: Vec<ServedRoute>, mut new: Vec<ServedRoute>) -> Vec<RouteChange> {
+    // Several routers may have the same pattern, so the most alike routes are paired first.
+    let pairings: [fn(&Route, &Route) -> bool; 3] = [
+        |a, b| a.handler.id == b.handler.id && a.handler.middleware == b.handler.middleware,
+        |a, b| a.handler.id == b.handler.id,
+        |_, _| true,
+    ];
+    let mut changes = Vec::new();
+    for is_alike in pairings {
+        new.retain(|served| {
+            let route = &served.1;
+            let is_same = |(_, known): &ServedRoute| {
+                known.path == route.path && known.method == route.method && is_alike(known, route)
+            };
+            let Some(index) = old.iter().position(is_same) else { return true };
+            changes.extend(lost_middleware(&old.remove(index).1, served));
+            false
+        });
+    }
+    for served in new {
+        // A route that leaves its group may lose the group's prefix along with its middleware.
+        let has_moved = |(_, known): &&ServedRoute| {
+            let RouteHandler { id, literal, .. } = &served.1.handler;
+            known.method == served.1.method && id.is_some() && literal.is_none() && known.handler.id == *id
+        };
+        let losses: Option<Vec<_>> =
+            old.iter().filter(has_moved).map(|(_, known)| lost_middleware(known, &served)).collect();
+        changes.extend(losses.into_iter().flatten().next());
+        let (located, route) = served;
+        changes.push(RouteChange { kind: RouteChangeKind::Added, located, route, lost: Vec::new() });
+    }
+    for (located, route) in old {
+        // The ids of the older graph mean nothing in the current one.
+        let located = Located { file_id: None, package: None, ..located };
+        changes.push(RouteChange { kind: RouteChangeKind::Removed, located, route, lost: Vec::new() });
+    }
+    changes
+}
+
+/// Returns the change if a route lacks middleware that `old` had. The loss is only possible if unidentified middleware
+/// could stand for what is lost.
+fn lost_middleware(old: &Route, (located, route): &ServedRoute) -> Option<RouteChange> {
+    let is_hole = |id: &&SymbolId| ***id == *HOLE;
+    let chain = &route.handler.middleware;
+    let mut lost: Vec<_> = old.handler.middleware.iter().filter(|id| !chain.contains(id)).cloned().collect();
+    let [old_holes, new_holes] = [&old.handler.middleware, chain].map(|chain| chain.iter().filter(is_hole).count());
+    if 0 < new_holes && new_holes < old_holes {
+        lost.push(HOLE.into());
+    }
+    lost.dedup();
+    if lost.is_empty() {
+        return None;
+    }
+    let is_unsure = new_holes > old_holes
+        || lost.iter().all(|id| is_hole(&id))
+        || route.handler.id.is_none()
+        || route.has_open_prefix && !old.has_open_prefix;
+    let rule = if is_unsure { located.rule.weaker(ResolutionRule::Reference) } else { located.rule };
+    let located = located.clone().with_rule(rule);
+    Some(RouteChange { kind: RouteChangeKind::LostMiddleware, located, route: route.clone(), lost })
+}
