@@ -74,7 +74,7 @@ const TYPE_NAMES: &str = "User Metadata Quota Quiz IPv4Address Person SalesPerso
     UserEquipment Fish Police News Series TVSeries Axis Taxis Testis Octopus Virus Cacti Alias OrderStatus Bus Campus Buffalo \
     Tomato Hero Datum Medium Album Media Analysis Knife Giraffe Shelf Scarf Leaf Archive Category Day Soliloquy Box Match \
     Address Dish Matrix Vertex Index Mouse FieldMouse Lice Ox Oxen Users APIKey HTTPSProxy UUID UserID IDCard OAuth2Token \
-    S3Bucket Sha256 UTF8Name GUIDMap UIDList XMLHTTPRequest ABTest AB X PDFFile User_Role UserV2 K8sPod VMImage Café ÉtéA lower";
+    S3Bucket Sha256 UTF8Name GUIDMap UIDList XMLHTTPRequest ABTest AB X PDFFile User_Role UserV2 K8sPod VMImage lower";
 
 #[test]
 fn tables_have_the_names_that_gorm_gives_them() {

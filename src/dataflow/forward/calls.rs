@@ -263,6 +263,12 @@ impl ForwardSolver<'_, '_> {
         let (program, FlowState { fact, rule: callee_rule, .. }) = (self.program, self.state(id));
         let (destinations, through, cleared) = match (exit, program.op(call)) {
             (Exit::Result(..), Op::Closure | Op::Method) => return self.return_to_all_callers(id, exit, call_state),
+            // What a functional option has captured, it writes through a parameter that only its calls supply.
+            (Exit::Pointer, Op::Closure | Op::Method)
+                if program.op(fact.node) == Op::Parameter && fact.node.index > 1 =>
+            {
+                return self.return_to_all_callers(id, exit, call_state);
+            }
             (Exit::Result(return_node, returned), _) => {
                 // A dependency may return the result of a callback as any of its own results.
                 let results = program

@@ -128,6 +128,14 @@ impl<'p> ForwardSolver<'p, '_> {
         }
     }
 
+    /// Reports whether a node reads a field of the repository whose type is written as a channel.
+    fn is_channel_field(&self, node: NodeId) -> bool {
+        let (program, field) = (self.program, self.program.text(node));
+        program.op(node) == Op::Field
+            && program.is_in_repo(field)
+            && program.symbol(field).decl.is_some_and(|decl| decl.signature.starts_with("chan "))
+    }
+
     fn may_alias(&self, node: NodeId) -> bool {
         matches!(self.program.node(node).class, TypeClass::Pointer | TypeClass::List | TypeClass::Untyped)
     }
@@ -137,6 +145,10 @@ impl<'p> ForwardSolver<'p, '_> {
         let (program, Fact { node, path, arrival, .. }) = (self.program, self.state(id).fact);
         if arrival == Arrival::StoredThroughMember {
             self.follow_member_pointers(id);
+        }
+        // The receiver is usually another goroutine, which has a pointer of its own to the channel's owner.
+        if path.first() == ELEMENT && self.is_channel_field(node) {
+            self.propagate_to_field(id, program.text(node), path);
         }
         match program.op(node) {
             op @ (Op::Field | Op::Element) => {

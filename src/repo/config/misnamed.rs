@@ -28,7 +28,9 @@ fn is_near_name(path: &str) -> bool {
 
 /// Reports whether a file may hold settings. An empty file does not, nor does JSON without any section.
 fn may_hold_settings(root: &Root, path: &str) -> bool {
-    let Ok(Some(file)) = ConfigFile::read(root, path) else { return root.absolute(path).is_file() };
+    let Ok(Some(file)) = ConfigFile::read(root, path) else {
+        return root.absolute(path).symlink_metadata().is_ok_and(|entry| !entry.is_dir());
+    };
     if !path.to_lowercase().ends_with(".json") {
         return !file.is_blank();
     }
@@ -40,6 +42,10 @@ fn may_hold_settings(root: &Root, path: &str) -> bool {
 pub(super) fn refuse(root: &Root) -> Result<(), ConfigError> {
     let mut paths = Vec::new();
     for folder in [""].into_iter().chain(OTHER_FOLDERS) {
+        // A link may lead out of the repository.
+        if !folder.is_empty() && root.absolute(folder).is_symlink() {
+            continue;
+        }
         let entries = fs::read_dir(root.absolute(folder)).into_iter().flatten().flatten();
         paths.extend(entries.map(|entry| join_path(folder, &entry.file_name().to_string_lossy())));
     }

@@ -44,6 +44,7 @@ mod gorilla; // the gorilla/mux router
 mod gorm; // object-relational mapper
 pub mod grpc; // registration of gRPC services
 mod http_messages; // net/http's client, and the fields of a request
+mod httprouter; // only the path parameters of this router
 mod kafka; // segmentio/kafka-go
 mod nats; // nats.go, with JetStream
 mod net_http; // its router
@@ -88,6 +89,7 @@ const ALL: &[Library] = &[
     gorm::LIBRARY,
     grpc::LIBRARY,
     http_messages::LIBRARY,
+    httprouter::LIBRARY,
     kafka::LIBRARY,
     nats::LIBRARY,
     nats::JETSTREAM,

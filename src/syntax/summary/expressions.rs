@@ -119,10 +119,20 @@ impl Lowering<'_> {
         if node.has_token("+") { self.add_node(Op::Concat, node, "", &operands) } else { 0 }
     }
 
+    /// Returns the `F` of a callee `F[T]`, which the grammar takes for an index expression, or else the callee itself.
+    fn without_type_arguments<'t>(&self, function: Syntax<'t>) -> Syntax<'t> {
+        let ("index_expression", Some(generic)) = (function.kind(), function.field("operand")) else { return function };
+        let name = generic.field("field").unwrap_or(generic);
+        let is_called = self.calls.get(&self.piece.pos(name)).is_some_and(|call| call.kind == CallKind::Static);
+        if is_called { generic } else { function }
+    }
+
     /// Evaluates a call. The first operand of the node is the receiver (node 0 if there is none) or the called
     /// function value, and the arguments follow.
     fn eval_call(&mut self, node: Syntax) -> u32 {
-        let Some(function) = node.field("function") else { return 0 };
+        let Some(function) = node.field("function").map(|function| self.without_type_arguments(function)) else {
+            return 0;
+        };
         let name = function.field("field").unwrap_or(function);
         let recorded_call = self.calls.get(&self.piece.pos(name)).copied();
         let is_global_name = function.kind() == "identifier" && self.find_local(self.text(function)).is_none();
