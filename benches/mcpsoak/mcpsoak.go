@@ -54,6 +54,7 @@ type soakRun struct {
 func Run(ctx context.Context, flags *cmdline.Flags) error {
 	n := flags.Count("calls", 2000, 1, "`number` of calls")
 	parallel := flags.Count("parallel", 8, 1, "`number` of calls at a time")
+	overHTTP := flags.Bool("http", false, "serve over HTTP, with a client for each of the parallel calls")
 	interval := flags.Duration("interval", 100*time.Millisecond, "`time` between edits")
 	tolerance := flags.Count("tolerance", 10, 0, "`percent` by which the last quarter's memory may exceed the second's")
 	seed := flags.Uint64("seed", 1, "`seed` of the symbols and of the order of the calls")
@@ -81,12 +82,12 @@ func Run(ctx context.Context, flags *cmdline.Flags) error {
 		if err := editor.prepare(); err != nil {
 			return err
 		}
-		server, err := mcpclient.StartGosight(ctx, g, editor.anchor)
+		clients, err := startClients(ctx, g, editor.anchor, *parallel, *overHTTP)
 		if err != nil {
 			return err
 		}
-		run, err := soak(ctx, server, editor, calls, *parallel, *interval)
-		if run.exit = server.Close(); err != nil {
+		run, err := soak(ctx, clients, editor, calls, *interval)
+		if run.exit = clients[0].Close(); err != nil {
 			return err
 		}
 		fmt.Println(run.callTable())
@@ -98,9 +99,19 @@ func Run(ctx context.Context, flags *cmdline.Flags) error {
 	})
 }
 
+// startClients starts a server, and returns a client for each of n workers. Over stdio they are all
+// the same.
+func startClients(ctx context.Context, g *gosight.Runner, symbol string, n int, overHTTP bool) ([]mcpclient.Gosight, error) {
+	if overHTTP {
+		return mcpclient.StartGosightOverHTTP(ctx, g, symbol, n)
+	}
+	client, err := mcpclient.StartGosight(ctx, g, symbol)
+	return slices.Repeat([]mcpclient.Gosight{client}, n), err
+}
+
 // soak makes the calls while the editor runs. Failed calls are recorded in the result; the error is
 // set only if an edit fails or ctx ends.
-func soak(ctx context.Context, s mcpclient.Gosight, editor *soakEditor, calls []soakCall, parallel int, interval time.Duration) (soakRun, error) {
+func soak(ctx context.Context, clients []mcpclient.Gosight, editor *soakEditor, calls []soakCall, interval time.Duration) (soakRun, error) {
 	run := soakRun{results: make([]soakResult, len(calls))}
 	var next, answered atomic.Int64
 	var workers, background sync.WaitGroup
@@ -116,10 +127,10 @@ func soak(ctx context.Context, s mcpclient.Gosight, editor *soakEditor, calls []
 	background.Go(func() {
 		for process.Sleep(running, soakMemoryInterval) == nil {
 			quarter := min(3, 4*int(answered.Load())/len(calls))
-			run.memory[quarter] = append(run.memory[quarter], s.ResidentBytes())
+			run.memory[quarter] = append(run.memory[quarter], clients[0].ResidentBytes())
 		}
 	})
-	for range parallel {
+	for _, s := range clients {
 		workers.Go(func() {
 			for i := int(next.Add(1)) - 1; i < len(calls) && running.Err() == nil; i = int(next.Add(1)) - 1 {
 				run.results[i] = calls[i].send(running, s, editor.finished())
@@ -234,6 +245,6 @@ func (run soakRun) judge(tolerance int) (*report.Table, error) {
 		}
 		check(growthName, fmt.Sprintf("%+.1f%%", 100*(stats.Ratio(last, second)-1)), fmt.Sprintf("at most %d%%", tolerance), err)
 	}
-	check("after stdin is closed", "", "the server exits with 0 and its children end", run.exit)
+	check("when the server is stopped", "", "it ends, and so do its children", run.exit)
 	return t, errors.Join(failures...)
 }

@@ -63,7 +63,7 @@ fn run_command(arguments: &[OsString]) -> ExitCode {
     };
     let folder = matches.get_one::<PathBuf>("folder").cloned().unwrap_or_else(|| ".".into());
     let server_result = match entry.name {
-        SERVE => Some(parse_options(command_matches).and_then(|options| mcp::serve(&options, &folder))),
+        SERVE => Some(parse_options(command_matches).and_then(|options| mcp::serve(&options, &folder, announce))),
         SERVE_WORKSPACE => {
             Some(parse_options(command_matches).and_then(|options| mcp::serve_workspace(&options, &folder)))
         }
@@ -113,6 +113,12 @@ fn respond(response: &Response, json: bool, call_logger: Option<CallLogger>) -> 
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => ExitCode::FAILURE,
         _ => ExitCode::from(response.exit_code()),
     }
+}
+
+/// Prints a server's lines to its user.
+#[expect(clippy::disallowed_methods, reason = "a server has no answer to print them with")]
+fn announce(lines: &str) {
+    let _ = writeln!(io::stderr(), "{lines}");
 }
 
 /// Returns standard output, for a command that streams its results.

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::shared::Caller;
 use super::{Failure, Response};
 use crate::index::{self, GraphRequest, Index, RefreshQueue, Snapshot};
 use crate::model::Progress;
@@ -23,6 +24,8 @@ pub struct ServerState<'a> {
     pub derived: &'a DerivedCache,
     /// How long a call waits for type checking before it settles for a graph made from syntax alone.
     pub type_check_timeout: Duration,
+    /// The server is reached over HTTP.
+    pub is_remote: bool,
 }
 
 /// A function that opens the destination for output that is too large to hold in an answer.
@@ -47,6 +50,14 @@ pub struct CallContext<'a> {
 }
 
 impl<'a> CallContext<'a> {
+    pub(super) fn caller(&self) -> Caller {
+        match self.server {
+            None => Caller::CommandLine,
+            Some(ServerState { is_remote: false, .. }) => Caller::Client,
+            Some(ServerState { is_remote: true, .. }) => Caller::RemoteClient,
+        }
+    }
+
     /// Opens the index of the repository that contains the working folder, without loading a graph.
     pub(super) fn index(&self) -> Result<Index<'a>, Failure> {
         Ok(Index::open(&self.working_folder, self.progress)?)

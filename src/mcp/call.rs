@@ -28,6 +28,8 @@ pub struct ToolCall {
     pub type_check_timeout: Duration,
     /// Whether the client accepts structured content.
     pub supports_structured: bool,
+    /// Whether the call came over HTTP.
+    pub is_remote: bool,
     pub progress: Arc<CallProgress>,
 }
 
@@ -118,6 +120,7 @@ impl ToolCall {
                 refresh_queue: &tree.refresh_queue,
                 derived: &tree.derived,
                 type_check_timeout: self.type_check_timeout,
+                is_remote: self.is_remote,
             }),
         };
         loop {

@@ -1,9 +1,11 @@
-//! The Model Context Protocol (MCP) server, which offers gosight's commands as tools over standard input and output.
+//! The Model Context Protocol (MCP) server, which offers gosight's commands as tools over standard input and output, or
+//! over HTTP.
 //!
 //! The `rmcp` crate speaks the protocol on one thread, and each tool call runs on a blocking thread of its own.
 
 mod arguments; // converts between a tool's JSON parameters and a command line
 mod call; // runs one tool call
+mod http; // serves several clients over streamable HTTP
 mod progress; // progress notifications and cancellation
 mod reply; // converts a command's response to a tool result
 mod stdio; // reads and writes the lines of the protocol
@@ -63,6 +65,7 @@ calls. Every call sees the files as they are now. A symbol is repo:Name, repo:pk
 empty answer only if its first line says `precise, current` and no line says `not checked`.";
 
 /// The state that all tool calls share.
+#[derive(Clone)]
 struct McpServer {
     /// `None` for a workspace.
     trees: Option<Arc<Trees>>,
@@ -73,6 +76,8 @@ struct McpServer {
     tool_set: Arc<ToolSet>,
     /// Set when standard input ends, which cancels the calls that are still running.
     stopping: Arc<AtomicBool>,
+    /// The clients come over HTTP, so the folders that they list as roots may be another machine's, and allow nothing.
+    is_remote: bool,
 }
 
 /// Reports whether the client's protocol revision has structured results and output schemas.
@@ -102,7 +107,7 @@ impl McpServer {
             found.unwrap_or_else(|error| Err(Refusal::Unusable(index::Error::Internal(error.to_string()).into())))
         };
         let mut found = find(Vec::new()).await;
-        if matches!(found, Err(Refusal::NotAllowed(_))) {
+        if matches!(found, Err(Refusal::NotAllowed(_))) && !self.is_remote {
             found = find(client_roots(context).await).await;
         }
         found.map_err(|(Refusal::NotAllowed(failure) | Refusal::Unusable(failure))| failure)
@@ -166,6 +171,7 @@ impl ServerHandler for McpServer {
             tool_set: self.tool_set.clone(),
             type_check_timeout: self.type_check_timeout,
             supports_structured: supports_structured_content(&context),
+            is_remote: self.is_remote,
             progress: progress.clone(),
         };
         let work = tokio::task::spawn_blocking(move || catch_panic(|| call.answer(tool, arguments)));
@@ -186,53 +192,64 @@ fn catch_panic(work: impl FnOnce() -> CallToolResult) -> CallToolResult {
     })
 }
 
-/// Runs `gosight mcp`, which serves one repository, until standard input ends.
-pub fn serve(options: &Serve, folder: &Path) -> Result<(), Failure> {
+/// Runs `gosight mcp`, which serves one repository. `announce` tells the user where an HTTP server listens.
+pub fn serve(options: &Serve, folder: &Path, announce: impl Fn(&str)) -> Result<(), Failure> {
     let (tool_set, trees) = (ToolSet::new(options)?, Trees::open(options, folder)?);
-    run(trees.own.clone(), Some(trees.into()), tool_set, options.type_check_timeout())
+    let listener = options.http.address.as_ref().map(|address| http::Listener::bind(address, options)).transpose()?;
+    if let Some(listener) = &listener {
+        announce(&listener.announcement);
+    }
+    let server = McpServer {
+        own_place: trees.own.clone(),
+        trees: Some(trees.into()),
+        type_check_timeout: options.type_check_timeout(),
+        tool_set: tool_set.into(),
+        stopping: Arc::default(),
+        is_remote: listener.is_some(),
+    };
+    run(server, listener)
 }
 
 /// Runs `gosight workspace mcp` until standard input ends.
 pub fn serve_workspace(options: &ServeWorkspace, folder: &Path) -> Result<(), Failure> {
-    run(Place { working_folder: options.open(folder)?, tree: None }, None, ToolSet::of_workspace(), Duration::ZERO)
+    let server = McpServer {
+        own_place: Place { working_folder: options.open(folder)?, tree: None },
+        trees: None,
+        type_check_timeout: Duration::ZERO,
+        tool_set: ToolSet::of_workspace().into(),
+        stopping: Arc::default(),
+        is_remote: false,
+    };
+    run(server, None)
 }
 
-/// Serves tool calls until standard input ends, then cancels the remaining work.
-fn run(
-    own_place: Place,
-    trees: Option<Arc<Trees>>,
-    tool_set: ToolSet,
-    type_check_timeout: Duration,
-) -> Result<(), Failure> {
-    let to_failure = |cause: &dyn Display| {
-        Failure::other(FailureCode::McpFailed, cause, "an MCP client must start `gosight mcp`; see `gosight install`")
-    };
-    let stopping = Arc::new(AtomicBool::new(false));
-    let server = McpServer {
-        trees: trees.clone(),
-        own_place,
-        type_check_timeout,
-        tool_set: Arc::new(tool_set),
-        stopping: stopping.clone(),
-    };
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .thread_stack_size(STACK_BYTES)
-        .build()
-        .map_err(|error| to_failure(&error))?;
+fn protocol_failure(cause: impl Display) -> Failure {
+    Failure::other(FailureCode::McpFailed, cause, "an MCP client must start `gosight mcp`; see `gosight install`")
+}
+
+async fn serve_stdio(server: McpServer) -> Result<(), Failure> {
+    match server.serve(stdio::Stdio::start()).await {
+        Ok(running) => running.waiting().await.map(drop).map_err(protocol_failure),
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(protocol_failure(error)),
+    }
+}
+
+/// Serves tool calls on the listener, or else until standard input ends, and then cancels the remaining work.
+fn run(server: McpServer, listener: Option<http::Listener>) -> Result<(), Failure> {
+    let (trees, stopping) = (server.trees.clone(), server.stopping.clone());
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    let runtime = builder.enable_all().thread_stack_size(STACK_BYTES).build().map_err(protocol_failure)?;
     if let Some(tree) = &server.own_place.tree {
         tree.refresh_queue.start();
     }
     if let Some(trees) = &trees {
         runtime.spawn(release_idle_trees(trees.clone()));
     }
-    let outcome = runtime.block_on(async {
-        match server.serve(stdio::Stdio::start()).await {
-            Ok(running) => running.waiting().await.map(drop).map_err(|error| to_failure(&error)),
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(to_failure(&error)),
-        }
-    });
+    let outcome = match listener {
+        Some(listener) => runtime.block_on(listener.serve(server)),
+        None => runtime.block_on(serve_stdio(server)),
+    };
     stopping.store(true, Ordering::Relaxed);
     if let Some(trees) = &trees {
         trees.stop();

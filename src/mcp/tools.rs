@@ -79,7 +79,10 @@ impl ToolSet {
     /// Lists the tools that `--tools` names, in order and without duplicates. Each of `names` is a command, `run`,
     /// `core` (for [`CORE_TOOLS`]) or `all` (for every command that can be a tool, without `run`).
     pub fn new(options: &Serve) -> Result<Self, Failure> {
-        let (names, persists_refresh, is_read_only) = (&options.tools, options.persist_refresh, options.read_only);
+        let (names, persists_refresh, is_read_only) = (&options.tools, options.persist_refresh, options.is_read_only());
+        if persists_refresh && is_read_only {
+            return Err(Failure::Usage("--persist-refresh writes, so with --http it needs --allow-write".to_owned()));
+        }
         let mut set = Self { listed: Vec::new(), persists_refresh, is_read_only, takes_root: true };
         for name in names.iter().flat_map(|name| if name == "core" { CORE_TOOLS } else { name }.split(' ')) {
             let targets = if name == "all" {

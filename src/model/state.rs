@@ -195,6 +195,8 @@ pub enum BlindSpotKind {
     BuildInput,
     /// A line uses the name that was asked for, although nothing declares it.
     LeftoverUse,
+    /// A member of a workspace is known only from a SCIP index, which does not show every use.
+    ScipIndex,
     /// A file that may define settings or tables could not be parsed, or refers to a definition that no file has.
     UnparsedFile,
     /// A rule in gosight.toml names something that does not exist.
@@ -223,6 +225,7 @@ impl BlindSpotKind {
             Self::BuildInput => "build_input",
             Self::Settings => "settings",
             Self::LeftoverUse => "leftover_use",
+            Self::ScipIndex => "scip_index",
             Self::UnparsedFile => "unparsed_file",
         }
     }

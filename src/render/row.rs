@@ -42,6 +42,9 @@ pub struct Row<X = ()> {
     /// a single repository.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repository: Option<String>,
+    /// The program whose SCIP index the row comes from, as in `scip-python 0.6.6`. `None` for Go.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub indexer: Option<String>,
     /// The id of the symbol or package, or the path of the file. Commands accept it as an argument.
     pub stable_id: String,
     pub kind: DeclKind,
@@ -84,6 +87,7 @@ impl From<Located> for Row {
     fn from(located: Located) -> Self {
         let row = Self {
             repository: None,
+            indexer: None,
             stable_id: located.id,
             kind: located.kind,
             file: located.file,
@@ -146,6 +150,7 @@ impl<X> Row<X> {
     pub fn replace_extra<Y>(self, extra: Y) -> Row<Y> {
         let Self {
             repository,
+            indexer,
             stable_id,
             kind,
             file,
@@ -165,6 +170,7 @@ impl<X> Row<X> {
         } = self;
         Row {
             repository,
+            indexer,
             stable_id,
             kind,
             file,

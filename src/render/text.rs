@@ -212,6 +212,7 @@ impl TextWriter {
 /// Returns the last cell of a row: its source line or else its detail, followed by its notes in brackets.
 fn remarks<X: ExtraFields>(row: &Row<X>, brevity: Brevity) -> String {
     let mut notes = row.extra.notes();
+    notes.extend(row.indexer.iter().map(|indexer| format!("by {indexer}")));
     if !row.is_exact() {
         notes.push("possible".to_owned());
     }

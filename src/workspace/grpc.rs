@@ -13,9 +13,15 @@ use crate::model::ResolutionRule;
 use crate::services::HOLE;
 use crate::services::routes::GRPC_METHOD;
 
-/// Returns the `Service/Method` part of a path, which is known even if the protobuf package is not.
-fn service_and_method(path: &str) -> &str {
-    path.rsplit_once('.').map_or(path.trim_start_matches('/'), |(_, tail)| tail)
+/// Returns a name without the differences between `ListOpen`, `listOpen` and `list_open`, which is how the generated code
+/// of different languages spells one method.
+pub(super) fn folded(name: &str) -> String {
+    name.replace('_', "").to_lowercase()
+}
+
+/// Returns the [`folded`] `Service/Method` part of a path, which is known even if the protobuf package is not.
+fn service_and_method(path: &str) -> String {
+    folded(path.rsplit_once('.').map_or(path.trim_start_matches('/'), |(_, tail)| tail))
 }
 
 /// Adds each member's gRPC calls to `links`, as remote calls or as unresolved calls. A call in a test is dropped if no
@@ -27,10 +33,13 @@ pub fn join(members: &[(&WorkspaceMember, &ServiceFacts)], links: &mut ScopeLink
             served.entry(service_and_method(&route.path)).or_default().push((server.manifest_index, route));
         }
     }
-    let calls = members.iter().flat_map(|(member, facts)| facts.rpcs.iter().map(|rpc| (member.manifest_index, rpc)));
-    for (client, (site, path)) in calls {
+    let calls = members.iter().flat_map(|(member, facts)| facts.rpcs.iter().map(move |rpc| (*member, rpc)));
+    for (member, (site, path)) in calls {
+        let client = member.manifest_index;
+        // In a SCIP index, a type may only be named like a stub, and a method like one of a stub's.
+        let is_guess = member.scip.is_some() && (path.contains(HOLE) || site.rule == ResolutionRule::SyntaxName);
         let mut routes =
-            if path == HOLE { Vec::new() } else { served.get(service_and_method(path)).cloned().unwrap_or_default() };
+            if path == HOLE { Vec::new() } else { served.get(&service_and_method(path)).cloned().unwrap_or_default() };
         routes.retain(|(_, route)| route.path == *path || route.path.contains(HOLE) || path.contains(HOLE));
         let mut add_unresolved = |code: UnresolvedCode, reason: &str, servers| {
             let (site, call, reason) = (site.clone(), path.clone(), reason.to_owned());
@@ -45,7 +54,7 @@ pub fn join(members: &[(&WorkspaceMember, &ServiceFacts)], links: &mut ScopeLink
             });
         };
         match &routes[..] {
-            [] if site.is_test => {}
+            [] if site.is_test || is_guess => {}
             [] if path == HOLE => add_unresolved(UnresolvedCode::PathUnknown, "its method is not known", None),
             [] => add_unresolved(
                 UnresolvedCode::ServerMissing,

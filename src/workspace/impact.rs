@@ -125,9 +125,11 @@ impl<'g> ImpactSearch<'g> {
             }
         }
         if reached_servers.is_empty() {
-            // A library without a table may make any reached function a handler.
+            // A library without a table may make any reached function a handler, and so may code in another language.
             for (member, spot) in &links.blind_spots {
-                if spot.kind == BlindSpotKind::UnknownLibrary && reached.contains_key(member) {
+                if matches!(spot.kind, BlindSpotKind::UnknownLibrary | BlindSpotKind::ScipIndex)
+                    && reached.contains_key(member)
+                {
                     spots.extend(members.get(*member).rebase_spots(vec![spot.clone()]));
                 }
             }

@@ -5,10 +5,12 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use super::Workspace;
+use super::scip::{self, ScipError, ScipOrigin};
+use crate::cache::Cache;
 use crate::index::{self, Index, Snapshot, StaleInput};
 use crate::model::{
     AnalysisMode, Attempt, AttemptOutcome, BlindSpot, Budget, Completeness, DegradedPackage, Digest, FileId, Freshness,
-    GraphLocation, GraphState, Precision, Progress, join_path, relative_to,
+    GraphLocation, GraphState, Precision, Progress, folder_of, join_path, relative_to,
 };
 use crate::project::Project;
 use crate::repo::config::manifest::{Manifest, Repository};
@@ -22,6 +24,8 @@ pub struct WorkspaceMember<'a> {
     pub manifest_index: usize,
     pub repository: &'a Repository,
     pub project: Project<'a>,
+    /// `None` for a Go repository.
+    pub scip: Option<ScipOrigin>,
     /// The member's go.mod and go.work files, read on first use.
     modules: OnceLock<Modules>,
     /// The graph's files by their paths from the member's root, listed on first use.
@@ -43,7 +47,7 @@ pub enum MemberStatus<'a> {
 /// Checks that each member is a separate repository inside the manifest's folder, reached through no symbolic link.
 pub(super) fn validate_folders(root: &Root, manifest: &Manifest, file: &ConfigFile) -> Result<(), ConfigError> {
     let mut member_by_path = FxHashMap::default();
-    for Repository { id, path, .. } in &manifest.repositories {
+    for Repository { id, path, scip, .. } in &manifest.repositories {
         let fault = |message: String| Err(file.error_at(file.line_of_id(id), format!("the member `{id}` {message}")));
         let folder = root.absolute(path);
         if relative_to(path, "").is_none() || !folder.starts_with(root.path()) {
@@ -55,6 +59,12 @@ pub(super) fn validate_folders(root: &Root, manifest: &Manifest, file: &ConfigFi
                 "is reached through the symbolic link {}, and none is followed",
                 root.relative(link)
             ));
+        } else if let Some(index) = scip {
+            // Code in another language may lie inside a Go repository.
+            let index = root.resolve(path, index);
+            if folder.exists() && !root.confines(folder_of(&index)) {
+                return fault(format!("has its index at {index}, which is in no real folder below the manifest"));
+            }
         } else if let Some(other) = member_by_path.insert(path, id) {
             return fault(format!("has the same folder as `{other}`"));
         } else if let Some(around) = Root::find(&folder).ok().filter(|repository| repository.path() != folder) {
@@ -87,13 +97,37 @@ impl Workspace {
             manifest_index,
             repository,
             project: Project::new(index, snapshot),
+            scip: None,
             modules: OnceLock::new(),
             by_path: OnceLock::new(),
         }
     }
 
-    /// Compares a member's stored graph with its files, by hashing them. It writes nothing.
+    /// Opens the member at this position in the manifest from its SCIP index, which is at `path` in its folder.
+    pub(super) fn scip_member<'a>(
+        &'a self,
+        manifest_index: usize,
+        path: &str,
+        progress: &'a dyn Progress,
+    ) -> Result<WorkspaceMember<'a>, ScipError> {
+        let root = Root::at(&self.root.absolute(&self.manifest.repositories[manifest_index].path));
+        let index = Index::new(root, Cache::open().map_err(index::Error::NoCache)?, progress);
+        let (snapshot, origin) = scip::open(&index, path)?;
+        let member = self.member(manifest_index, index, snapshot);
+        Ok(WorkspaceMember { scip: Some(origin), modules: Modules::default().into(), ..member })
+    }
+
+    /// Compares a member's stored graph with its files, by hashing them. It writes nothing to the member.
     pub fn inspect<'a>(&'a self, manifest_index: usize, progress: &'a dyn Progress) -> MemberStatus<'a> {
+        if let Some(path) = &self.manifest.repositories[manifest_index].scip {
+            return match self.scip_member(manifest_index, path, progress) {
+                Ok(member) => match member.scip.as_ref().and_then(|origin| origin.staleness.clone()) {
+                    Some(cause) => MemberStatus::Stale(member.into(), cause),
+                    None => MemberStatus::Current(member.into()),
+                },
+                Err(error) => MemberStatus::Missing(error.to_string()),
+            };
+        }
         let inspected = self.index(manifest_index, progress).and_then(|index| {
             let inspected = index.inspect()?;
             inspected.0.graph.verify()?;
@@ -133,6 +167,11 @@ impl WorkspaceMember<'_> {
 
     pub fn graph(&self) -> &Graph {
         self.project.graph()
+    }
+
+    /// Returns the program that made the member's SCIP index, or `None` for a Go repository.
+    pub fn indexer(&self) -> Option<String> {
+        self.scip.as_ref().map(|origin| origin.indexer.clone())
     }
 
     pub fn is_current(&self) -> bool {
@@ -178,12 +217,13 @@ impl<'m, 'a> Members<'m, 'a> {
     }
 
     /// Returns the combined state of the members' graphs, with the worst completeness, freshness and refresh outcome
-    /// among them. The precision is partial if the members differ in it, and the build target is the first member's.
+    /// among them. The precision is partial if the members differ in it, and the build target is the first Go member's.
     /// Returns `None` if there are no members.
     pub fn state(&self) -> Option<GraphState> {
         let states = || self.iter().map(|member| &member.project.state);
-        let first = states().next()?;
-        let is_mixed = states().any(|state| state.precision != first.precision);
+        let go_states = || self.iter().filter(|member| member.scip.is_none()).map(|member| &member.project.state);
+        let first = go_states().next().or_else(|| states().next())?;
+        let is_mixed = go_states().any(|state| state.precision != first.precision);
         let failed = self.iter().find(|member| member.project.state.refresh.outcome == AttemptOutcome::Failed);
         let refreshed = states().find(|state| state.refresh.outcome == AttemptOutcome::Succeeded).unwrap_or(first);
         let degraded = self.iter().flat_map(|member| {

@@ -61,8 +61,12 @@ impl<'g> MergedGraph<'g> {
         }
         let reached = walk::reachable(starts, |member| neighbours.get(member).into_iter().flatten().copied());
         let read = reached.into_par_iter().map(|member| {
-            let project = &members.get(member).project;
-            Ok((member, (0, RefGraph::of_calls(project.graph(), project.flow()?, cancel)?)))
+            let WorkspaceMember { project, scip, .. } = members.get(member);
+            let refs = match scip {
+                Some(_) => RefGraph::of_references(project.graph(), cancel)?,
+                None => RefGraph::of_calls(project.graph(), project.flow()?, cancel)?,
+            };
+            Ok((member, (0, refs)))
         });
         let mut graphs = read.collect::<Result<BTreeMap<_, _>, Error>>()?;
         let mut node_count = 0;

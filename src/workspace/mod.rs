@@ -19,6 +19,7 @@ mod owners; // which member owns a module or an import path
 mod path; // finds chains of calls and requests across members
 mod pins; // requirements on a member at a version that is not checked out
 mod queues; // links publishers to subscribers
+mod scip; // opens a member that is a SCIP index of another language
 mod scope; // opens a scope's members, and loads or computes their links
 mod service_facts; // one member's routes, requests, topics and SQL writes
 mod status; // checks whether graphs and links are current, and rebuilds them

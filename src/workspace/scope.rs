@@ -6,13 +6,14 @@
 
 use rayon::prelude::*;
 
+use super::scip::ScipError;
 use super::{Error, Members, ScopeLinks, ServiceFacts, UnresolvedCall, Workspace, WorkspaceMember};
 use crate::graph::{Symbol, blind};
 use crate::index::{self, GraphRequest, Index, Snapshot};
 use crate::model::codec::FORMAT_VERSION;
 use crate::model::{AttemptOutcome, BlindSpot, BlindSpotKind, Digest, GraphLocation, GraphState, Precision, Progress};
 use crate::project;
-use crate::repo::config::manifest::RepositoryScope;
+use crate::repo::config::manifest::{Repository, RepositoryScope};
 use crate::repo::config::{Config, ConfigError};
 
 /// Why the members of a scope could not be opened or joined.
@@ -21,6 +22,8 @@ pub enum JoinError {
     /// The member has no usable graph.
     #[error("the member `{id}` cannot be read: {cause}")]
     UnreadableMember { id: String, cause: index::Error },
+    #[error("the member `{id}` cannot be read: {cause}")]
+    UnreadableIndex { id: String, cause: ScipError },
     /// The gosight.toml of the member in `folder` is invalid.
     #[error("{folder}/{cause}")]
     InvalidMemberConfig { folder: String, cause: ConfigError },
@@ -43,6 +46,9 @@ impl WorkspaceMember<'_> {
     /// Returns the member's routes, requests and SQL writes. If the member's graph is current and fully type-checked,
     /// they are cached under the member's fingerprint, so an edit makes only the edited member compute them again.
     pub fn service_facts(&self) -> Result<ServiceFacts, JoinError> {
+        if let Some(origin) = &self.scip {
+            return Ok(origin.facts.clone());
+        }
         let index = &self.project.index;
         let version = (env!("CARGO_PKG_VERSION"), FORMAT_VERSION);
         let key = Digest::of(&("surface", version, self.fingerprint(), &self.repository.http_clients));
@@ -70,7 +76,17 @@ impl Workspace {
         refresh: bool,
         progress: &'a dyn Progress,
     ) -> Result<Vec<WorkspaceMember<'a>>, JoinError> {
-        let manifest_indexes = self.manifest.members_of(scope);
+        let (mut members, mut manifest_indexes) = (Vec::new(), Vec::new());
+        for manifest_index in self.manifest.members_of(scope) {
+            let Repository { id, scip, .. } = &self.manifest.repositories[manifest_index];
+            match scip {
+                Some(path) => {
+                    let member = self.scip_member(manifest_index, path, progress);
+                    members.push(member.map_err(|cause| JoinError::UnreadableIndex { id: id.clone(), cause })?);
+                }
+                None => manifest_indexes.push(manifest_index),
+            }
+        }
         let read_stored =
             |&manifest_index: &usize| -> Result<(Result<Snapshot, index::Error>, Index<'a>), index::Error> {
                 let index = self.index(manifest_index, progress)?;
@@ -78,7 +94,6 @@ impl Workspace {
             };
         // The stored graphs are read in parallel, and then refreshed one at a time.
         let stored_graphs: Vec<_> = manifest_indexes.par_iter().map(read_stored).collect();
-        let mut members = Vec::new();
         for (manifest_index, opened) in manifest_indexes.into_iter().zip(stored_graphs) {
             let unreadable = |cause| JoinError::UnreadableMember {
                 id: self.manifest.repositories[manifest_index].id.clone(),
@@ -88,6 +103,7 @@ impl Workspace {
             let snapshot = if refresh { index.refresh_in_memory(stored) } else { stored };
             members.push(self.member(manifest_index, index, snapshot.map_err(unreadable)?));
         }
+        members.sort_by_key(|member| member.manifest_index);
         Ok(members)
     }
 

@@ -58,7 +58,7 @@ pub struct ServedRoute {
 }
 
 /// An HTTP request that a member makes.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct HttpRequest {
     pub site: MemberSite,
     pub method: String,
@@ -97,7 +97,7 @@ pub struct SqlWrite {
 }
 
 /// The routes, requests, topics and SQL writes of one member.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct ServiceFacts {
     /// The routes that are registered outside tests.
     pub routes: Vec<ServedRoute>,

@@ -133,10 +133,11 @@ impl Workspace {
         Ok(status)
     }
 
-    /// Builds or refreshes the stored graph of each member that is not current. A member whose build fails becomes
+    /// Builds or refreshes the stored graph of each Go member that is not current. A member whose build fails becomes
     /// [`MemberStatus::Missing`].
     pub fn rebuild_outdated<'a>(&'a self, inspected: &mut [InspectedMember<'a>], progress: &'a dyn Progress) {
-        for member in inspected.iter_mut().filter(|member| !member.is_current()) {
+        let is_go = |member: &InspectedMember| self.manifest.repositories[member.number].scip.is_none();
+        for member in inspected.iter_mut().filter(|member| !member.is_current() && is_go(member)) {
             member.status =
                 self.rebuild(member.number, progress).unwrap_or_else(|error| MemberStatus::Missing(error.to_string()));
             member.is_rebuilt = true;

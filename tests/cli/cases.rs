@@ -7,9 +7,13 @@ use serde_json::Value;
 
 use crate::repo::{Repo, json, project, results};
 
+/// Returns the cases of a folder, or only the one that `GOSIGHT_TEST_CASE` names.
 pub fn cases_in(folder: &str) -> Vec<PathBuf> {
     let mut cases: Vec<_> =
         project().join("testdata/cases").join(folder).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    if let Ok(name) = std::env::var("GOSIGHT_TEST_CASE") {
+        cases.retain(|case| case.file_stem().is_some_and(|stem| *stem == *name));
+    }
     assert!(!cases.is_empty());
     cases.sort();
     cases

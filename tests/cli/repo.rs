@@ -14,6 +14,11 @@ pub fn project() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
+/// The program under test. `GOSIGHT_TEST_BINARY` names another, such as a script that runs the Windows build.
+fn binary() -> String {
+    std::env::var("GOSIGHT_TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_gosight").to_owned())
+}
+
 /// The cache that most tests share. Its results are dropped once a run, since
 /// they may be of other code, and its helper is compiled before any test needs it.
 pub fn shared_cache() -> &'static Path {
@@ -132,12 +137,12 @@ impl Repo {
     pub fn shell(&self, line: &str) {
         let mut command = self.program("bash");
         command.env("PROJECT", project());
-        let output = command.args(["-ec", line]).env("GOSIGHT", env!("CARGO_BIN_EXE_gosight")).output().unwrap();
+        let output = command.args(["-ec", line]).env("GOSIGHT", binary()).output().unwrap();
         assert!(output.status.success(), "{line}: {output:?}");
     }
 
     pub fn gosight(&self, arguments: &[&str]) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_gosight"));
+        let mut command = self.program(&binary());
         command.args(arguments);
         command
     }

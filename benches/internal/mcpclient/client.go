@@ -1,5 +1,5 @@
 // Package mcpclient starts gosight and gopls as Model Context Protocol (MCP) servers, and calls
-// their tools over stdio.
+// their tools over stdio or HTTP.
 package mcpclient
 
 import (
@@ -29,7 +29,7 @@ const (
 	exitTimeout     = 10 * time.Second
 )
 
-// A Server is a child process that speaks MCP on its stdin and stdout.
+// A Server is a child process that speaks MCP, with one client's session.
 type Server struct {
 	Name    string
 	cmd     *exec.Cmd
@@ -90,12 +90,18 @@ func start(ctx context.Context, name string, c process.Command, scratch string) 
 	return s, nil
 }
 
-func (s *Server) connect(ctx context.Context, stdout io.Reader, stdin io.WriteCloser) (err error) {
+func (s *Server) connect(ctx context.Context, stdout io.Reader, stdin io.WriteCloser) error {
+	wire := &recorder{}
+	err := s.handshake(ctx, &mcp.IOTransport{Reader: io.NopCloser(io.TeeReader(stdout, wire)), Writer: stdin})
+	s.ToolListSize = toolListSize(wire.stop())
+	return err
+}
+
+// handshake opens the session and lists the tools.
+func (s *Server) handshake(ctx context.Context, transport mcp.Transport) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	wire := &recorder{}
 	client := mcp.NewClient(&mcp.Implementation{Name: "gosight-benches", Version: "0"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-	transport := &mcp.IOTransport{Reader: io.NopCloser(io.TeeReader(stdout, wire)), Writer: stdin}
 	if s.session, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: protocolVersion}); err != nil {
 		return err
 	}
@@ -107,7 +113,6 @@ func (s *Server) connect(ctx context.Context, stdout io.Reader, stdin io.WriteCl
 		s.Tools = append(s.Tools, tool)
 	}
 	s.ToolListTime = time.Since(s.Started)
-	s.ToolListSize = toolListSize(wire.stop())
 	return nil
 }
 

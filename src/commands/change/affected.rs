@@ -80,7 +80,7 @@ impl Query for Affected {
             OutputFormat::GoTest => {
                 let mut tags = ctx.graph.catalog.target.tags.clone();
                 tags.retain(|tag| !self.skip_tags.contains(tag));
-                let commands = TestCommands::new(ctx.project, ctx.is_mcp_call).commands(
+                let commands = TestCommands::new(ctx.project, ctx.is_mcp_call()).commands(
                     test_names(&list.rows),
                     &tags,
                     tagged_runs,

@@ -153,7 +153,7 @@ impl Query for Changes {
 /// Returns the graph of the view called `name`, or else of the git revision `name`.
 fn graph_named(ctx: &QueryContext, name: &str) -> Result<Arc<Graph>, Failure> {
     if ctx.project.index.has_view(name) {
-        let (_, snapshot) = ctx.project.index.view(name, !ctx.is_mcp_call)?;
+        let (_, snapshot) = ctx.project.index.view(name, !ctx.is_mcp_call())?;
         return Ok(snapshot.graph);
     }
     let commit = ctx.project.git().and_then(|git| Ok(git.commit(name)?)).map_err(|error| {

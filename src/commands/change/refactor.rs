@@ -141,7 +141,7 @@ impl Refactor {
             return Answer { exit_code, notes, blind_spots, ..answer };
         }
         let mut size = SummarySize::Full;
-        if ctx.is_mcp_call && !ctx.wants_json && !is_search {
+        if ctx.is_mcp_call() && !ctx.wants_json && !is_search {
             // The first blind spots of the whole graph are printed after any summary.
             let room = MCP_SUMMARY_BYTES.saturating_sub(printed_bytes(&blind::global_spots(ctx.graph)));
             if report.full_size() + printed_bytes(&blind_spots) > room {

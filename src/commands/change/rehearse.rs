@@ -43,7 +43,7 @@ fn read_patch(ctx: &QueryContext, path: &Path) -> Result<Vec<u8>, Failure> {
     let read = if is_inline_patch(path) {
         Ok(path.as_os_str().as_encoded_bytes().to_vec())
     } else {
-        read_input(ctx.working_folder, path, ctx.is_mcp_call, MAX_PATCH_SIZE + 1)
+        read_input(ctx.working_folder, path, ctx.caller, MAX_PATCH_SIZE + 1)
     };
     let problem = match read {
         Ok(bytes) if bytes.len() as u64 > MAX_PATCH_SIZE => format!("it is larger than {} MiB", MAX_PATCH_SIZE >> 20),

@@ -12,9 +12,9 @@ use crate::commands::{Failure, ROOT_PATH};
 use crate::index::RefreshQueue;
 use crate::model::NoProgress;
 
-/// Serve the commands as MCP tools, on standard input and output
+/// Serve the commands as MCP tools, on standard input and output or over HTTP
 ///
-/// The graph is refreshed in memory on each call, and a newer stored one is adopted. The server ends with its input.
+/// The graph is refreshed in memory on each call, and a newer stored one is adopted. The server ends with its input, or over HTTP when it is interrupted.
 #[derive(Args, Clone)]
 pub struct Serve {
     /// A folder in the repository
@@ -25,7 +25,7 @@ pub struct Serve {
     pub persist_refresh: bool,
     /// Offer no command that writes
     #[arg(long, conflicts_with = "persist_refresh")]
-    pub read_only: bool,
+    read_only: bool,
     /// Let a call's `root` be in this folder, besides the server's worktrees and the client's roots
     #[arg(long = "allow-root", value_name = "DIR")]
     pub allowed_roots: Vec<PathBuf>,
@@ -36,12 +36,35 @@ pub struct Serve {
     #[arg(long, value_name = "SECONDS", default_value_t = 20)]
     wait: u32,
     #[command(flatten)]
+    pub http: HttpArgs,
+    #[command(flatten)]
     tags: TagArgs,
     #[command(flatten)]
     memory: MemoryArgs,
 }
 
+#[derive(Args, Clone)]
+pub struct HttpArgs {
+    /// Listen at `PORT` on loopback, or at `HOST:PORT`. Clients send the bearer token in GOSIGHT_TOKEN, or else the one that is printed
+    #[arg(long = "http", value_name = "ADDRESS")]
+    pub address: Option<String>,
+    /// Over HTTP, also offer the commands that write
+    #[arg(long, requires = "address", conflicts_with = "read_only")]
+    allow_write: bool,
+    /// Accept requests to this host name, such as host.docker.internal, besides loopback and the address
+    #[arg(long = "allow-host", value_name = "NAME", requires = "address")]
+    pub allowed_hosts: Vec<String>,
+    /// Accept requests from web pages of this origin, such as http://localhost:6274
+    #[arg(long = "allow-origin", value_name = "URL", requires = "address")]
+    pub allowed_origins: Vec<String>,
+}
+
 impl Serve {
+    /// Reports whether the commands that may write are refused.
+    pub fn is_read_only(&self) -> bool {
+        self.read_only || self.http.address.is_some() && !self.http.allow_write
+    }
+
     /// Returns the working folder of the tool calls that name no other.
     pub fn folder(&self, start_folder: &Path) -> PathBuf {
         let start_folder = std::path::absolute(start_folder).unwrap_or_else(|_| start_folder.to_owned());

@@ -40,7 +40,7 @@ impl QueryContext<'_> {
             Some(given) => root.absolute(&Path::new(&self.resolver.working_folder).join(given).to_string_lossy()),
             None => root.absolute(default),
         };
-        if self.is_mcp_call && !path.starts_with(root.path()) {
+        if self.is_mcp_call() && !path.starts_with(root.path()) {
             return Err(unwritable(&path, "a server writes only within the repository"));
         }
         let mut ancestors_in_root = path.ancestors().take_while(|ancestor| ancestor.starts_with(root.path()));

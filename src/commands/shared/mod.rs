@@ -27,7 +27,7 @@ pub use destination::{replace_file, unwritable};
 pub use editable::EditableConfig;
 pub use failure::Failure;
 pub use failure_code::FailureCode;
-pub use input::read_input;
+pub use input::{Caller, read_input};
 pub use list::{DiagramArgs, Filter, LimitArg, ListArgs, RowList, SourceLines};
 pub use modules::ModuleArg;
 pub use paging::{Paging, hash_arguments};

@@ -10,6 +10,7 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Caller;
 use super::{Answer, Failure, FailureCode};
 use crate::commands::{CallContext, OpenOutput};
 use crate::graph::leftovers::leftover_uses;
@@ -33,8 +34,7 @@ pub struct QueryContext<'g> {
     pub resolver: Resolver<'g>,
     /// The caller wants JSON and not text.
     pub wants_json: bool,
-    /// The call came through an MCP server, so standard input is not the user's.
-    pub is_mcp_call: bool,
+    pub caller: Caller,
     /// A hash of the graph, the command's name and its arguments. A paging cursor is valid only for one such hash.
     pub query_hash: u64,
     /// The working directory, where the search for the repository's root started.
@@ -73,12 +73,16 @@ impl<'g> QueryContext<'g> {
             graph,
             resolver: Resolver::new(graph, context.relative_working_folder(&project.index.root)),
             wants_json: context.wants_json,
-            is_mcp_call: context.server.is_some(),
+            caller: context.caller(),
             query_hash: codec::quick_hash(&(graph.catalog.graph_fingerprint, key)),
             working_folder: &context.working_folder,
             open_output: context.open_output,
             covered: RefCell::default(),
         }
+    }
+
+    pub fn is_mcp_call(&self) -> bool {
+        self.caller != Caller::CommandLine
     }
 
     /// Returns the symbols that the call resolved, planned or reviewed.

@@ -79,7 +79,7 @@ fn read_rules<'a>(ctx: &QueryContext, argument: &'a str) -> Result<(String, &'a 
         (Ok(argument.as_bytes().to_vec()), "rules")
     } else {
         let name = if argument == "-" { "stdin" } else { argument };
-        (read_input(ctx.working_folder, argument.as_ref(), ctx.is_mcp_call, MAX_RULES_BYTES + 1), name)
+        (read_input(ctx.working_folder, argument.as_ref(), ctx.caller, MAX_RULES_BYTES + 1), name)
     };
     let unreadable = |cause: String| {
         let message = format!("{name} cannot be read: {cause}");

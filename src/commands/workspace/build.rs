@@ -4,6 +4,7 @@
 use clap::Args;
 
 use super::ManifestLocation;
+use super::context::RUN_INDEXER;
 use super::status::StatusReport;
 use crate::commands::shared::{Answer, FailureCode};
 use crate::commands::{Action, CallContext, Failure};
@@ -26,22 +27,28 @@ pub struct Build {
 }
 
 impl Build {
-    /// Fails unless every member's graph is current. The message names each member that is not, or that was rebuilt.
+    /// Fails unless every Go member's graph is current, and every SCIP index can be read. The message names each member
+    /// that is not current, or that was rebuilt.
     fn require_current_members(&self, workspace: &Workspace, inspected: &[InspectedMember]) -> Result<(), Failure> {
-        if inspected.iter().all(InspectedMember::is_current) {
-            return Ok(());
-        }
+        let is_scip = |member: &InspectedMember| workspace.manifest.repositories[member.number].scip.is_some();
+        let is_usable =
+            |member: &InspectedMember| member.is_current() || is_scip(member) && member.status.member().is_some();
+        let Some(unusable) = inspected.iter().find(|member| !is_usable(member)) else { return Ok(()) };
         let describe = |member: &InspectedMember| {
             let id = &workspace.manifest.repositories[member.number].id;
             match &member.status {
                 MemberStatus::Current(_) if member.is_rebuilt => Some(format!("`{id}` was rebuilt")),
                 MemberStatus::Current(_) => None,
                 MemberStatus::Stale(_, reason) => Some(format!("`{id}` is stale: {reason}")),
-                MemberStatus::Missing(reason) if self.refresh_members => Some(format!("`{id}` failed: {reason}")),
+                MemberStatus::Missing(reason) if member.is_rebuilt || is_scip(member) => {
+                    Some(format!("`{id}` failed: {reason}"))
+                }
                 MemberStatus::Missing(reason) => Some(format!("`{id}` is missing: {reason}")),
             }
         };
-        let hint = if self.refresh_members {
+        let hint = if is_scip(unusable) {
+            RUN_INDEXER
+        } else if self.refresh_members {
             "mend that member, or take it out of the manifest"
         } else {
             "add --refresh-members"

@@ -18,6 +18,8 @@ use crate::repo::config::nearest;
 use crate::workspace::{JoinError, JoinedScope, Members, Workspace, WorkspaceMember};
 
 const MAX_PIN_NOTES: usize = 5;
+/// The hint for a SCIP index that is stale or cannot be read.
+pub const RUN_INDEXER: &str = "run the indexer again, in the member's folder";
 
 /// The prefix of an argument that names a table in place of a symbol, as in `sql:orders`.
 pub const TABLE_PREFIX: &str = "sql";
@@ -69,6 +71,7 @@ impl From<JoinError> for Failure {
             JoinError::UnreadableMember { .. } => {
                 (FailureCode::MemberNotReady, "run `gosight workspace build --refresh-members`")
             }
+            JoinError::UnreadableIndex { .. } => (FailureCode::MemberNotReady, RUN_INDEXER),
             JoinError::InvalidMemberConfig { .. } => (FailureCode::ConfigInvalid, "mend it"),
         };
         Self::other(code, error, hint)
@@ -112,8 +115,13 @@ impl<'a> WorkspaceContext<'a> {
         answer.blind_spots.splice(0..0, self.workspace.broken_link_spots(self.joined.links));
         let mut seen = FxHashSet::default();
         answer.blind_spots.retain(|spot| seen.insert((spot.kind, spot.file.clone(), spot.line)));
-        let stale: Vec<_> =
-            self.joined.members.iter().filter(|member| !member.is_current()).map(WorkspaceMember::id).collect();
+        let mut stale = Vec::new();
+        for member in self.joined.members.iter().filter(|member| !member.is_current()) {
+            match member.scip.as_ref().and_then(|origin| origin.staleness.as_ref()) {
+                Some(cause) => answer.notes.push(format!("`{}` is stale: {cause}; {RUN_INDEXER}", member.id())),
+                None => stale.push(member.id()),
+            }
+        }
         if !stale.is_empty() {
             answer.notes.push(format!("these members have changed since their graphs: {}", stale.join(", ")));
         }
@@ -257,5 +265,5 @@ impl<'a> WorkspaceContext<'a> {
 }
 
 fn with_repository<X>(member: &WorkspaceMember, row: Row<X>) -> Row<X> {
-    Row { repository: Some(member.id().to_owned()), ..row }
+    Row { repository: Some(member.id().to_owned()), indexer: member.indexer(), ..row }
 }

@@ -8,6 +8,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::ManifestLocation;
+use super::context::RUN_INDEXER;
 use crate::commands::shared::Answer;
 use crate::commands::{Action, CallContext, Failure};
 use crate::model::{Digest, Freshness, Precision, SymbolId, count_with_noun, json_name};
@@ -15,7 +16,7 @@ use crate::render::TextWriter;
 use crate::repo::config::manifest::RepositoryScope;
 use crate::workspace::{
     InspectedMember, LinkCounts, MemberStatus, Members, PinnedVersion, Protocol, StoredState, UnresolvedCode,
-    Workspace, WorkspaceLinks,
+    Workspace, WorkspaceLinks, WorkspaceMember,
 };
 
 /// Say whether the members and the overlay are current, and list the pinned versions and unresolved calls
@@ -44,6 +45,9 @@ struct MemberRow {
     rebuilt: bool,
     precision: Option<Precision>,
     graph_fingerprint: Option<Digest>,
+    /// The program that made the member's SCIP index.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    indexer: Option<String>,
 }
 
 /// The state of one scope, which is a named subset of the members.
@@ -115,12 +119,13 @@ impl MemberRow {
             rebuilt: member.is_rebuilt,
             precision: graph_state.map(|state| state.precision),
             graph_fingerprint: graph_state.map(|state| state.graph_fingerprint),
+            indexer: member.status.member().and_then(WorkspaceMember::indexer),
         }
     }
 
     fn cells(&self) -> Vec<String> {
         let state = if self.rebuilt { "rebuilt".to_owned() } else { json_name(&self.state) };
-        let precision = self.precision.as_ref().map(json_name).unwrap_or_default();
+        let precision = self.indexer.clone().or_else(|| self.precision.as_ref().map(json_name)).unwrap_or_default();
         vec![self.repository.clone(), state, precision, self.reason.clone()]
     }
 }
@@ -236,7 +241,14 @@ impl StatusReport {
         let mut state = Members(inspected.iter().filter_map(|member| member.status.member()).collect()).state();
         let current_members = self.members.iter().filter(|member| member.state == StoredState::Current).count();
         if current_members < self.members.len() || self.overlay != StoredState::Current {
-            notes.push("`gosight workspace build --refresh-members` brings it up to date".to_owned());
+            let is_stale_index = |member: &&MemberRow| member.indexer.is_some() && member.state != StoredState::Current;
+            for member in self.members.iter().filter(is_stale_index) {
+                notes.push(format!("`{}` is stale: {RUN_INDEXER}", member.repository));
+            }
+            let is_stale_graph = |member: &MemberRow| member.indexer.is_none() && member.state != StoredState::Current;
+            if self.members.iter().any(is_stale_graph) || current_members == self.members.len() {
+                notes.push("`gosight workspace build --refresh-members` brings it up to date".to_owned());
+            }
             if let Some(state) = &mut state {
                 state.freshness = Freshness::Stale;
             }

@@ -48,6 +48,9 @@ pub struct Repository {
     pub id: String,
     /// The repository's folder, relative to the manifest's.
     pub path: String,
+    /// The path, from the repository's folder, of a SCIP index that stands for code in another language.
+    #[serde(default)]
+    pub scip: Option<String>,
     /// Whether to index the repository with types or by parsing alone. `None` if neither the entry nor `defaults` says.
     #[serde(default)]
     pub precision: Option<AnalysisMode>,
@@ -211,6 +214,7 @@ impl Manifest {
         for repository in &mut self.repositories {
             repository.precision = repository.precision.or(self.defaults.precision);
             repository.path = root.relative(&root.absolute(&repository.path.replace('\\', "/")));
+            repository.scip = repository.scip.as_ref().map(|index| index.replace('\\', "/"));
         }
     }
 
@@ -248,7 +252,13 @@ impl Manifest {
         }
         let services: Vec<_> =
             self.repositories.iter().flat_map(|repository| &repository.services).map(|service| &*service.id).collect();
-        for Repository { id, http_clients, .. } in &self.repositories {
+        for Repository { id, http_clients, scip, .. } in &self.repositories {
+            if scip.is_some() && !http_clients.is_empty() {
+                return fail_at(
+                    id,
+                    format!("`{id}` is a SCIP index, which has no URLs; declare its requests as links"),
+                );
+            }
             http_clients.iter().try_for_each(|client| require_known("service", &client.authority_id, &services))?;
             if let Some(base) = first_duplicate(http_clients.iter().map(|client| &*client.base)) {
                 return fail_at(base, format!("`{id}` has more than one client with the base `{base}`"));

@@ -82,7 +82,7 @@ pub fn answer(ctx: &QueryContext, plan: &Plan) -> Result<Answer, Failure> {
         with_context.extend(symbols.iter().filter(is_top_level).cloned());
         with_context.truncate(limit.shown_count(with_context.len()));
     }
-    let mut commands = TestCommands::new(ctx.project, ctx.is_mcp_call).commands(
+    let mut commands = TestCommands::new(ctx.project, ctx.is_mcp_call()).commands(
         test_names(&tests),
         &graph.catalog.target.tags,
         &assessment.tagged,

@@ -59,7 +59,7 @@ fn answer(evaluate: impl FnOnce(&mut ValidationRecord) -> BindingEvaluation) -> 
 /// Returns the text of a file in UTF-8 or UTF-16, or of standard input if `path` is `-`.
 fn read_binding_file(path: &Path, context: &CallContext) -> Result<String, BindingError> {
     // Allow for UTF-16, which takes two bytes for most characters, and for a byte order mark.
-    let read = read_input(&context.working_folder, path, context.server.is_some(), 2 * MAX_BINDING_SIZE as u64 + 4);
+    let read = read_input(&context.working_folder, path, context.caller(), 2 * MAX_BINDING_SIZE as u64 + 4);
     let bytes = read.map_err(|error| BindingError::invalid(format!("the binding's file cannot be read: {error}")))?;
     text::decode(&bytes).map_err(|line| BindingError::invalid(format!("line {line} of the binding is not UTF-8")))
 }
