@@ -34,3 +34,17 @@ jobs:
       - run: rustup update stable
       - run: bash .ci/other-systems
       - run: cargo package --locked
+
+  scripts:
+    runs-on: ubuntu-latest
+    strategy:
+      matrix:
+        script: [readme, wine]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version: stable
+          cache-dependency-path: "*/go.sum"
+      - run: rustup update stable
+      - run: bash .ci/${{ matrix.script }}

@@ -12,44 +12,37 @@ jobs:
     strategy:
       matrix:
         include:
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: ubuntu-latest, target: x86_64-unknown-linux-musl }
+          - { runner: ubuntu-latest, target: aarch64-unknown-linux-musl }
+          - { runner: ubuntu-latest, target: x86_64-pc-windows-gnu }
           - { runner: macos-latest, target: aarch64-apple-darwin }
-          - { runner: macos-latest, target: x86_64-apple-darwin, foreign: true }
-          - { runner: windows-latest, target: x86_64-pc-windows-msvc }
+          - { runner: macos-latest, target: x86_64-apple-darwin }
     runs-on: ${{ matrix.runner }}
-    defaults:
-      run:
-        shell: bash
     env:
       TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v4
-      # The build embeds the helper's dependencies only if it finds Go.
       - uses: actions/setup-go@v5
         with:
           go-version: stable
           cache: false
-      - run: rustup update stable && rustup target add "$TARGET"
-      - run: cargo build --locked --release --target "$TARGET"
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: rustup update stable && pip install -r packaging/requirements.txt
+      - if: matrix.target == 'x86_64-pc-windows-gnu'
+        run: sudo apt-get update && sudo apt-get install -y gcc-mingw-w64-x86-64
+      - run: packaging/build "$TARGET"
       - name: Answer one question
-        if: ${{ !matrix.foreign }}
+        if: matrix.target == 'aarch64-apple-darwin' || matrix.target == 'x86_64-unknown-linux-musl'
         run: |
-          gosight="target/$TARGET/release/gosight"
+          gosight="target/packages/binaries/$TARGET/gosight"
           test "$("$gosight" --version)" = "gosight ${GITHUB_REF_NAME#v}"
-          "$gosight" -C testdata/workspace/billing build --strict
-          "$gosight" -C testdata/workspace/billing callers record | grep charge
-      - name: Pack
-        run: |
-          name="gosight-$GITHUB_REF_NAME-$TARGET"
-          mkdir "$name" dist
-          cp LICENSE README.md "$name"
-          find "target/$TARGET/release" -maxdepth 1 \( -name gosight -o -name gosight.exe \) -exec cp {} "$name" \;
-          if [ "$RUNNER_OS" = Windows ]; then 7z a "dist/$name.zip" "$name"; else tar czf "dist/$name.tar.gz" "$name"; fi
+          "$gosight" -C example build --strict
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: dist
+          path: target/packages
 
   publish:
     needs: build
@@ -57,10 +50,18 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version: stable
+          cache: false
       - uses: actions/download-artifact@v4
         with:
+          path: target/packages
           merge-multiple: true
-      - run: sha256sum gosight-* > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes gosight-* SHA256SUMS
+      - run: cargo install --locked cargo-dist@0.34.0
+      - run: packaging/archive "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+      - run: packaging/try
+      - run: gh release create "$GITHUB_REF_NAME" --draft --generate-notes target/packages/gosight* target/packages/SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}
