@@ -1,11 +1,13 @@
-//! Builds the `go test` command lines that run a selection of tests. Each can be pasted into a POSIX shell.
+//! Builds the `go test` command lines that run a selection of tests. Each can be pasted into the system's shell.
+
+use std::path::MAIN_SEPARATOR;
 
 use serde::Serialize;
 
 use super::affected::TaggedRun;
 use crate::index::Index;
 use crate::model::{SymbolId, folder_of, relative_to};
-use crate::platform::MAX_ARGUMENT_BYTES;
+use crate::platform::{MAX_ARGUMENT_BYTES, shell_quote};
 use crate::project::Project;
 use crate::repo::Modules;
 
@@ -36,15 +38,6 @@ pub struct TestCommands<'a> {
     /// True if the commands will run in a directory other than the repository root, so that `-C` needs an absolute
     /// path.
     needs_absolute_paths: bool,
-}
-
-/// Quotes a word for a POSIX shell, if it needs quoting.
-fn shell_quote(word: &str) -> String {
-    if word.chars().all(|c| c.is_alphanumeric() || "-_./,".contains(c)) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
 }
 
 /// Splits test names into lists whose `-run` patterns each fit in [`MAX_PATTERN_BYTES`].
@@ -124,7 +117,7 @@ impl<'a> TestCommands<'a> {
         }
         words.extend(["go", "test"].map(str::to_owned));
         let module_dir = if self.needs_absolute_paths {
-            index.root.absolute(module_folder).display().to_string()
+            index.root.absolute(module_folder).display().to_string().replace(MAIN_SEPARATOR, "/")
         } else {
             module_folder.to_owned()
         };

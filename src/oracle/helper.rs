@@ -20,6 +20,7 @@ use super::{Gather, Oracle, Toolchain, process, timeout};
 use crate::cache::{self, Cache};
 use crate::model::{Digest, Progress};
 use crate::platform::child::{self, Child, MAX_OUTPUT};
+use crate::platform::rename;
 
 // Defines `SOURCES`, the helper's files, and `SOURCES_DIGEST`.
 include!(concat!(env!("OUT_DIR"), "/helper_sources.rs"));
@@ -88,7 +89,7 @@ impl Toolchain {
             command.env_remove(name);
         }
         process::output(command, "compiling the helper", COMPILE_TIMEOUT, progress)?;
-        fs::rename(sources.path().join("compiled"), path).map_err(unwritable)
+        rename(&sources.path().join("compiled"), path).map_err(unwritable)
     }
 }
 

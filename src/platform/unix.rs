@@ -12,6 +12,11 @@ use super::child::command;
 /// The most bytes of arguments to put on one command line.
 pub const MAX_ARGUMENT_BYTES: usize = 200 << 10;
 
+/// Renames a file, replacing any at `to`.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    std::fs::rename(from, to)
+}
+
 /// Creates a symlink at `at` that points to `to`.
 pub fn link(to: &Path, at: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(to, at)

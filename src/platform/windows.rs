@@ -6,11 +6,31 @@ use std::os::windows::fs::{symlink_dir, symlink_file};
 use std::os::windows::io::AsRawHandle;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
+use std::time::Duration;
 
 use win32job::{ExtendedLimitInfo, Job};
 
-/// The most bytes of arguments to put on one command line.
-pub const MAX_ARGUMENT_BYTES: usize = 24 << 10;
+/// The most bytes of arguments to put on one command line. Half of it fits in a line of cmd.exe.
+pub const MAX_ARGUMENT_BYTES: usize = 14 << 10;
+
+const RENAME_RETRIES: usize = 100;
+const RENAME_PAUSE: Duration = Duration::from_millis(20);
+const ERROR_ACCESS_DENIED: i32 = 5;
+const ERROR_SHARING_VIOLATION: i32 = 32;
+
+/// Renames a file, replacing any at `to`. That fails while a reader or a virus scanner has either file open, so it is
+/// tried again for two seconds, as the go command does.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    for _ in 0..RENAME_RETRIES {
+        match std::fs::rename(from, to) {
+            Err(error) if matches!(error.raw_os_error(), Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION)) => {
+                std::thread::sleep(RENAME_PAUSE);
+            }
+            outcome => return outcome,
+        }
+    }
+    std::fs::rename(from, to)
+}
 
 /// Creates a symlink at `at` that points to `to`.
 pub fn link(to: &Path, at: &Path) -> io::Result<()> {

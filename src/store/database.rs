@@ -5,11 +5,11 @@
 //! the repository's path and a secret in the user's cache, which a checkout cannot forge.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, MAIN_DB, OpenFlags};
 
 use super::folder::recreate_file;
 use super::{Error, Result};
@@ -38,15 +38,23 @@ pub fn wrong_seal() -> Error {
 /// Opens a finished database read-only. The seal in the header is checked before SQLite is given the file.
 pub fn open_published(path: &Path, seal: Digest) -> Result<Connection> {
     let mut header = [0; 100];
-    File::open(path)
-        .and_then(|mut file| file.read_exact(&mut header))
-        .map_err(|error| Error::Damaged(error.to_string()))?;
+    let damaged = |error: io::Error| Error::Damaged(error.to_string());
+    let mut file = File::open(path).map_err(damaged)?;
+    file.read_exact(&mut header).map_err(damaged)?;
     if !has_seal(&header, seal) {
         return Err(wrong_seal());
     }
-    let uri = format!("file:{}?immutable=1", percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX | OpenFlags::SQLITE_OPEN_NOFOLLOW;
-    let connection = Connection::open_with_flags(uri, flags | OpenFlags::SQLITE_OPEN_URI)?;
+    // Windows lets nothing replace a file that SQLite has open, so there a reader works on a copy in memory.
+    let connection = if cfg!(windows) {
+        let (mut connection, size) = (Connection::open_in_memory()?, file.metadata().map_err(damaged)?.len());
+        connection.deserialize_read_exact(MAIN_DB, header.as_slice().chain(file), size as usize, true)?;
+        connection
+    } else {
+        let uri = format!("file:{}?immutable=1", percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
+        let flags =
+            OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX | OpenFlags::SQLITE_OPEN_NOFOLLOW;
+        Connection::open_with_flags(uri, flags | OpenFlags::SQLITE_OPEN_URI)?
+    };
     // The file never changes, so one read transaction serves every statement.
     connection.execute_batch("PRAGMA trusted_schema = OFF; BEGIN")?;
     Ok(connection)
@@ -64,7 +72,7 @@ pub fn create(path: &Path, base: Option<&Path>) -> Result<Connection> {
     }
     let mut file = recreate_file(path)?;
     if let Some(base) = base {
-        std::io::copy(&mut File::open(base)?, &mut file)?;
+        io::copy(&mut File::open(base)?, &mut file)?;
     }
     Ok(Connection::open(path)?)
 }

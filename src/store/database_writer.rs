@@ -16,6 +16,7 @@ use super::rows::read_part;
 use super::{Amendment, Graph, PreparedPart, Result, Rows, SCHEMA, StoreFolder, database};
 use crate::model::Digest;
 use crate::model::codec::{self, FORMAT_VERSION, SOURCE_POLICY_VERSION};
+use crate::platform;
 
 /// Writes the database of `base`, or an empty one, with the changes of `amendment`, and opens it for reading. Without a
 /// `destination` it is in memory. Otherwise the caller must hold the folder's lock.
@@ -142,7 +143,7 @@ impl DatabaseWriter {
         let mut connection = self.connection;
         if let Some(file) = self.file {
             drop(connection);
-            fs::rename(&file.path, &file.published_path)?;
+            platform::rename(&file.path, &file.published_path)?;
             connection = database::open_published(&file.published_path, self.seal)?;
         }
         Ok(Rows::new(connection, self.checksums, Amendment::default()))

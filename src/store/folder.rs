@@ -19,6 +19,7 @@ use super::rows::read_meta;
 use super::{Amendment, Error, Graph, Result, Rows, catalog, database, database_writer};
 use crate::model::codec::{self, FORMAT_VERSION, SOURCE_POLICY_VERSION};
 use crate::model::{BuildSettings, Digest};
+use crate::platform;
 use crate::repo::{Root, Stamp};
 
 const AMENDMENT: &str = "amendment";
@@ -73,8 +74,9 @@ pub(super) fn recreate_file(path: &Path) -> io::Result<File> {
 /// be held, since a file's temporary name is always the same.
 pub(super) fn write_atomically(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     let temporary = path.with_extension("new");
-    let outcome =
-        recreate_file(&temporary).and_then(|mut file| write(&mut file)).and_then(|()| fs::rename(&temporary, path));
+    let outcome = recreate_file(&temporary)
+        .and_then(|mut file| write(&mut file))
+        .and_then(|()| platform::rename(&temporary, path));
     if outcome.is_err() {
         let _ = fs::remove_file(&temporary);
     }
@@ -143,7 +145,8 @@ impl StoreFolder {
         if lock.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
             fs::remove_file(&lock)?;
         }
-        File::options().append(true).create(true).open(lock)
+        // Windows cannot lock a file that is open only for appending.
+        File::options().read(true).append(true).create(true).open(lock)
     }
 
     /// Takes the lock. If another writer holds it, this calls `on_wait` and then blocks. If locking fails for another
@@ -207,7 +210,7 @@ impl StoreFolder {
     pub fn keep_baseline(&self, _: &Lock, sources: Digest) -> Result<()> {
         let (new, baseline) = (self.path.join("baseline.db.new"), self.path.join("baseline.db"));
         if self.baseline().is_some_and(|graph| graph.catalog.source_fingerprint != sources) {
-            fs::rename(&baseline, self.path.join("earlier.db"))?;
+            platform::rename(&baseline, &self.path.join("earlier.db"))?;
         }
         let _ = fs::remove_file(&new);
         if let Some(amended) = self.amended_graph() {
@@ -219,7 +222,7 @@ impl StoreFolder {
                 return Err(error.into());
             }
         }
-        fs::rename(&new, baseline)?;
+        platform::rename(&new, &baseline)?;
         // A rename leaves both names in place if they are already links to the same file.
         let _ = fs::remove_file(new);
         Ok(())

@@ -12,6 +12,7 @@ use tempfile::TempPath;
 
 use super::TransactionError;
 use crate::model::Digest;
+use crate::platform;
 use crate::store::is_plain_file;
 
 /// The change at one path. A digest is `None` if that version of the tree has no file there.
@@ -124,7 +125,7 @@ impl StepFiles<'_> {
             _ => TransactionError::Unwritable(self.step.path.clone(), error.to_string()),
         };
         if leaving.is_out_of_slot() {
-            fs::rename(&self.path, leaving.slot).map_err(failed)?;
+            platform::rename(&self.path, leaving.slot).map_err(failed)?;
             if !holds(leaving.slot, leaving.digest) {
                 rename_to_free_name(leaving.slot, &self.path).map_err(failed)?;
                 return Err(self.changed());

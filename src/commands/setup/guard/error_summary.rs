@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::error_history::ErrorNews;
 use crate::model::{BuildTarget, count_with_noun};
+use crate::platform::shell_quote;
 use crate::repo::Root;
 use crate::verify::NewError;
 
@@ -83,7 +84,7 @@ impl ErrorSummary<'_> {
             return "`gosight rehearse` lists all".to_owned();
         }
         let folder = self.display_path(self.root.path());
-        format!("`gosight -C {} rehearse` lists all", shlex::try_quote(&folder).unwrap_or_default())
+        format!("`gosight -C {} rehearse` lists all", shell_quote(&folder))
     }
 
     /// Returns an absolute path as the agent would write it.
