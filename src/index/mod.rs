@@ -322,6 +322,9 @@ impl<'a> Index<'a> {
             if let Some(paused) = scan_span.in_scope(|| scan.update_until_edit(&self.root)) {
                 return self.refresh(request, stored, scan, Some(paused));
             }
+        } else if cfg!(windows) && matches!(request, GraphRequest::Build(_)) {
+            // A stamp on Windows has no time that the system alone sets, so it misses an edit that keeps the size and the date.
+            scan_span.in_scope(|| scan.update(&self.root, Trust::Nothing));
         } else {
             scan_span.in_scope(|| scan.update(&self.root, Trust::Stamps));
         }
