@@ -163,7 +163,7 @@ impl<'g> Waivers<'g> {
             pos: Pos { line, column: 1 },
             ..Located::without_position(file.name.clone(), DeclKind::File)
         };
-        match Waiver::new(rule, Scope::Selected(selector), &reason, located.clone()) {
+        match Waiver::new(rule, Scope::Selected(selector.into()), &reason, located.clone()) {
             Ok(waiver) => self.saved.push(waiver),
             Err(fault) => self.comments.faults.push(fault_at(located, fault)),
         }

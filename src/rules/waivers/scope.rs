@@ -76,14 +76,14 @@ impl<'a> Target<'a> {
 pub enum Scope {
     /// Those on this line of the file that has the comment.
     Line(u32),
-    Selected(WaiverSelector),
+    Selected(Box<WaiverSelector>),
 }
 
 impl Scope {
     pub fn includes(&self, graph: &Graph, target: &Target) -> bool {
         let WaiverSelector { path, symbol, name, import, route } = match self {
             Self::Line(line) => return *line > 0 && target.line == Some(*line),
-            Self::Selected(selector) => selector,
+            Self::Selected(selector) => &**selector,
         };
         path.as_ref().is_none_or(|path| path.matches(target.file))
             && name.as_deref().is_none_or(|name| target.name == Some(name))

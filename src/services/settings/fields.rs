@@ -63,7 +63,9 @@ impl KeyRules {
                 }
                 let Some(decl) = field.decl else { continue };
                 // mapstructure reaches the exported fields of an embedded struct whose own name is not exported.
-                if !is_exported(decl.identifier()) && !(decl.embedded && self.style == TagStyle::Mapstructure) {
+                let is_reached =
+                    is_exported(decl.identifier()) || decl.embedded && self.style == TagStyle::Mapstructure;
+                if !is_reached {
                     continue;
                 }
                 let inner = service.struct_of_field(&field).filter(|inner| !self.decodes_itself(service, &inner.id));
