@@ -219,9 +219,7 @@ fn default_folder() -> io::Result<PathBuf> {
 }
 
 fn random_token() -> io::Result<Vec<u8>> {
-    let mut bytes = [0; TOKEN_BYTES];
-    getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
-    Ok(hex::encode(bytes).into_bytes())
+    Ok(platform::random_hex(TOKEN_BYTES)?.into_bytes())
 }
 
 fn read_token(folder: &Path) -> Option<Vec<u8>> {

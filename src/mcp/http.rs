@@ -22,10 +22,12 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use super::McpServer;
 use crate::commands::{Failure, FailureCode, Serve};
 use crate::model::Digest;
+use crate::platform::random_hex;
 
 const PATH: &str = "/mcp";
 const TOKEN_VARIABLE: &str = "GOSIGHT_TOKEN";
 const MIN_TOKEN_LENGTH: usize = 16;
+const RANDOM_TOKEN_BYTES: usize = 24;
 const MAX_REQUEST_BYTES: usize = 4 << 20;
 /// How long to wait after a connection could not be accepted, as when the process has no file descriptor left.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
@@ -58,17 +60,14 @@ fn configured_token() -> Result<Option<String>, Failure> {
     Ok(Some(token))
 }
 
-fn random_token() -> Result<String, Failure> {
-    let mut bytes = [0; 24];
-    getrandom::fill(&mut bytes).map_err(cannot_serve)?;
-    Ok(hex::encode(bytes))
-}
-
 impl Listener {
     /// Binds `address`, which is `PORT` or `:PORT` for loopback, or else `HOST:PORT`.
     pub fn bind(address: &str, options: &Serve) -> Result<Self, Failure> {
         let configured = configured_token()?;
-        let token = configured.clone().map_or_else(random_token, Ok)?;
+        let token = match &configured {
+            Some(token) => token.clone(),
+            None => random_hex(RANDOM_TOKEN_BYTES).map_err(cannot_serve)?,
+        };
         let port = address.strip_prefix(':').unwrap_or(address).parse::<u16>();
         let bound = match port {
             Ok(port) => TcpListener::bind((Ipv4Addr::LOCALHOST, port)),

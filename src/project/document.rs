@@ -8,6 +8,8 @@ use rustc_hash::FxHashMap;
 use serde_saphyr::granit_parser::{Event, Parser};
 use toml::de::{DeTable, DeValue};
 
+use crate::syntax::LineStarts;
+
 /// The deepest nesting, and the most nodes with aliases expanded, of a document that is accepted.
 const MAX_DEPTH: usize = 100;
 const MAX_NODES: usize = 1 << 20;
@@ -154,8 +156,8 @@ pub fn parse_toml(text: &str) -> Result<Node, u32> {
         }
         Node::Map(entries.into())
     }
-    let line_ends: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-    let line_at = |offset| line_ends.partition_point(|&end| end < offset) as u32 + 1;
+    let lines = LineStarts::of(text.as_bytes());
+    let line_at = |offset| lines.pos(offset).line;
     match DeTable::parse(text) {
         Ok(table) => Ok(convert(table.get_ref(), &line_at)),
         Err(error) => Err(error.span().map_or(0, |span| line_at(span.start))),

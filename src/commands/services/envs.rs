@@ -111,8 +111,11 @@ impl Query for Envs {
                 list.headline = list.headline.followed_by(&disagreements(unset.len(), unread_count));
                 let places = shown_unread.iter().map(|line| format!("{} ({}:{})", line.name, line.file, line.line));
                 let ignored = kept.iter().filter(|usage| usage.has_ignored_variable()).map(|usage| usage.read.key.clone());
+                // With `--unset`, the rows themselves are those keys.
+                let noted_unset = if self.unset { BTreeSet::new() } else { unset };
+                let unset_label = "set in no file, and without a known default (`--unset` lists them)";
                 list.answer_with_writer(SourceLines::Hidden, write_settings)?
-                    .with_note(list_sentence("set in no file, and without a known default (`--unset` lists them)", unset.into_iter().filter(|_| !self.unset)))
+                    .with_note(list_sentence(unset_label, noted_unset))
                     .with_note(list_sentence("set but not read by the code (`--unread` lists them)", places))
                     .with_note(list_sentence(
                         "viper's Unmarshal ignores the variable of a key unless a file, a default or BindEnv names the key too",

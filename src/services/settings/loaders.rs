@@ -234,7 +234,7 @@ impl<'g> Loader<'_, '_, 'g> {
         };
         let target = self.solver.argument(self.solver.root, u8::from(has_key));
         // The keys of a list's elements are not keys of settings.
-        let ty = ty.filter(|_| self.solver.node(target).class != TypeClass::List);
+        let ty = if self.solver.node(target).class == TypeClass::List { None } else { ty };
         let mut found = Vec::new();
         for (section, derivation) in sections {
             for receiver in receivers(&mut self.solver, &derivation) {

@@ -122,13 +122,17 @@ impl<'i> Source<'i> {
             || ["_test.", ".test.", ".spec.", "_spec."].iter().any(|mark| name.contains(mark))
     }
 
+    /// Reports whether the text starts with a generator's notice.
+    pub fn is_generated(&self) -> bool {
+        self.text.lines().take(HEADER_LINES).any(|line| line.contains("DO NOT EDIT") || line.contains("@generated"))
+    }
+
     /// Returns the catalog's entry for the document, without its package and its row.
     pub fn file(&self) -> File {
-        let has_notice = |line: &str| line.contains("DO NOT EDIT") || line.contains("@generated");
         File {
             path: self.path.clone(),
             test: self.is_test(),
-            generated: self.text.lines().take(HEADER_LINES).any(has_notice),
+            generated: self.is_generated(),
             is_type_checked: true,
             content_digest: Digest::of_bytes(self.text.as_bytes()),
             ..File::default()

@@ -131,7 +131,7 @@ fn called_methods(
     }
     let mut calls = Vec::new();
     // Generated code refers to its own stubs and servicers without calling them.
-    for (document, references) in documents.iter().zip(references).filter(|(it, _)| !it.source.file().generated) {
+    for (document, references) in documents.iter().zip(references).filter(|(it, _)| !it.source.is_generated()) {
         for reference in references {
             let paths = match reference.target {
                 Target::Symbol(symbol) => by_symbol.get(symbol),
