@@ -6,7 +6,6 @@
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
@@ -17,12 +16,12 @@ use super::parts::{self, PreparedOutline};
 use super::refresh::{Refresh, Refreshed};
 use super::{Error, RefreshStats, drop_in_background};
 use crate::model::{
-    Catalog, Digest, File, FileFlow, FileId, FileRole, FileTypes, FileUses, Outline, PackageIndex, Precision, Progress,
-    base_name, beside,
+    Digest, File, FileFlow, FileId, FileRole, FileTypes, FileUses, Outline, PackageIndex, Precision, Progress,
+    base_name,
 };
 use crate::oracle::{self, CheckPlan, CheckRun, CheckedUnit, Oracle, PreviousResults, UnitResult};
-use crate::repo::{PausedUpdate, Scan};
-use crate::store::{self, Graph, GraphWriter, Part, Publish, StoredList};
+use crate::repo::Scan;
+use crate::store::{self, CatalogChanges, Graph, GraphWriter, Part, StoredList};
 
 /// After edits to more files than this, the full refresh is about as fast.
 const MAX_EDITED_FILES: usize = 16;
@@ -55,9 +54,8 @@ struct Changes<'g> {
 /// Edits that changed no declaration and caused no error, with their facts.
 pub(super) struct CheckedEdits<'g> {
     changes: Changes<'g>,
-    /// The base's provenance, and a copy of its catalog.
+    /// The base's provenance.
     provenance: &'g Provenance,
-    catalog: Catalog,
     edited: BTreeMap<FileId, EditedFile>,
     /// The source files of the edited folders.
     files: Vec<FileId>,
@@ -65,33 +63,14 @@ pub(super) struct CheckedEdits<'g> {
     run: CheckRun,
 }
 
-/// Passes on the progress of a check, and cancels the check once it is known to be of only some of the edits.
-struct EarlyCheck<'a> {
-    progress: &'a dyn Progress,
-    has_missed_edits: AtomicBool,
-}
-
-impl Progress for EarlyCheck<'_> {
-    fn stage(&self, name: &'static str, steps: usize) {
-        self.progress.stage(name, steps);
-    }
-
-    fn step(&self) {
-        self.progress.step();
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.has_missed_edits.load(Ordering::Relaxed) || self.progress.is_cancelled()
-    }
-}
-
 impl<'g> Refresh<'g> {
-    /// Type-checks the edited folders. Returns `None` if the full refresh is needed. With `paused`, it takes the edits
-    /// that have been found so far, and looks for others meanwhile.
+    /// Type-checks the edited folders. Returns `None` if the full refresh is needed. `edited_folders` saves looking for
+    /// the edits among all files.
     pub(super) fn check_body_edits(
         &self,
         scan: &Scan,
-        paused: Option<&mut PausedUpdate>,
+        edited_folders: Option<&[String]>,
+        progress: &dyn Progress,
     ) -> Result<Option<CheckedEdits<'g>>, Error> {
         let Some((base, provenance)) = self.base else { return Ok(None) };
         if !self.can_amend(base, provenance, scan) {
@@ -105,8 +84,8 @@ impl<'g> Refresh<'g> {
         let (records, results) = (BuildState::FILES.open(&base.rows)?, BuildState::UNITS.open(&base.rows)?);
         let writer = GraphWriter::new(&self.index.folder, self.lock, Some(base));
         let mut changes = Changes { base, records, results, writer, files: BTreeMap::new() };
-        let candidates = match &paused {
-            Some(paused) => files_in(base, &paused.edited_folders),
+        let candidates = match edited_folders {
+            Some(folders) => files_in(base, folders),
             None => base.files().map(|(id, _)| id).collect(),
         };
         let Some(edited) = self.edited_files(&mut changes, scan, &candidates)? else { return Ok(None) };
@@ -115,26 +94,18 @@ impl<'g> Refresh<'g> {
         let files: Vec<_> = candidates.into_iter().filter(|&id| is_in_folders(base.file(id))).collect();
         let local = changes.local_plan(structure.plan, &files)?;
 
-        let early = EarlyCheck { progress: self.index.progress, has_missed_edits: AtomicBool::new(false) };
-        let oracle = Oracle { progress: &early, ..self.index.oracle(toolchain, &base.catalog.target) };
-        let meanwhile = || {
-            if let Some(paused) = paused {
-                early.has_missed_edits.store(paused.look_ahead(scan, &self.index.root), Ordering::Relaxed);
-            }
-            base.catalog.clone()
-        };
-        let (catalog, run) = beside(meanwhile, || local.check(&oracle, scan, &folders));
-        Ok(run?.map(|run| CheckedEdits { changes, provenance, catalog, edited, files, local, run }))
+        let oracle = Oracle { progress, ..self.index.oracle(toolchain, &base.catalog.target) };
+        let run = local.check(&oracle, scan, &folders)?;
+        Ok(run.map(|run| CheckedEdits { changes, provenance, edited, files, local, run }))
     }
 
-    /// Returns the new graph, or `None` if the full refresh is needed.
+    /// Publishes the new graph. Returns `None` if the full refresh is needed.
     pub(super) fn amend(&self, edits: CheckedEdits, scan: &Scan) -> Result<Option<Refreshed>, Error> {
-        let CheckedEdits { mut changes, provenance, mut catalog, edited, files, local, run } = edits;
+        let CheckedEdits { mut changes, provenance, edited, files, local, run } = edits;
         let base = changes.base;
         if !changes.take_facts(&local, &run, &files, edited)? {
             return Ok(None);
         }
-        catalog.source_fingerprint = scan.source_fingerprint();
         let stats = RefreshStats {
             reused_files: base.source_files().len() - changes.files.len(),
             rebuilt_packages: changes.files.values().map(File::folder).collect::<BTreeSet<_>>().len(),
@@ -145,15 +116,16 @@ impl<'g> Refresh<'g> {
             built_at: SystemTime::now(),
             ..provenance.clone()
         };
-        let changed_files = changes.update_catalog(&mut catalog)?;
-        let Changes { mut writer, records, results, .. } = changes;
+        let graph_fingerprint = changes.update_fingerprint()?;
+        let Changes { mut writer, records, results, files, .. } = changes;
         writer.put_meta(Provenance::META_KEY, &provenance);
         writer.put_changes(records);
         writer.put_changes(results);
-        let graph = writer.publish(catalog, self.settings, Publish::ChangedFiles(&changed_files))?;
+        let catalog = CatalogChanges { files, source_fingerprint: scan.source_fingerprint(), graph_fingerprint };
+        let patch = writer.publish_patch(base, catalog, self.settings)?;
         self.index.cache.trim();
         drop_in_background((local, run));
-        Ok(Some(Refreshed::Built(Box::new(graph), stats)))
+        Ok(Some(Refreshed::Patched(Box::new(patch), stats)))
     }
 
     /// Reports whether the base has no errors, and was built from the same dependencies with the same settings.
@@ -300,23 +272,20 @@ impl Changes<'_> {
         Ok(self.records.set(id.0 as usize, record)?)
     }
 
-    /// Gives a copy of the base's catalog the new entries and the new fingerprint. Returns the files that changed.
-    fn update_catalog(&mut self, catalog: &mut Catalog) -> store::Result<Vec<FileId>> {
-        for (id, file) in &self.files {
-            catalog.files[id.0 as usize] = file.clone();
-        }
+    /// Records the new digests of the packages whose files have changed, and returns the graph's new fingerprint.
+    fn update_fingerprint(&mut self) -> store::Result<Digest> {
         let mut digests = BuildState::PACKAGE_DIGESTS.open(&self.base.rows)?;
         for package in self.files.values().filter_map(|file| file.package).collect::<BTreeSet<PackageIndex>>() {
             let (mut files, mut records) = (Vec::new(), Vec::new());
-            for FileId(index) in self.base.files_of(package) {
-                files.push(catalog.files[index as usize].clone());
-                records.push(self.records.get(index as usize)?.clone());
+            for id in self.base.files_of(package) {
+                files.push(self.files.get(&id).unwrap_or(self.base.file(id)).clone());
+                records.push(self.records.get(id.0 as usize)?.clone());
             }
             digests.set(package.as_usize(), package_digest(Some(self.base.package(package)), &files, &records))?;
         }
-        let all = (0..=catalog.packages.len()).map(|index| digests.get(index).copied());
-        catalog.graph_fingerprint = Digest::of(&all.collect::<store::Result<Vec<_>>>()?);
+        let all = (0..=self.base.catalog.packages.len()).map(|index| digests.get(index).copied());
+        let fingerprint = Digest::of(&all.collect::<store::Result<Vec<_>>>()?);
         self.writer.put_changes(digests);
-        Ok(self.files.keys().copied().collect())
+        Ok(fingerprint)
     }
 }

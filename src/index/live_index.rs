@@ -102,7 +102,7 @@ impl LiveIndex {
             self.index.toolchain = Arc::default();
         }
         self.index.environment = environment;
-        let scan = self.scan.get_or_insert_with(|| self.index.folder.stamps::<Scan>().unwrap_or_default().into());
+        let scan = self.scan.get_or_insert_with(|| self.index.folder.stamps().unwrap_or_default().into());
         if !self.change_watch.is_current(&self.index.root, scan) {
             let before = std::mem::replace(scan, Scan::clone(scan).into());
             Arc::make_mut(scan).update(&self.index.root, Trust::Stamps);
@@ -238,19 +238,23 @@ impl LiveIndex {
             variant: if self.is_syntax_only { Some(&variant) } else { None },
         };
         let attempt = match refresh.run(&mut scan)? {
-            Refreshed::Built(graph, _) => {
-                self.loaded = Some(LoadedGraph {
-                    provenance: graph.meta(Provenance::META_KEY)?,
-                    graph: graph.into(),
-                    is_stored: false,
-                });
-                AttemptOutcome::Succeeded.into()
+            Refreshed::Built(graph, _) => self.keep(*graph)?,
+            Refreshed::Patched(patch, _) => {
+                // Calls may still be reading the base.
+                let catalog = self.loaded.as_ref().ok_or(Error::CacheMiss)?.graph.catalog.clone();
+                self.keep(patch.apply(catalog))?
             }
             Refreshed::Kept(cause) => Attempt::failed(cause),
         };
         // Keep the scan, which the refresh has set to watch the dependencies of the new graph.
         index.files = OnceLock::from(self.scan.insert(scan.into()).clone());
         Ok(attempt)
+    }
+
+    fn keep(&mut self, graph: Graph) -> Result<Attempt, Error> {
+        let provenance = graph.meta(Provenance::META_KEY)?;
+        self.loaded = Some(LoadedGraph { provenance, graph: graph.into(), is_stored: false });
+        Ok(AttemptOutcome::Succeeded.into())
     }
 
     /// Stores the graph on disk, unless it is degraded or incomplete. Returns `None` if there is nothing to do:

@@ -17,6 +17,7 @@ mod degradation; // finds the files that did not type-check, and why
 mod dependencies; // searches the source of dependencies
 mod dependency_files; // compares the files of two builds' dependencies
 mod driver; // the retry loop of a refresh
+mod early_check; // checks the first edit that a scan finds, while the scan goes on
 mod edited_folders; // finds the folders whose files or imports have changed
 mod editing; // what the helper needs to make a refactoring
 mod errors_only; // type-checks folders only for their compile errors
@@ -47,7 +48,7 @@ use crate::model::{
     GraphState, Precision, Progress,
 };
 use crate::oracle::{Gather, IdleHelper, Interrupted, MemoryLimits, Oracle, OverlayDir, Toolchain};
-use crate::repo::{Environment, Modules, Root, Scan, Trust, git};
+use crate::repo::{Environment, Modules, PausedUpdate, Root, Scan, Trust, git};
 use crate::store::{self, Graph, StoreFolder};
 
 pub use account::GoFileStatus;
@@ -295,7 +296,7 @@ impl<'a> Index<'a> {
     /// Scans the files as they are now. A file whose stamp is unchanged since the last saved scan is not read.
     pub fn scan(&self) -> Scan {
         let _span = tracing::debug_span!("scan").entered();
-        let mut scan: Scan = self.folder.stamps().unwrap_or_default();
+        let mut scan = self.folder.stamps().unwrap_or_default();
         scan.update(&self.root, Trust::Stamps);
         scan
     }
@@ -313,22 +314,31 @@ impl<'a> Index<'a> {
             && provenance.context_hashes == self.environment.context_hashes(&provenance.settings)
     }
 
+    /// Scans the files for a request. For [`GraphRequest::Current`] it pauses at the first edit, if there is one.
+    fn start_scan(&self, request: &GraphRequest) -> (Scan, Option<PausedUpdate>) {
+        let mut scan = self.folder.stamps().unwrap_or_default();
+        let mut paused = None;
+        match request {
+            GraphRequest::Current => paused = scan.update_until_edit(&self.root),
+            // A stamp on Windows has no time that the system alone sets, so it misses an edit that keeps the size and the date.
+            GraphRequest::Build(_) if cfg!(windows) => scan.update(&self.root, Trust::Nothing),
+            _ => scan.update(&self.root, Trust::Stamps),
+        }
+        (scan, paused)
+    }
+
     /// Returns the repository's graph, after refreshing it if `request` calls for that.
     pub fn snapshot(&self, request: &GraphRequest) -> Result<Snapshot, Error> {
-        let (stored, mut scan) = rayon::join(|| self.stored(), || self.folder.stamps::<Scan>().unwrap_or_default());
-        let was_current = matches!(&stored, Ok(Some((_, provenance))) if provenance.has_sources_of(&scan));
-        let scan_span = tracing::debug_span!("scan");
-        if matches!(request, GraphRequest::Current) && was_current {
-            if let Some(paused) = scan_span.in_scope(|| scan.update_until_edit(&self.root)) {
+        let span = tracing::debug_span!("scan");
+        let (stored, (mut scan, paused)) = rayon::join(|| self.stored(), || span.in_scope(|| self.start_scan(request)));
+        drop(span);
+        if let Some(paused) = paused {
+            // A paused scan still has the fingerprints of the files before the edit.
+            if matches!(&stored, Ok(Some((_, provenance))) if provenance.has_sources_of(&scan)) {
                 return self.refresh(request, stored, scan, Some(paused));
             }
-        } else if cfg!(windows) && matches!(request, GraphRequest::Build(_)) {
-            // A stamp on Windows has no time that the system alone sets, so it misses an edit that keeps the size and the date.
-            scan_span.in_scope(|| scan.update(&self.root, Trust::Nothing));
-        } else {
-            scan_span.in_scope(|| scan.update(&self.root, Trust::Stamps));
+            paused.finish(&mut scan, &self.root);
         }
-        drop(scan_span);
         match (request, stored) {
             (GraphRequest::Stored, stored) => match stored? {
                 Some((graph, provenance)) if self.is_current(&provenance, &scan) => {

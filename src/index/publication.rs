@@ -8,7 +8,7 @@ use super::refresh::{Refresh, Refreshed};
 use super::{Error, GraphRequest, Index, Snapshot, StoredGraph, drop_in_background, new_snapshot};
 use crate::model::{Attempt, AttemptOutcome, BuildSettings, Freshness};
 use crate::repo::{PausedUpdate, Scan, Trust};
-use crate::store::{self, Lock};
+use crate::store::{self, Graph, Lock};
 
 /// A refresh that replaces the stored graph.
 struct Publication<'a> {
@@ -131,21 +131,25 @@ impl Index<'_> {
         {
             self.folder.keep_baseline(lock, scan.source_fingerprint())?;
         }
+        let published = |graph: Graph, stats| {
+            let refresh = Attempt {
+                outcome: AttemptOutcome::Succeeded,
+                diagnostic: rebuilt_because.map(|cause| format!("rebuilt because {cause}")).unwrap_or_default(),
+            };
+            let mut snapshot =
+                Snapshot { stats, files: Some(scan.into()), ..new_snapshot(graph, Freshness::Current, refresh) };
+            snapshot.state.persistence = match &lock {
+                Ok(_) => AttemptOutcome::Succeeded.into(),
+                Err(cause) => Attempt::failed(cause),
+            };
+            Ok(snapshot)
+        };
         match (outcome, stored) {
             (Ok(Refreshed::Built(graph, stats)), superseded) => {
-                let refresh = Attempt {
-                    outcome: AttemptOutcome::Succeeded,
-                    diagnostic: rebuilt_because.map(|cause| format!("rebuilt because {cause}")).unwrap_or_default(),
-                };
-                let mut snapshot =
-                    Snapshot { stats, files: Some(scan.into()), ..new_snapshot(*graph, Freshness::Current, refresh) };
-                snapshot.state.persistence = match &lock {
-                    Ok(_) => AttemptOutcome::Succeeded.into(),
-                    Err(cause) => Attempt::failed(cause),
-                };
                 drop_in_background(superseded);
-                Ok(snapshot)
+                published(*graph, stats)
             }
+            (Ok(Refreshed::Patched(patch, stats)), Some((base, _))) => published(patch.apply(base.catalog), stats),
             (Ok(Refreshed::Kept(cause)), Some((graph, _))) => {
                 Ok(new_snapshot(graph, Freshness::Current, Attempt::failed(cause)))
             }

@@ -29,7 +29,7 @@ use crate::model::{
 };
 use crate::oracle::{self, CheckPlan, CheckRun, Oracle, PortablePlan, Toolchain};
 use crate::repo::{EntryKind, Modules, PausedUpdate, Scan};
-use crate::store::{Graph, GraphWriter, Lock, Publish};
+use crate::store::{Graph, GraphPatch, GraphWriter, Lock, Publish};
 
 /// How long after a failure that the environment caused, such as a failed download, a query tries again.
 const RETRY_DELAY_SECONDS: u64 = 60;
@@ -55,6 +55,8 @@ pub struct Refresh<'a> {
 pub enum Refreshed {
     /// A new graph was made.
     Built(Box<Graph>, RefreshStats),
+    /// A new graph was made, whose catalog is the base's with a few other entries.
+    Patched(Box<GraphPatch>, RefreshStats),
     /// The base should stay in use. The environment failed for the given reason, and the base is a precise graph of the
     /// same sources, so it is better than a new graph would be.
     Kept(String),
@@ -78,7 +80,7 @@ impl Refresh<'_> {
     /// Runs the pass. It also sets `scan` to watch the dependencies of the new graph.
     pub fn run(&self, scan: &mut Scan) -> Result<Refreshed, Error> {
         let _span = self.span().entered();
-        match self.check_body_edits(scan, None)? {
+        match self.check_body_edits(scan, None, self.index.progress)? {
             Some(edits) => self.amend_or_run_in_full(edits, scan),
             None => self.run_in_full(scan),
         }
@@ -87,7 +89,7 @@ impl Refresh<'_> {
     /// Runs the pass, and completes the update of `scan` meanwhile.
     pub fn run_during_scan(&self, scan: &mut Scan, mut paused: PausedUpdate) -> Result<Refreshed, Error> {
         let span = self.span().entered();
-        let edits = self.check_body_edits(scan, Some(&mut paused));
+        let edits = self.check_first_edits(scan, &mut paused);
         if paused.finish(scan, &self.index.root) {
             drop(span);
             return self.run(scan);

@@ -104,6 +104,7 @@ pub fn list(root: &Root, path: &str) -> ListedFolder {
         entries,
         listing_error: listing.error,
         unwalked_imports: None,
+        is_changed: false,
     };
     ListedFolder { folder, subfolders: listing.folders, has_git: listing.has_git }
 }

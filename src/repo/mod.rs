@@ -24,6 +24,7 @@ mod paused_update; // an update of the scan that pauses at the first edit
 mod platforms; // chooses the platforms and tags that compile the excluded files
 mod root; // finds the root folder, converts paths and reads files
 mod scan; // the recorded state of each source file
+mod scan_changes; // the folders in which a scan differs from the saved one
 mod scanned_folder; // one folder of a scan, with its files
 mod stamp; // hashes of `stat` data
 mod target_set; // a bit set of platforms with their tags

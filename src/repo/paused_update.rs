@@ -1,6 +1,8 @@
 //! An update of a scan that pauses at the first edit, so that the edit can be type-checked while the other files are
 //! still being compared with their stamps. In a large repository each of the two takes about as long as the other.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use rayon::prelude::*;
 
 use super::scanned_folder::{ChangeLevel, ScannedFolder};
@@ -38,19 +40,21 @@ impl Scan {
 }
 
 impl PausedUpdate {
-    /// Does most of the remaining work without changing the scan, which others may read meanwhile. Reports whether
-    /// another folder has been edited.
-    pub fn look_ahead(&mut self, scan: &Scan, root: &Root) -> bool {
+    /// Does the remaining work without changing the scan, which others may read meanwhile, until `stop` is set. It
+    /// leaves one core to the type checker. Reports whether another folder has been edited.
+    pub fn look_ahead(&mut self, scan: &Scan, root: &Root, stop: &AtomicBool) -> bool {
+        self.fingerprint = Some(scan.compute_source_fingerprint());
         let is_edited = |(folder, is_updated): (&ScannedFolder, &mut bool)| {
-            *is_updated = *is_updated || folder.is_unchanged(root);
+            if *is_updated || stop.load(Ordering::Relaxed) {
+                return false;
+            }
+            *is_updated = folder.is_unchanged(root);
             !*is_updated && folder.clone().update(root, Trust::Stamps) >= ChangeLevel::Content
         };
+        let threads = (rayon::current_num_threads() - 1).max(1);
+        let folders_per_thread = self.is_updated.len().div_ceil(threads);
         let folders = scan.folders.par_iter().chain(&scan.watched).zip(&mut self.is_updated);
-        if folders.with_min_len(16).any(is_edited) {
-            return true;
-        }
-        self.fingerprint = Some(scan.compute_source_fingerprint());
-        false
+        folders.with_min_len(folders_per_thread).any(is_edited)
     }
 
     /// Completes the update. Reports whether it found more than the edits in [`Self::edited_folders`].
@@ -70,12 +74,14 @@ mod tests {
     #[test]
     fn a_paused_update_ends_as_a_whole_one_and_reports_what_it_had_missed() {
         let with_body = "package p\n\nfunc f() {}\n";
-        for (later_file, later_text, is_missed) in [
+        let later_edits = [
             ("b/b.go", "package p\n", false),
             ("b/b.go", with_body, true),
             ("b/b.go", "package p\n\nimport \"fmt\"\n", true),
             ("b/new.go", "package p\n", true),
-        ] {
+        ];
+        let cases = later_edits.into_iter().flat_map(|edit| [(edit, false), (edit, true)]);
+        for ((later_file, later_text, is_missed), is_stopped) in cases {
             let folder = tempfile::tempdir().unwrap();
             let write = |path: &str, text: &str| std::fs::write(folder.path().join(path), text).unwrap();
             for name in ["a", "b"] {
@@ -91,7 +97,7 @@ mod tests {
 
             let mut paused = scan.update_until_edit(&root).unwrap();
             assert_eq!(paused.edited_folders, ["a"]);
-            assert_eq!(paused.look_ahead(&scan, &root), is_missed);
+            assert_eq!(paused.look_ahead(&scan, &root, &is_stopped.into()), is_missed && !is_stopped);
             assert_eq!(paused.finish(&mut scan, &root), is_missed);
             whole.update(&root, Trust::Nothing);
             assert_eq!(scan.source_fingerprint(), whole.source_fingerprint());

@@ -55,6 +55,10 @@ pub struct Scan {
     /// Whether the scan has changed since it was loaded, or since [`Self::take_changed`].
     #[serde(skip)]
     changed: bool,
+    /// The source fingerprint of the whole scan that was loaded. `None` if none was, or if folders have been listed
+    /// anew since.
+    #[serde(skip)]
+    pub(super) loaded_fingerprint: Option<Digest>,
 }
 
 /// Returns each file, other than `.gitignore`, with the path of its folder.
@@ -129,7 +133,7 @@ impl Scan {
         for link in self.links() {
             walk.add_guard(root.absolute(&link));
         }
-        (self.guards, self.gaps) = (walk.guards, walk.gaps);
+        (self.guards, self.gaps, self.loaded_fingerprint) = (walk.guards, walk.gaps, None);
         self.listing_hash = self.hash_listing(self.all_entries());
     }
 
@@ -186,7 +190,7 @@ impl Scan {
                 self.guards.push((PathBuf::from(path), Stamp::UNSETTLED));
                 self.listing_hash = self.hash_listing(self.all_entries());
             }
-            self.source_fingerprint = self.compute_source_fingerprint();
+            (self.source_fingerprint, self.loaded_fingerprint) = (self.compute_source_fingerprint(), None);
         }
     }
 
@@ -221,7 +225,7 @@ impl Scan {
             Digest::of(&(fingerprint(&self.watched), &self.watched_files))
         };
         self.listing_hash = self.hash_listing(self.all_entries());
-        self.changed = true;
+        (self.changed, self.loaded_fingerprint) = (true, None);
     }
 
     /// Reports whether the scan has changed since it was loaded or since the last call.

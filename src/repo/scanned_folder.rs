@@ -83,6 +83,9 @@ pub(super) struct ScannedFolder {
     pub listing_error: Option<String>,
     /// `None` until the folder's imports have been resolved.
     pub unwalked_imports: Option<UnwalkedImports>,
+    /// Whether the folder may differ from its record in the whole scan that was loaded.
+    #[serde(skip)]
+    pub is_changed: bool,
 }
 
 /// The folders that one folder imports and that the walk skips, such as `testdata` or a git-ignored folder.
@@ -204,6 +207,7 @@ impl ScannedFolder {
         if trust == Trust::Stamps && self.is_unchanged(root) {
             return ChangeLevel::Nothing;
         }
+        self.is_changed = true;
         let metadata = if is_overlaid { None } else { root.path().join(&self.path).metadata().ok() };
         let mut change = ChangeLevel::Nothing;
         if trust == Trust::Nothing || metadata.as_ref().is_none_or(|metadata| Stamp::of(metadata) != self.stamp) {

@@ -44,11 +44,12 @@ impl Stamp {
         path.metadata().map_or(Self::ABSENT, |metadata| Self::settled(&metadata))
     }
 
-    /// Reports whether `folder` has this stamp, and each of the named `files` in it has the stamp given. The kernel
-    /// resolves the folder's path only once.
+    /// Reports whether `folder` has this stamp, and each of the named `files` in it has the stamp given.
     #[cfg(unix)]
-    pub fn matches_folder<'a>(self, folder: &Path, mut files: impl Iterator<Item = (&'a str, Self)>) -> bool {
-        use rustix::fs::{AtFlags, Mode, OFlags, Stat, fstat, open, statat};
+    pub fn matches_folder<'a>(self, folder: &Path, mut files: impl ExactSizeIterator<Item = (&'a str, Self)>) -> bool {
+        use rustix::fs::{AtFlags, Mode, OFlags, Stat, fstat, lstat, open, stat, statat};
+        /// For fewer files, opening and closing their folder costs more than resolving its path for each.
+        const MIN_FILES_TO_OPEN_FOLDER: usize = 8;
         #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between platforms")]
         let stamp_of = |stat: Stat| {
             let data = StatData {
@@ -63,6 +64,10 @@ impl Stamp {
             };
             data.stamp()
         };
+        if files.len() < MIN_FILES_TO_OPEN_FOLDER {
+            return stat(folder).map(stamp_of) == Ok(self)
+                && files.all(|(name, stamp)| lstat(folder.join(name)).map(stamp_of) == Ok(stamp));
+        }
         // A folder that is opened only as a path costs the kernel much less.
         #[cfg(target_os = "linux")]
         let access = OFlags::PATH;
@@ -149,12 +154,19 @@ mod tests {
 
     #[test]
     fn a_folder_and_its_files_are_stamped_as_their_paths_are() {
-        let folder = tempfile::tempdir().unwrap();
-        let file = folder.path().join("a.go");
-        std::fs::write(&file, "a").unwrap();
-        let (folder_stamp, files) = (Stamp::of_path(folder.path()), [("a.go", Stamp::of_path(&file))]);
-        assert!(folder_stamp.matches_folder(folder.path(), files.into_iter()));
-        std::fs::write(&file, "ab").unwrap();
-        assert!(!folder_stamp.matches_folder(folder.path(), files.into_iter()));
+        for count in [1, 20] {
+            let folder = tempfile::tempdir().unwrap();
+            let names: Vec<_> = (0..count).map(|number| format!("{number}.go")).collect();
+            let write = |name: &str, text: &str| {
+                std::fs::write(folder.path().join(name), text).unwrap();
+                Stamp::of_path(&folder.path().join(name))
+            };
+            let files: Vec<_> = names.iter().map(|name| (name.as_str(), write(name, "a"))).collect();
+            let stamp = Stamp::of_path(folder.path());
+            assert!(stamp.matches_folder(folder.path(), files.iter().copied()));
+            assert!(!Stamp::ABSENT.matches_folder(folder.path(), files.iter().copied()));
+            write(&names[count - 1], "ab");
+            assert!(!stamp.matches_folder(folder.path(), files.iter().copied()));
+        }
     }
 }

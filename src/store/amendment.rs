@@ -11,7 +11,7 @@ use super::keys::Slot;
 use super::{MetaRows, PreparedPart};
 
 /// Every command reads the whole amendment, and every lookup goes through all its parts.
-const MAX_BYTES: usize = 2 << 20;
+const MAX_BYTES: usize = 1 << 20;
 const MAX_PARTS: usize = 512;
 
 /// The rows that take the place of those in a graph's database.

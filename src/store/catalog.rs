@@ -1,7 +1,9 @@
 //! Stores a graph's catalog. Its packages and its files are lists of their own, so that an edit rewrites few of them.
 
-use super::{Graph, GraphWriter, ListName, Result, Rows};
-use crate::model::{Catalog, File, FileId, Package};
+use std::collections::BTreeMap;
+
+use super::{GraphWriter, ListName, Result, Rows};
+use crate::model::{Catalog, Digest, File, FileId, Package};
 
 const HEAD: &str = "catalog";
 const PACKAGES: ListName<Package> = ListName::new("packages");
@@ -18,18 +20,35 @@ pub(super) fn write(writer: &mut GraphWriter, catalog: &Catalog) -> Result<()> {
     writer.put_list(FILES, &catalog.files)
 }
 
-/// Writes a catalog whose lists differ from those of `base` only in the `changed` files.
-pub(super) fn write_changes(
-    writer: &mut GraphWriter,
-    base: &Graph,
-    catalog: &Catalog,
-    changed: &[FileId],
-) -> Result<()> {
-    let mut files = FILES.open(&base.rows)?;
-    for &FileId(index) in changed {
-        files.set(index as usize, catalog.files[index as usize].clone())?;
+/// How a catalog differs from an earlier one with the same packages and paths.
+pub struct CatalogChanges {
+    /// The new entries of some files.
+    pub files: BTreeMap<FileId, File>,
+    pub source_fingerprint: Digest,
+    pub graph_fingerprint: Digest,
+}
+
+impl CatalogChanges {
+    /// Writes the catalog that results from the one in `base`.
+    pub(super) fn write(&self, writer: &mut GraphWriter, base: &Rows) -> Result<()> {
+        let mut files = FILES.open(base)?;
+        for (id, file) in &self.files {
+            files.set(id.0 as usize, file.clone())?;
+        }
+        writer.put_meta(HEAD, &self.with_fingerprints(base.meta(HEAD)?));
+        writer.put_changes(files);
+        Ok(())
     }
-    writer.put_meta(HEAD, catalog);
-    writer.put_changes(files);
-    Ok(())
+
+    pub(super) fn apply(self, earlier: Catalog) -> Catalog {
+        let mut catalog = self.with_fingerprints(earlier);
+        for (id, file) in self.files {
+            catalog.files[id.0 as usize] = file;
+        }
+        catalog
+    }
+
+    fn with_fingerprints(&self, catalog: Catalog) -> Catalog {
+        Catalog { source_fingerprint: self.source_fingerprint, graph_fingerprint: self.graph_fingerprint, ..catalog }
+    }
 }

@@ -20,10 +20,9 @@ use super::{Amendment, Error, Graph, Result, Rows, catalog, database, database_w
 use crate::model::codec::{self, FORMAT_VERSION, SOURCE_POLICY_VERSION};
 use crate::model::{BuildSettings, Digest};
 use crate::platform;
-use crate::repo::{Root, Stamp};
+use crate::repo::{Root, Scan, Stamp};
 
 const AMENDMENT: &str = "amendment";
-const STAMPS: &str = "stamps";
 const SETTINGS: &str = "settings.json";
 
 /// The `.gosight` folder of one repository, which may not exist yet.
@@ -294,7 +293,7 @@ impl StoreFolder {
 
     /// Publishes a graph that was built in memory, with the [stamps](Self::stamps) of its scan. Fails at once if
     /// another writer holds the lock.
-    pub fn publish_copy(&self, graph: &Graph, stamps: &impl Serialize) -> Result<()> {
+    pub fn publish_copy(&self, graph: &Graph, scan: &Scan) -> Result<()> {
         let unwritable = |error: &dyn std::fmt::Display| Error::Unwritable(format!("{}: {error}", self.path.display()));
         let file = self.open_lock_file().map_err(|error| unwritable(&error))?;
         file.try_lock().map_err(|_| unwritable(&"another process is writing to it"))?;
@@ -302,7 +301,7 @@ impl StoreFolder {
         self.write_copy(graph, self.graph_path())?;
         let settings = serde_json::to_vec(&self.settings().unwrap_or_default()).map_err(io::Error::from)?;
         save_settings(&self.graph_path(), &settings)?;
-        self.save_stamps(&lock, stamps);
+        self.save_all_stamps(&lock, scan);
         Ok(())
     }
 
@@ -350,16 +349,6 @@ impl StoreFolder {
     pub fn save_keyed(&self, _: &Lock, name: &str, key: Digest, value: &impl Serialize) -> io::Result<()> {
         let (prefix, packed) = (self.sealed_prefix(key), codec::pack_uncompressed(value));
         write_atomically(&self.path.join(name), |file| file.write_all(&prefix).and_then(|()| file.write_all(&packed.0)))
-    }
-
-    /// Returns the stamps of the last scan: the file metadata that lets the next scan skip reading unchanged files.
-    pub fn stamps<T: DeserializeOwned>(&self) -> Option<T> {
-        self.read_sealed(STAMPS)
-    }
-
-    /// Stores a scan's stamps. A failure is ignored, since stamps only save time.
-    pub fn save_stamps(&self, lock: &Lock, stamps: &impl Serialize) {
-        let _ = self.save_sealed(lock, STAMPS, stamps);
     }
 
     /// Returns the path of a subfolder such as `views`, or `None` if it is missing or is a link.

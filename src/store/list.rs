@@ -73,7 +73,9 @@ impl<T: Serialize + DeserializeOwned + Send + Sync> ListName<T> {
         let numbers = (0..list.checksums.len()).into_par_iter();
         let chunks: Vec<_> = numbers.map(|number| list.read_chunk(number)).collect::<Result<_>>()?;
         let mut elements = Vec::with_capacity(chunks.len() * CHUNK_LENGTH);
-        elements.extend(chunks.into_iter().flatten());
+        for chunk in chunks {
+            elements.extend(chunk);
+        }
         Ok(elements)
     }
 }

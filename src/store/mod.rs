@@ -21,10 +21,12 @@ mod metrics_snapshot; // the metrics that a user saves under a name
 mod part; // encodes and decodes the blobs of a file's facts
 mod rows; // reads the database and its amendment
 mod shard; // the facts of one dependency, which live in the cache
+mod stamps; // the last scan of the files
 pub mod transaction; // writes edited source files, all or none
 mod view; // the copies of the sources that a user saves under a name
 mod writer; // writes and publishes a new graph
 
+pub use catalog::CatalogChanges;
 pub use folder::{Lock, NAME_RULE, StoreFolder, is_plain_file, is_plain_name, write_durably};
 pub use graph::Graph;
 pub use list::{ListName, StoredList};
@@ -33,7 +35,7 @@ pub use part::{Part, PreparedPart};
 pub use rows::Rows;
 pub use shard::{PlacedShard, Shard, ShardFile};
 pub use view::{View, ViewError, ViewHeader};
-pub use writer::{GraphWriter, Publish};
+pub use writer::{GraphPatch, GraphWriter, Publish};
 
 use amendment::Amendment;
 use list::MetaRows;

@@ -2,14 +2,19 @@
 //!
 //! A few changes become an amendment of the base's database. Many go into a copy of that database.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::folder::{Lock, save_settings};
 use super::keys::Slot;
-use super::{Amendment, Graph, ListName, PreparedPart, Result, StoreFolder, StoredList, catalog, database_writer};
+use super::{
+    Amendment, CatalogChanges, Graph, ListName, PreparedPart, Result, Rows, StoreFolder, StoredList, catalog,
+    database_writer,
+};
 use crate::model::codec::{self, Packed};
-use crate::model::{BuildSettings, Catalog, FileId};
+use crate::model::{BuildSettings, Catalog};
 
 /// A graph that is being written. No reader sees it until it is published.
 pub struct GraphWriter<'a> {
@@ -21,15 +26,27 @@ pub struct GraphWriter<'a> {
     amendment: Amendment,
 }
 
-/// What a [`GraphWriter`] is to assume of a new catalog, and how it is to store the graph.
+/// How a [`GraphWriter`] is to store the graph.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Publish<'a> {
+pub enum Publish {
     /// Write a database that needs no amendment.
     Whole,
     /// Amend the base's database, if the changes are few.
     Changes,
-    /// Like `Changes`, and the catalog's lists differ from the base's only in these files.
-    ChangedFiles(&'a [FileId]),
+}
+
+/// A finished graph that still lacks its catalog, so that an owner of the base's catalog need not copy that.
+pub struct GraphPatch {
+    rows: Rows,
+    path: Option<PathBuf>,
+    changes: CatalogChanges,
+}
+
+impl GraphPatch {
+    /// Returns the new graph. `base` is the catalog of the graph that the writer started from.
+    pub fn apply(self, base: Catalog) -> Graph {
+        Graph::new(self.rows, self.path, self.changes.apply(base))
+    }
 }
 
 impl<'a> GraphWriter<'a> {
@@ -67,11 +84,30 @@ impl<'a> GraphWriter<'a> {
 
     /// Finishes the graph and returns it for reading. A graph on disk replaces the folder's published graph.
     pub fn publish(mut self, catalog: Catalog, settings: &BuildSettings, how: Publish) -> Result<Graph> {
-        match (self.base, how) {
-            (Some(base), Publish::ChangedFiles(files)) => catalog::write_changes(&mut self, base, &catalog, files)?,
-            _ => catalog::write(&mut self, &catalog)?,
-        }
-        let path = self.lock.map(|_held| self.folder.graph_path());
+        catalog::write(&mut self, &catalog)?;
+        let path = self.path();
+        Ok(Graph::new(self.write_rows(settings, how)?, path, catalog))
+    }
+
+    /// Like [`Self::publish`], for a catalog that differs little from that of `base`, the graph that the writer started
+    /// from.
+    pub fn publish_patch(
+        mut self,
+        base: &Graph,
+        changes: CatalogChanges,
+        settings: &BuildSettings,
+    ) -> Result<GraphPatch> {
+        changes.write(&mut self, &base.rows)?;
+        Ok(GraphPatch { path: self.path(), rows: self.write_rows(settings, Publish::Changes)?, changes })
+    }
+
+    /// Returns where the graph is to be stored, or `None` if it stays in memory.
+    fn path(&self) -> Option<PathBuf> {
+        self.lock.map(|_held| self.folder.graph_path())
+    }
+
+    fn write_rows(mut self, settings: &BuildSettings, how: Publish) -> Result<Rows> {
+        let path = self.path();
         // The folder reads the settings from the database, and without decoding an amendment.
         let settings = serde_json::to_vec(settings).map_err(std::io::Error::from)?;
         if let Some(base) = self.base
@@ -83,13 +119,12 @@ impl<'a> GraphWriter<'a> {
             if let Some(lock) = self.lock {
                 self.folder.save_amendment(lock, &rows)?;
             }
-            return Ok(Graph::new(rows, path, catalog));
+            return Ok(rows);
         }
         if let Some(path) = &path {
             save_settings(path, &settings)?;
         }
         self.amendment.meta.insert("settings".to_owned(), Packed(settings));
-        let rows = database_writer::write(self.folder, path.clone(), self.base, &self.amendment)?;
-        Ok(Graph::new(rows, path, catalog))
+        database_writer::write(self.folder, path, self.base, &self.amendment)
     }
 }

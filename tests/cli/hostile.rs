@@ -90,7 +90,7 @@ fn links_out_of_the_root() {
 
 #[test]
 fn links_where_gosight_writes() {
-    let files = "graph.db graph.db.new graph.db.new-journal baseline.db baseline.db.new amendment calls reach tested stamps lock .new .gitignore";
+    let files = "graph.db graph.db.new graph.db.new-journal baseline.db baseline.db.new amendment calls reach tested stamps changed-stamps lock .new .gitignore";
     play(&[
         "for name in .gosight gosight-wiki llm-wiki .claude; do ln -s $OUT $name; done; ln -s $OUT/new .mcp.json; ln -s $OUT/new gosight-report.html",
         &format!(
