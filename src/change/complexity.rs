@@ -13,13 +13,23 @@ pub struct ComplexityIncrease<'g> {
 }
 
 /// Returns the functions that have become more complex, in the order of `diff`. A new function counts only if it has a
-/// branch, that is, a complexity above 1. A change that is only planned has nothing to compare.
+/// branch, that is, a complexity above 1. It is taken to be renamed or moved if the change removes a function of the same
+/// length and complexity. A change that is only planned has nothing to compare.
 pub fn increases<'g>(diff: &GraphDiff<'g>) -> Vec<ComplexityIncrease<'g>> {
     let complexity_of = |symbol: &Symbol| symbol.decl.map_or(0, |decl| decl.complexity);
+    let shape_of = |symbol: &Symbol| symbol.decl.map(|decl| (decl.last_line - decl.first_line, decl.complexity));
+    let removals = diff.declarations.iter().filter(|change| change.new.is_none());
+    let mut removed_shapes: Vec<_> = removals.filter_map(|change| change.old.as_ref()).map(shape_of).collect();
     let mut increases = Vec::new();
     for change in &diff.declarations {
         let Some(function) = &change.new else { continue };
         if change.kind == ChangeKind::Modified && change.old.is_none() {
+            continue;
+        }
+        if change.old.is_none()
+            && let Some(index) = removed_shapes.iter().position(|shape| *shape == shape_of(function))
+        {
+            removed_shapes.swap_remove(index);
             continue;
         }
         let old = change.old.as_ref().map_or(0, complexity_of);

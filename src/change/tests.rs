@@ -52,3 +52,21 @@ fn an_unknown_revision_is_a_typed_error() {
     let error = Baseline::since(&fixture.project(), Some("no-such-branch")).err();
     assert!(matches!(error, Some(Error::Index(index::Error::Git(git::Error::UnknownRevision(_))))));
 }
+
+#[test]
+fn a_renamed_function_is_not_more_complex() {
+    let fixture = Fixture::shop();
+    let function =
+        |name: &str| format!("\nfunc {name}(n int) int {{\n\tif n < 0 {{\n\t\treturn -n\n\t}}\n\treturn n\n}}\n");
+    fixture.write("store/abs.go", &format!("package store\n{}", function("abs")));
+    fixture.commit();
+    let increases_with = |functions: &[&str]| {
+        let text: String = functions.iter().copied().map(function).collect();
+        fixture.write("store/abs.go", &format!("package store\n{text}"));
+        let project = fixture.project();
+        let baseline = Baseline::since(&project, None).unwrap();
+        super::complexity::increases(&CodeChange::since(&project, &baseline).unwrap().diff).len()
+    };
+    assert_eq!(increases_with(&["magnitude"]), 0);
+    assert_eq!(increases_with(&["magnitude", "distance"]), 1);
+}
