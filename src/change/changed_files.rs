@@ -8,7 +8,9 @@ use rustc_hash::FxHashSet;
 
 use super::Baseline;
 use super::data_files::{self, ChangedFile, ConfiguredTests, SourceTree};
+use crate::graph::WorkingFolder;
 use crate::graph::lookup;
+use crate::graph::root_relative_path;
 use crate::index::BuildInputs;
 use crate::model::{BuildUse, FileId, Pos, base_name, folder_of, join_path, relative_to};
 use crate::project::{Project, Result};
@@ -106,7 +108,7 @@ fn attach_configured_tests<'g>(project: &'g Project, files: &mut [ChangedFile<'g
         for name in entry.tests {
             let (folders, mut tests) = (test_folders_matching(project.graph(), name), Vec::new());
             if folders.is_empty() {
-                tests = lookup::symbols(project.graph(), "", name)?;
+                tests = lookup::symbols(project.graph(), WorkingFolder::ROOT, name)?;
                 tests.retain(|symbol| symbol.is_run_by_go_test(project.graph()));
             }
             if folders.is_empty() && tests.is_empty() {
@@ -128,7 +130,7 @@ fn attach_configured_tests<'g>(project: &'g Project, files: &mut [ChangedFile<'g
 /// Returns the folders that match `name` and have test files under any build tags. `name` is a folder or an import
 /// path, and a trailing `/...` includes everything below it.
 fn test_folders_matching(graph: &Graph, name: &str) -> BTreeSet<String> {
-    let prefix = lookup::root_relative_path("", name.trim_end_matches("..."));
+    let prefix = root_relative_path("", name.trim_end_matches("..."));
     let is_match = |path: &str| relative_to(path, &prefix).is_some_and(|rest| rest.is_empty() || name.ends_with("..."));
     let folders = graph.files().filter(|(_, file)| file.test).map(|(_, file)| file.folder());
     folders

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::graph::Symbol;
-use crate::graph::lookup::root_relative_path;
+use crate::graph::root_relative_path;
 use crate::model::{BuildUse, File, FileId, FileRole, Pos, Posting, base_name, folder_of, relative_to};
 use crate::repo::go_glob;
 use crate::store::{Graph, Result};

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use super::shared::Caller;
 use super::{Failure, Response};
+use crate::graph::WorkingFolder;
 use crate::index::{self, GraphRequest, Index, RefreshQueue, Snapshot};
 use crate::model::Progress;
 use crate::project::{DerivedCache, Project};
@@ -101,8 +102,9 @@ impl<'a> CallContext<'a> {
         Ok(project)
     }
 
-    /// Returns the working directory relative to `root`, or an empty string if it cannot be resolved.
-    pub(super) fn relative_working_folder(&self, root: &Root) -> String {
-        dunce::canonicalize(&self.working_folder).map(|folder| root.relative(&folder)).unwrap_or_default()
+    /// Returns the working directory as a folder of the repository at `root`, or that root if it cannot be resolved.
+    pub(super) fn working_folder_in(&self, root: &Root) -> WorkingFolder {
+        let path = dunce::canonicalize(&self.working_folder).map(|folder| root.relative(&folder));
+        WorkingFolder::new(root.path(), path.unwrap_or_default())
     }
 }

@@ -8,6 +8,7 @@ use clap::{ArgMatches, Args};
 use super::command_line::define_query;
 use super::shared::{self, Answer, CallSubjects, QueryContext, QueryKey};
 use super::{Action, CallContext, Failure, Query, Response, TABLE, WORKSPACE_GROUP, workspace};
+use crate::graph::dispatch::TargetPolicy;
 use crate::index::{self, GraphRequest};
 use crate::model::Budget;
 use crate::store;
@@ -159,15 +160,34 @@ fn refuse_query<Q: Query>(failure: Failure) -> Result<Answer, Failure> {
 }
 
 /// Opens the project and runs the query `Q` on it.
-///
-/// Unless `--no-refresh` is given, a damaged graph is rebuilt once, and the query is retried when files change while it
-/// runs.
 fn run_query<Q: Query>(command: &'static str, matches: &ArgMatches, context: &CallContext) -> Response {
     let query = Q::from_arg_matches(matches).map_err(Failure::from);
     let (query, note) = match query.and_then(|query| query.prepare(context).map(|note| (query, note))) {
         Ok(prepared) => prepared,
         Err(failure) => return Response::new(command, refuse_query::<Q>(failure)),
     };
+    let prepared = PreparedQuery {
+        run: &|ctx| query.run(ctx),
+        refuse: refuse_query::<Q>,
+        target_policy: query.target_policy(),
+        enters_dependencies: Q::ENTERS_DEPENDENCIES,
+        note,
+    };
+    run_prepared(command, prepared, matches, context)
+}
+
+/// A [`Query`] without its type, so that [`run_prepared`] is compiled once, and not for each command.
+struct PreparedQuery<'a> {
+    run: &'a dyn Fn(&QueryContext) -> Result<Answer, Failure>,
+    refuse: fn(Failure) -> Result<Answer, Failure>,
+    target_policy: TargetPolicy,
+    enters_dependencies: bool,
+    note: Option<String>,
+}
+
+/// Unless `--no-refresh` is given, a damaged graph is rebuilt once, and the query is retried when files change while it
+/// runs.
+fn run_prepared(command: &'static str, query: PreparedQuery, matches: &ArgMatches, context: &CallContext) -> Response {
     let view = matches.get_one::<String>("view");
     // Each attempt that opens a project overwrites `state` and `subjects`.
     let mut state = None;
@@ -178,13 +198,13 @@ fn run_query<Q: Query>(command: &'static str, matches: &ArgMatches, context: &Ca
             None => context.project(request)?,
         };
         state = Some(project.state.clone());
-        let mut project = project.with_policy(query.target_policy());
-        if Q::ENTERS_DEPENDENCIES {
+        let mut project = project.with_policy(query.target_policy);
+        if query.enters_dependencies {
             project = project.with_all_dependencies()?.unwrap_or(project);
         }
         let ctx =
             QueryContext::new(&project, context, QueryKey { command, arguments_hash: shared::hash_arguments(matches) });
-        let outcome = query.run(&ctx).map(|answer| ctx.add_global_blind_spots(answer));
+        let outcome = (query.run)(&ctx).map(|answer| ctx.add_global_blind_spots(answer));
         let outcome = outcome.map_err(|failure| ctx.add_leftover_uses(failure));
         subjects = ctx.into_subjects();
         project.close();
@@ -203,6 +223,6 @@ fn run_query<Q: Query>(command: &'static str, matches: &ArgMatches, context: &Ca
             outcome = attempt(&GraphRequest::Current);
         }
     }
-    let outcome = outcome.map(|answer| answer.with_note(note)).or_else(refuse_query::<Q>);
+    let outcome = outcome.map(|answer| answer.with_note(query.note)).or_else(query.refuse);
     Response { command, state, outcome, subjects }
 }

@@ -180,8 +180,11 @@ impl<'g> Program<'g> {
 
     /// Loads the summaries of some files in one batch, which is much faster than loading them one by one.
     pub fn preload(&self, files: impl IntoIterator<Item = FileId>) {
-        let mut missing: Vec<_> =
-            files.into_iter().filter(|file| self.files[file.0 as usize].get().is_none()).collect();
+        self.load_files(files.into_iter().collect());
+    }
+
+    fn load_files(&self, mut missing: Vec<FileId>) {
+        missing.retain(|file| self.files[file.0 as usize].get().is_none());
         missing.sort();
         missing.dedup();
         let loaded = if missing.is_empty() || self.cancel.is_cancelled() { Vec::new() } else { (self.load)(&missing) };

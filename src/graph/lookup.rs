@@ -8,9 +8,9 @@
 use rustc_hash::FxHashSet;
 
 use super::symbol::{ERROR, ERROR_METHOD};
-use super::{Symbol, implements, uses};
+use super::{Symbol, WorkingFolder, implements, root_relative_path, uses};
 use crate::model::{
-    DeclKind, FileId, FileRole, Package, PackageIndex, Posting, RefRole, SymbolId, base_name, identifier, join_path,
+    DeclKind, FileId, FileRole, Package, PackageIndex, Posting, RefRole, SymbolId, base_name, identifier,
 };
 use crate::store::{Graph, Result};
 
@@ -255,9 +255,8 @@ fn member_of<'g>(graph: &'g Graph, ty: &Symbol<'g>, name: &str) -> Result<Vec<Sy
     Ok(Vec::new())
 }
 
-/// Returns the symbols that an argument names, by name or as `file.go:line`. `working_folder` is the user's folder,
-/// relative to the repository's root.
-pub fn symbols<'g>(graph: &'g Graph, working_folder: &str, argument: &str) -> Result<Vec<Symbol<'g>>> {
+/// Returns the symbols that an argument names, by name or as `file.go:line`.
+pub fn symbols<'g>(graph: &'g Graph, working_folder: &WorkingFolder, argument: &str) -> Result<Vec<Symbol<'g>>> {
     if let Some((path, line)) = parse_file_and_line(argument) {
         let mut found = Vec::new();
         for file in files(graph, working_folder, path) {
@@ -342,24 +341,10 @@ fn at_line(graph: &Graph, file: FileId, line: u32) -> Result<Vec<Symbol<'_>>> {
     Ok(found.into_iter().map(|decl| Symbol::declared(graph, file, decl)).collect())
 }
 
-/// Converts a path typed in `working_folder` to a path from the repository's root, resolving `.` and `..`.
-pub fn root_relative_path(working_folder: &str, path: &str) -> String {
-    let joined = join_path(working_folder, &path.replace('\\', "/"));
-    let mut parts: Vec<&str> = Vec::new();
-    for part in joined.split('/').filter(|part| !part.is_empty() && *part != ".") {
-        if part == ".." && parts.last().is_some_and(|last| *last != "..") {
-            parts.pop();
-        } else {
-            parts.push(part);
-        }
-    }
-    parts.join("/")
-}
-
 /// Returns the Go files of this build that a path names. The path is tried relative to `working_folder`, then relative
 /// to the root, and then as the last elements of a longer path.
-pub fn files(graph: &Graph, working_folder: &str, path: &str) -> Vec<FileId> {
-    let (local, rooted) = (root_relative_path(working_folder, path), root_relative_path("", path));
+pub fn files(graph: &Graph, working_folder: &WorkingFolder, path: &str) -> Vec<FileId> {
+    let (local, rooted) = (working_folder.resolve(path), root_relative_path("", path));
     let is_suffix_of = |file: &str| file.strip_suffix(&rooted).is_some_and(|rest| rest.ends_with('/'));
     let strategies: [&dyn Fn(&str) -> bool; 3] = [&|file| file == local, &|file| file == rooted, &is_suffix_of];
     for matches in strategies {
@@ -375,8 +360,8 @@ pub fn files(graph: &Graph, working_folder: &str, path: &str) -> Vec<FileId> {
 /// Returns the packages that an argument names: by id, by folder, by name, or by the last elements of an import path.
 /// The first of these that matches wins: the id of a repository package or a direct import, a folder, a repository
 /// package's name or last elements, any other id, a direct import's name or last elements, and those of any dependency.
-pub fn packages(graph: &Graph, working_folder: &str, argument: &str) -> Vec<PackageIndex> {
-    let (local, rooted) = (root_relative_path(working_folder, argument), root_relative_path("", argument));
+pub fn packages(graph: &Graph, working_folder: &WorkingFolder, argument: &str) -> Vec<PackageIndex> {
+    let (local, rooted) = (working_folder.resolve(argument), root_relative_path("", argument));
     // A folder names the package `p`, and not its external test package `p_test`.
     let is_external_test = |index: PackageIndex| {
         graph.files_of(index).all(|file| graph.file(file).test)

@@ -34,8 +34,10 @@ pub mod symbol_choice; // picks the symbol that a name or a question is about
 pub mod test_code; // the tests of a symbol, and the helpers in test files
 pub mod untested; // the code that no test reaches
 pub mod uses; // the references to a symbol, and from a declaration
+mod working_folder; // typed paths as paths from the root
 
 pub use error::{Error, Result};
 pub use located::{Located, is_mock_file};
 pub use resolver::{ResolveError, Resolver, Subject};
 pub use symbol::{Symbol, qualified_name, sees_only_copy};
+pub use working_folder::{WorkingFolder, root_relative_path};

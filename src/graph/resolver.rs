@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashSet;
 
-use super::{Located, Symbol, blind, lookup, qualified_name};
+use super::{Located, Symbol, WorkingFolder, blind, lookup, qualified_name, root_relative_path};
 use crate::model::{
     BlindSpot, BlindSpotKind, FileId, FileRole, Package, PackageIndex, Pos, SymbolId, base_name, relative_to,
 };
@@ -32,14 +32,14 @@ pub enum Subject<'g> {
 /// Resolves the arguments of one command against one graph.
 pub struct Resolver<'g> {
     graph: &'g Graph,
-    /// The folder that relative paths start from, as a path from the repository's root.
-    pub working_folder: String,
+    /// The folder that relative paths start from.
+    pub working_folder: WorkingFolder,
     /// The symbols and packages that have been resolved, for the log of an audit session.
     resolved: Mutex<Vec<SymbolId>>,
 }
 
 impl<'g> Resolver<'g> {
-    pub fn new(graph: &'g Graph, working_folder: String) -> Self {
+    pub fn new(graph: &'g Graph, working_folder: WorkingFolder) -> Self {
         Self { graph, working_folder, resolved: Mutex::default() }
     }
 
@@ -138,8 +138,7 @@ impl<'g> Resolver<'g> {
             }
             return Ok(packages_where(&|package| package.folder == *folder));
         };
-        for parent in [lookup::root_relative_path(&self.working_folder, prefix), lookup::root_relative_path("", prefix)]
-        {
+        for parent in [self.working_folder.resolve(prefix), root_relative_path("", prefix)] {
             let found = packages_where(&|package| {
                 package.folder.as_ref().is_some_and(|folder| relative_to(folder, &parent).is_some())
             });

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::search::counts::Field;
 use super::search::keywords::Keywords;
 use super::search::ranking::{RankedSymbol, Ranking, ReadSource, is_secondary, referring_file_count};
-use super::{Symbol, blind, lookup};
+use super::{Symbol, WorkingFolder, blind, lookup};
 use crate::model::{BlindSpot, DeclKind};
 use crate::store::{Graph, Result};
 
@@ -61,11 +61,10 @@ pub enum WordLocation {
     Nowhere,
 }
 
-/// Returns the symbols that `text` may be about, or `None` if no declaration matches any word. `working_folder` is the
-/// user's folder, relative to the repository's root.
+/// Returns the symbols that `text` may be about, or `None` if no declaration matches any word.
 pub fn choose<'g>(
     graph: &'g Graph,
-    working_folder: &str,
+    working_folder: &WorkingFolder,
     text: &str,
     read: ReadSource,
 ) -> Result<Option<SymbolChoice<'g>>> {
@@ -192,7 +191,7 @@ pub fn unchecked_mentions(graph: &Graph, text: &str) -> Result<Vec<BlindSpot>> {
 }
 
 /// Returns the symbols that a word names: tests, mocks and generated code last, and otherwise the most used first.
-fn namesakes<'g>(graph: &'g Graph, working_folder: &str, name: &str) -> Result<Vec<Symbol<'g>>> {
+fn namesakes<'g>(graph: &'g Graph, working_folder: &WorkingFolder, name: &str) -> Result<Vec<Symbol<'g>>> {
     let mut ranked = Vec::new();
     for symbol in lookup::symbols(graph, working_folder, name)? {
         // A plain word is more likely a topic than the name of a dependency's symbol.

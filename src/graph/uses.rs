@@ -19,7 +19,7 @@ pub struct Use<'g> {
 
 /// Returns those references to `symbol` that `is_wanted` accepts, grouped by file. For a field or method `f`, they
 /// include each selector `x.f` in which the type of `x` is unknown.
-pub fn references_to<'g>(graph: &'g Graph, symbol: &Symbol, is_wanted: impl Fn(&Ref) -> bool) -> Result<Vec<Use<'g>>> {
+pub fn references_to<'g>(graph: &'g Graph, symbol: &Symbol, is_wanted: fn(&Ref) -> bool) -> Result<Vec<Use<'g>>> {
     let (id, is_member) = (&symbol.id, symbol.kind.is_member());
     let mut postings = vec![Posting::Refers(id)];
     // Only a file without types has selectors that are known by name alone.

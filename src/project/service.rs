@@ -9,10 +9,10 @@ use std::cell::RefCell;
 
 use super::{Error, Project, Result};
 use crate::dataflow::Program;
-use crate::graph::{Symbol, lookup};
+use crate::graph::{Symbol, WorkingFolder, lookup};
 use crate::index::Summarizer;
 use crate::model::SymbolId;
-use crate::repo::config::{Config, ConfigFile, Method, TopicDirection};
+use crate::repo::config::{Config, ConfigError, ConfigFile, Method, TopicDirection};
 use crate::services::Service;
 use crate::services::libraries::{
     Catalogue, Delivery, HandlerArgument, LibraryRole, MethodSource, NameSource, QueueCall, QueueOperation,
@@ -27,9 +27,9 @@ pub fn configured_function<'g>(
     graph: &'g Graph,
     file: &ConfigFile,
     name: &str,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<ConfigError>,
 ) -> Result<Option<Symbol<'g>>> {
-    let mut found = lookup::symbols(graph, "", name)?;
+    let mut found = lookup::symbols(graph, WorkingFolder::ROOT, name)?;
     found.retain(|symbol| symbol.kind.is_callable() || symbol.decl.is_none());
     if found.len() > 1 {
         let ids: Vec<_> = found.iter().map(|symbol| symbol.id.to_string()).collect();
@@ -40,7 +40,7 @@ pub fn configured_function<'g>(
             Some(nearest) => format!("; the nearest is `{}`", nearest.id),
             None => String::new(),
         };
-        warnings.push(file.error_at(file.line_of(name), format!("`{name}` is no function{hint}")).to_string());
+        warnings.push(file.error_at(file.line_of(name), format!("`{name}` is no function{hint}")));
     }
     Ok(found.pop())
 }
@@ -84,7 +84,7 @@ fn topic_wrappers<'c>(config: &'c Config) -> Result<Vec<ConfiguredWrapper<'c>>> 
 fn resolve_wrappers(
     graph: &Graph,
     config: &Config,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<ConfigError>,
 ) -> Result<Vec<(SymbolId, LibraryRole)>> {
     let (file, declared) = (&config.file, config.wrappers());
     let http_methods = |method: &Option<Method>, default| match method {
@@ -164,7 +164,7 @@ impl Project<'_> {
         &self,
         config: &Config,
         query: impl FnOnce(&Service) -> std::result::Result<T, E>,
-    ) -> std::result::Result<(T, Vec<String>), E> {
+    ) -> std::result::Result<(T, Vec<ConfigError>), E> {
         self.query_service_with(config, Vec::new(), query)
     }
 
@@ -174,7 +174,7 @@ impl Project<'_> {
         config: &Config,
         more_roles: Vec<(SymbolId, LibraryRole)>,
         query: impl FnOnce(&Service) -> std::result::Result<T, E>,
-    ) -> std::result::Result<(T, Vec<String>), E> {
+    ) -> std::result::Result<(T, Vec<ConfigError>), E> {
         let _span = tracing::info_span!("service_query").entered();
         let graph = self.graph();
         let summarizer = Summarizer::new(&self.index, graph, self.is_current());

@@ -12,7 +12,6 @@ use super::platform_graphs::coupled_members::CoupledMembers;
 use super::platform_graphs::moving::{FileImports, PackageMove};
 use super::platform_graphs::{PlanLocation, PlanSite, StepGroup, WrittenReference};
 use super::{Error, NoteTopic, PlanNote, Result, hidden_uses};
-use crate::graph::lookup::root_relative_path;
 use crate::graph::{ResolveError, Resolver};
 use crate::model::{DeclKind, SymbolId, base_name, is_exported, relative_to};
 use crate::syntax;
@@ -155,7 +154,7 @@ fn resolve_destination(context: &RefactorContext, resolver: &Resolver, query: &s
         Ok(package) => Ok(package.id.to_string()),
         Err(ResolveError::NotFound { .. }) if is_import_path_in_module => Ok(query.to_owned()),
         Err(ResolveError::NotFound { .. }) if query.contains('/') => {
-            let folder = root_relative_path(&resolver.working_folder, query);
+            let folder = resolver.working_folder.resolve(query);
             let is_inside_root = relative_to(&folder, "").is_some();
             if is_inside_root { Ok(context.source_set.import_path(&folder)) } else { reject("it is outside the root") }
         }

@@ -6,7 +6,13 @@ use crate::project::Project;
 use crate::project::fixture::Fixture;
 
 fn plan(project: &Project, query: &str, refactoring: Refactoring) -> Result<RefactoringPlan> {
-    super::plan(project, &Resolver::new(project.graph(), String::new()), query, refactoring, false)
+    super::plan(
+        project,
+        &Resolver::new(project.graph(), crate::graph::WorkingFolder::ROOT.clone()),
+        query,
+        refactoring,
+        false,
+    )
 }
 
 /// Returns each step's group, its place, and whether it needs an edit.

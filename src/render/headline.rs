@@ -13,6 +13,12 @@ pub enum Headline {
     Outcome(String),
 }
 
+#[derive(Default)]
+struct RowCount {
+    all: usize,
+    in_tests: usize,
+}
+
 impl From<String> for Headline {
     fn from(outcome: String) -> Self {
         Self::Outcome(outcome)
@@ -44,15 +50,24 @@ impl Headline {
 
     /// Returns a sentence that counts rows as `noun`, with those in tests and those that are only possible.
     pub fn counting<X>(rows: &[Row<X>], noun: &str, link: &'static str) -> Self {
-        let (exact, possible): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.is_exact());
-        let in_tests = |rows: &[&Row<X>]| match rows.iter().filter(|row| row.test).count() {
+        let (mut exact, mut possible) = (RowCount::default(), RowCount::default());
+        for row in rows {
+            let count = if row.is_exact() { &mut exact } else { &mut possible };
+            count.all += 1;
+            count.in_tests += usize::from(row.test);
+        }
+        Self::of_counts(exact, possible, noun, link)
+    }
+
+    fn of_counts(exact: RowCount, possible: RowCount, noun: &str, link: &'static str) -> Self {
+        let in_tests = |rows: &RowCount| match rows.in_tests {
             _ if noun.starts_with("test") => String::new(),
             0 => String::new(),
-            1 if rows.len() == 1 => " (in a test)".to_owned(),
-            count if count == rows.len() => " (all in tests)".to_owned(),
+            1 if rows.all == 1 => " (in a test)".to_owned(),
+            count if count == rows.all => " (all in tests)".to_owned(),
             count => format!(" ({count} in tests)"),
         };
-        match (exact.len(), possible.len()) {
+        match (exact.all, possible.all) {
             (0, 0) => Self::sentence(format!("found no {noun}s"), link, ""),
             (0, count) => {
                 Self::sentence(count_with_noun(count, &format!("possible {noun}")), link, in_tests(&possible))

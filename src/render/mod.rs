@@ -11,6 +11,7 @@ pub mod markdown; // code spans and code blocks
 mod mermaid; // Mermaid flowcharts
 pub mod overview; // a repository's totals and ranked lists
 mod row; // `Row`, and the trait for its extra fields
+mod row_text; // lists of rows as text
 pub mod rows; // the rows of each kind of result
 mod section; // lists that `--limit` truncates
 mod text; // lines, headings and tables for a terminal
@@ -20,5 +21,6 @@ pub use ci::{Annotation, CiReport, CiRule, LocatedMessage};
 pub use headline::{Headline, amount, join_with_and};
 pub use mermaid::Diagram;
 pub use row::{ExtraFields, Row};
+pub use row_text::RowLayout;
 pub use section::{RowLimit, TruncatedRows};
-pub use text::{Brevity, RowLayout, TextWriter, list_sentence, state_line};
+pub use text::{Brevity, TextWriter, list_sentence, state_line};

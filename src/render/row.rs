@@ -206,17 +206,13 @@ impl<X> Row<X> {
         is_mock_file(&self.file, self.test)
     }
 
-    /// Returns the file's path, as `repository:path` in a workspace.
-    pub fn qualified_file(&self) -> String {
-        match &self.repository {
-            Some(member) => format!("{member}:{}", self.file),
-            None => self.file.clone(),
-        }
+    pub(super) fn place(&self) -> RowPlace<'_> {
+        RowPlace { repository: self.repository.as_deref(), file: &self.file, line: self.line, column: self.column }
     }
 
     /// Returns `path:line`, after `repository:` in a workspace. A row with no file gets no line.
     pub fn file_and_line(&self) -> String {
-        if self.file.is_empty() { self.qualified_file() } else { format!("{}:{}", self.qualified_file(), self.line) }
+        self.place().file_and_line()
     }
 
     /// Returns the default sort key: exact rows first, then rows outside tests, then by file, position and id.
@@ -229,6 +225,29 @@ impl<X> Row<X> {
             column: self.column,
             id: &self.stable_id,
         }
+    }
+}
+
+/// The position of a row.
+#[derive(Clone, Copy)]
+pub(super) struct RowPlace<'a> {
+    pub repository: Option<&'a str>,
+    pub file: &'a str,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl RowPlace<'_> {
+    /// Returns the file's path, as `repository:path` in a workspace.
+    pub fn qualified_file(self) -> String {
+        match self.repository {
+            Some(member) => format!("{member}:{}", self.file),
+            None => self.file.to_owned(),
+        }
+    }
+
+    pub fn file_and_line(self) -> String {
+        if self.file.is_empty() { self.qualified_file() } else { format!("{}:{}", self.qualified_file(), self.line) }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Builds the text output of commands: lines, headings, tables and lists of rows.
+//! Builds the text output of commands: lines, headings and tables.
 //!
 //! Control characters are replaced, so that text from a repository cannot send escape sequences to a terminal. The
 //! exceptions are [`TextWriter::styled`], and [`TextWriter::verbatim`] when colour is off.
@@ -6,9 +6,7 @@
 use std::collections::BTreeSet;
 
 use console::Style;
-use rustc_hash::FxHashMap;
 
-use super::{ExtraFields, Row};
 use crate::model::{Completeness, GraphState, count_with_noun, json_name};
 
 /// The most characters that a table's column is padded to. A longer cell overflows, and is not cut.
@@ -19,7 +17,7 @@ pub struct TextWriter {
     out: String,
     /// The output is styled with ANSI escape sequences.
     colour: bool,
-    brevity: Brevity,
+    pub(super) brevity: Brevity,
     /// Set once `brevity` has left out something that the text has no other way to get.
     pub is_shortened: bool,
 }
@@ -38,19 +36,6 @@ pub struct Brevity {
 
 impl Brevity {
     pub const FULL: Self = Self { max_rows: usize::MAX, max_detail: usize::MAX, shows_source: true, is_aligned: true };
-}
-
-/// How [`TextWriter::rows`] arranges a list of rows.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum RowLayout {
-    /// Grouped by file and sorted by line. The rows are expected to carry their source lines.
-    Sites,
-    /// Grouped by file and sorted by line, with no need for source lines.
-    Declarations,
-    /// In the given order, each with its label and `path:line`.
-    Ranked,
-    /// In the given order, each with its full id and no position.
-    Ids,
 }
 
 /// Returns a sentence such as `lead: a, b, c`, with the items sorted and without duplicates. Items after the sixth are
@@ -148,7 +133,10 @@ impl TextWriter {
 
     /// Writes indented lines with their cells aligned in columns. A column that is empty in every row is left out.
     pub fn table(&mut self, rows: impl IntoIterator<Item = Vec<String>>) {
-        let rows: Vec<_> = rows.into_iter().collect();
+        self.write_table(rows.into_iter().collect());
+    }
+
+    fn write_table(&mut self, rows: Vec<Vec<String>>) {
         let column_count = rows.iter().map(Vec::len).max().unwrap_or(0);
         let mut widths = vec![0; column_count];
         for row in &rows {
@@ -161,71 +149,6 @@ impl TextWriter {
             self.line(&cells.map(|(cell, &width)| format!("  {cell:width$}")).collect::<String>());
         }
     }
-
-    /// Writes a list of rows in the given layout.
-    pub fn rows<X: ExtraFields>(&mut self, rows: &[Row<X>], layout: RowLayout) {
-        let brevity = self.brevity;
-        let remarks = |row: &Row<X>| remarks(row, brevity);
-        self.is_shortened |= rows.iter().any(|row| match &row.source {
-            Some(source) => !brevity.shows_source || source.len() > brevity.max_detail,
-            None => row.extra.detail().len() > brevity.max_detail,
-        });
-        match layout {
-            RowLayout::Ranked => {
-                self.table(rows.iter().map(|row| vec![row.label.clone(), row.file_and_line(), remarks(row)]))
-            }
-            RowLayout::Ids => self.table(rows.iter().map(|row| vec![row.stable_id.clone(), remarks(row)])),
-            RowLayout::Sites | RowLayout::Declarations => {
-                for group in Self::by_file(rows) {
-                    self.heading(&if group[0].file.is_empty() {
-                        "(dependencies)".to_owned()
-                    } else {
-                        group[0].qualified_file()
-                    });
-                    let digits = group.iter().map(|row| row.line.to_string().len()).max().unwrap_or(0);
-                    let line =
-                        |row: &Row<X>| if row.line == 0 { String::new() } else { format!("{:digits$}", row.line) };
-                    self.table(group.iter().map(|row| vec![line(row), row.label.clone(), remarks(row)]));
-                }
-            }
-        }
-    }
-
-    /// Groups rows by file. The groups are in the order of their first rows, and each is sorted by position.
-    pub fn by_file<X>(rows: &[Row<X>]) -> Vec<Vec<&Row<X>>> {
-        let mut group_indexes = FxHashMap::default();
-        let mut groups: Vec<Vec<&Row<X>>> = Vec::new();
-        for row in rows {
-            let index = *group_indexes.entry((&row.repository, &row.file)).or_insert(groups.len());
-            if index == groups.len() {
-                groups.push(Vec::new());
-            }
-            groups[index].push(row);
-        }
-        for group in &mut groups {
-            group.sort_by_key(|row| (row.line, row.column));
-        }
-        groups
-    }
-}
-
-/// Returns the last cell of a row: its source line or else its detail, followed by its notes in brackets.
-fn remarks<X: ExtraFields>(row: &Row<X>, brevity: Brevity) -> String {
-    let mut notes = row.extra.notes();
-    notes.extend(row.indexer.iter().map(|indexer| format!("by {indexer}")));
-    if !row.is_exact() {
-        notes.push("possible".to_owned());
-    }
-    let notes = if notes.is_empty() { String::new() } else { format!("[{}]", notes.join(", ")) };
-    let detail = match &row.source {
-        Some(source) if brevity.shows_source => source,
-        _ => row.extra.detail(),
-    };
-    let shown = match detail.char_indices().nth(brevity.max_detail) {
-        Some((end, _)) => &format!("{}…", &detail[..end]),
-        None => detail,
-    };
-    format!("{shown}  {notes}").trim().to_owned()
 }
 
 /// Returns one bracketed list of the graph's precision, whether it is incomplete, how many packages are degraded (not

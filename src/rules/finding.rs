@@ -6,7 +6,7 @@ use super::waivers::AppliedWaiver;
 use crate::graph::Located;
 use crate::graph::sources::{ImportSite, Sources};
 use crate::model::{BlindSpot, BlindSpotKind, DeclKind, FindingLevel, SymbolId, folder_of, json_name};
-use crate::repo::config::ConfigFile;
+use crate::repo::config::ConfigError;
 
 /// A proved violation of a rule, at a place in the code.
 #[derive(Debug)]
@@ -98,14 +98,9 @@ pub fn settings_blind_spot(file: &str, line: u32, message: String) -> BlindSpot 
     BlindSpot { kind: BlindSpotKind::Settings, file: file.to_owned(), line, message }
 }
 
-/// Converts warnings of the form `FILE:LINE: MESSAGE`, about functions that `file` names in vain, to blind spots.
-pub fn unresolved_settings(file: &ConfigFile, warnings: Vec<String>) -> Vec<BlindSpot> {
-    let spot = |warning: String| {
-        let (position, message) = warning.split_once(": ").unwrap_or(("", &warning));
-        let line = position.rsplit(':').next().and_then(|line| line.parse().ok());
-        settings_blind_spot(&file.name, line.unwrap_or(0), message.to_owned())
-    };
-    warnings.into_iter().map(spot).collect()
+/// Returns a blind spot for each mistake in a file of settings.
+pub fn settings_blind_spots(faults: impl IntoIterator<Item = ConfigError>) -> Vec<BlindSpot> {
+    faults.into_iter().map(|fault| settings_blind_spot(&fault.file, fault.line, fault.message)).collect()
 }
 
 /// The result of one rule.

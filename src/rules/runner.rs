@@ -59,7 +59,7 @@ impl<'r> Runner<'r> {
                 result.findings.retain(|finding| finding.level_override != Some(FindingLevel::Off));
                 Ok(result)
             };
-            let mut result = new_since(self.project, before, waived)?;
+            let mut result = new_since(self.project, before, &waived)?;
             // A warning that cannot be evaluated on a broken baseline must not block the change that mends it.
             if own_level(entry).unwrap_or(level) == FindingLevel::Warn {
                 result.excuse_baseline(rule);

@@ -18,7 +18,7 @@ use crate::project::{self, Project};
 pub fn new_since(
     project: &Project,
     baseline: Option<&Project>,
-    rule: impl Fn(&Project) -> Result<RuleResult>,
+    rule: &dyn Fn(&Project) -> Result<RuleResult>,
 ) -> Result<RuleResult> {
     let mut result = rule(project)?;
     let Some(baseline) = baseline else { return Ok(result) };

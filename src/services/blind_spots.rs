@@ -14,7 +14,7 @@ impl Service<'_> {
     /// mention such a function, libraries without a table, and searches that ran out of a budget.
     ///
     /// Call this after the query, so that the query's exhausted budgets are included.
-    pub fn blind_spots(&self, wanted: impl Fn(LibraryRole) -> bool) -> Vec<BlindSpot> {
+    pub fn blind_spots(&self, wanted: fn(LibraryRole) -> bool) -> Vec<BlindSpot> {
         let graph = self.graph;
         let entries: Vec<_> = self.catalogue.entries().filter(|(_, entry)| wanted(entry.role)).collect();
         let excluded = graph.files().filter(|(_, file)| file.role == FileRole::Excluded);
@@ -33,7 +33,7 @@ impl Service<'_> {
         [
             blind::all_degraded(graph),
             blind::spots_from_mentions(graph, mentions),
-            self.unknown_libraries(&wanted),
+            self.unknown_libraries(wanted),
             self.budget_blind_spots(),
         ]
         .concat()
@@ -42,8 +42,8 @@ impl Service<'_> {
     /// Returns a blind spot for each dependency that has no table and may have a wanted role. For a module that
     /// `libraries/unknown.rs` lists, the blind spot is at the first import. For any other package, it is at the first
     /// call.
-    pub fn unknown_libraries(&self, wanted: impl Fn(LibraryRole) -> bool) -> Vec<BlindSpot> {
-        let (graph, listed) = (self.graph, unknown::listed_modules(&wanted));
+    pub fn unknown_libraries(&self, wanted: fn(LibraryRole) -> bool) -> Vec<BlindSpot> {
+        let (graph, listed) = (self.graph, unknown::listed_modules(wanted));
         let mut blind_spots = Vec::new();
         let mut add = |found: Option<(FileId, u32)>, message: String| {
             if let Some((file, line)) = found {
@@ -52,15 +52,15 @@ impl Service<'_> {
                 blind_spots.push(BlindSpot { kind: BlindSpotKind::UnknownLibrary, file, line, message });
             }
         };
-        for module in listed.iter().filter(|module| !self.is_declared(module, &wanted)) {
+        for module in listed.iter().filter(|module| !self.is_declared(module, wanted)) {
             add(self.first_import(module), format!("imports {module}, which gosight does not know"));
         }
         for (package, index) in graph.catalog.packages.iter().zip(PackageIndex::all()) {
             let path = package.import_path();
-            if listed.iter().any(|module| relative_to(path, module).is_some()) || self.is_declared(path, &wanted) {
+            if listed.iter().any(|module| relative_to(path, module).is_some()) || self.is_declared(path, wanted) {
                 continue;
             }
-            if let Some(evidence) = self.ok_or_record(unknown::evidence(graph, index, &wanted)).flatten() {
+            if let Some(evidence) = self.ok_or_record(unknown::evidence(graph, index, wanted)).flatten() {
                 add(self.first_call(index), format!("calls {path}, which {evidence} and which gosight does not know"));
             }
         }
@@ -68,7 +68,7 @@ impl Service<'_> {
     }
 
     /// Reports whether gosight.toml ignores an import path, or gives a wanted role to a function at or below that path.
-    fn is_declared(&self, path: &str, wanted: impl Fn(LibraryRole) -> bool) -> bool {
+    fn is_declared(&self, path: &str, wanted: fn(LibraryRole) -> bool) -> bool {
         self.catalogue.ignored.iter().any(|ignored| relative_to(path, ignored.trim_end_matches("/...")).is_some())
             || self
                 .catalogue

@@ -141,7 +141,7 @@ impl<'g> Service<'g> {
 
     /// Returns the calls of functions that have a wanted role, sorted by position. A call inside a wrapper that
     /// gosight.toml gives a wanted role is left out.
-    pub(super) fn library_calls(&self, wanted: impl Fn(LibraryRole) -> bool) -> Vec<LibraryCall<'g>> {
+    pub(super) fn library_calls(&self, wanted: fn(LibraryRole) -> bool) -> Vec<LibraryCall<'g>> {
         let library_packages = self.library_packages();
         let is_present =
             |entry: &TableEntry| library_packages.iter().any(|package| entry.library.has_package(&package.id));
@@ -192,14 +192,14 @@ impl<'g> Service<'g> {
                 }
             }
         }
-        sites.retain(|site| !self.is_in_wrapper(site, &wanted));
+        sites.retain(|site| !self.is_in_wrapper(site, wanted));
         sites.sort_by_key(|site| site.place);
         sites.dedup_by_key(|site| (site.place.file, site.place.pos));
         sites
     }
 
     /// Reports whether a call is inside a wrapper that gosight.toml declares. The wrapper's callers are listed instead.
-    fn is_in_wrapper(&self, site: &LibraryCall, wanted: impl Fn(LibraryRole) -> bool) -> bool {
+    fn is_in_wrapper(&self, site: &LibraryCall, wanted: fn(LibraryRole) -> bool) -> bool {
         if self.catalogue.wrappers.is_empty() {
             return false;
         }

@@ -52,8 +52,7 @@ impl<'a> Source<'a> {
 
     /// Returns the line and column of a byte offset. Both count from 1, and the column counts bytes.
     pub fn pos(&self, offset: usize) -> Pos {
-        let line = self.line_starts.0.partition_point(|&start| start as usize <= offset);
-        Pos { line: line as u32, column: offset as u32 - self.line_starts.0[line - 1] + 1 }
+        self.line_starts.pos(offset)
     }
 
     /// Returns the byte offset of a position, or the length of the text if the position is past its end.

@@ -9,7 +9,7 @@ use super::links::{Protocol, RemoteCall, ScopeLinks};
 use super::named_routes::{self, RouteName};
 use super::service_facts::{MemberSite, RouteHandler, ServiceFacts};
 use super::{Error, Workspace, WorkspaceMember};
-use crate::graph::{Symbol, lookup};
+use crate::graph::{Symbol, WorkingFolder, lookup};
 use crate::model::{BlindSpot, BlindSpotKind, ResolutionRule};
 use crate::repo::config::manifest::{LinkEnd, Manifest};
 
@@ -28,7 +28,7 @@ type Resolved<T> = Result<T, String>;
 fn function<'m>(member: &'m WorkspaceMember, end: &LinkEnd) -> Result<Resolved<Symbol<'m>>, Error> {
     let graph = member.graph();
     let is_own_function = |symbol: &Symbol| symbol.kind.is_callable() && symbol.is_own(graph);
-    let mut found = lookup::symbols(graph, "", &end.name)?;
+    let mut found = lookup::symbols(graph, WorkingFolder::ROOT, &end.name)?;
     found.retain(is_own_function);
     Ok(match &found[..] {
         [only] => Ok(only.clone()),

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::WorkspaceMember;
 use crate::dataflow::Occurrence;
-use crate::graph::{Symbol, lookup};
+use crate::graph::{Symbol, WorkingFolder, lookup};
 use crate::model::{BlindSpot, BlindSpotKind, DeclKind, FileId, Pos, ResolutionRule, SymbolId};
 use crate::repo::config::Broker;
 use crate::services::sql::{self, Access};
@@ -171,7 +171,9 @@ impl MemberTopic {
 fn constant_bases(graph: &Graph, bases: &[&str]) -> Result<Vec<(String, String)>> {
     let mut found = Vec::new();
     for &base in bases {
-        let named = lookup::symbols(graph, "", base)?.into_iter().filter(|symbol| symbol.kind == DeclKind::Constant);
+        let named = lookup::symbols(graph, WorkingFolder::ROOT, base)?
+            .into_iter()
+            .filter(|symbol| symbol.kind == DeclKind::Constant);
         let values = named.filter_map(|symbol| symbol.decl?.signature.split(['"', '`']).nth(1));
         found.extend(values.filter(|value| !value.is_empty()).map(|value| (base.to_owned(), value.to_owned())));
     }

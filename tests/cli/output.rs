@@ -173,3 +173,29 @@ fn the_log_shows_spans_on_standard_error_and_leaves_the_answer_alone() {
     let mistyped = crate::repo::json(repo.gosight(&["flow"]).env("GOSIGHT_LOG", "verbose"));
     assert!(mistyped["error"]["message"].as_str().unwrap().contains("GOSIGHT_LOG has `verbose`"));
 }
+
+#[test]
+fn an_absolute_path_names_what_the_relative_one_does() {
+    let repo = Repo::shop();
+    let links = tempfile::tempdir().unwrap();
+    let link = links.path().join("link");
+    repo.shell(&format!("ln -s \"$PWD\" '{}'", link.display()));
+    let questions: [(&[&str], &str); 5] = [
+        (&["impact"], "store/store.go"),
+        (&["callers"], "api/api.go:11"),
+        (&["public"], "store"),
+        (&["callers", "Store.Get", "--package"], "api/..."),
+        (&["plan"], "api/api.go:11"),
+    ];
+    for (command, path) in questions {
+        let results = |path: &str| repo.json(&[command, &[path]].concat())["results"].take();
+        let expected = results(path);
+        assert!(expected.to_string().contains("stable_id"), "{command:?} {path}: {expected}");
+        for absolute in [repo.path(path), link.join(path)] {
+            assert_eq!(results(absolute.to_str().unwrap()), expected, "{command:?} {absolute:?}");
+        }
+    }
+    let elsewhere = Repo::shop();
+    let answer = repo.json_or_error(&["impact", elsewhere.path("store/store.go").to_str().unwrap()]);
+    assert_eq!(answer["status"], "not_found");
+}

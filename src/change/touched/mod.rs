@@ -171,7 +171,7 @@ impl AffectedServices {
             let (mut touched, warnings) = project.query_service(config, |service| {
                 Ok::<_, Error>(find_affected(service, symbols, &change, sql_files.as_ref()))
             })?;
-            touched.warnings.extend(warnings);
+            touched.warnings.extend(warnings.iter().map(ToString::to_string));
             Ok(touched)
         };
         match project.config().and_then(|config| find_with_config(&config)) {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::commands::shared::{Answer, Paging};
 use crate::commands::{Action, CallContext, Failure};
-use crate::graph::lookup::root_relative_path;
+use crate::graph::root_relative_path;
 use crate::model::{codec, count_with_noun};
 use crate::render::TextWriter;
 use crate::repo::Root;
@@ -40,10 +40,7 @@ impl FileArg {
         let mut candidates = if Path::new(&self.file).is_absolute() {
             vec![root.relative(&root.absolute(&self.file))]
         } else {
-            vec![
-                root_relative_path(&context.relative_working_folder(root), &self.file),
-                root_relative_path("", &self.file),
-            ]
+            vec![context.working_folder_in(root).resolve(&self.file), root_relative_path("", &self.file)]
         };
         candidates.retain(|path| !root.git_path(path).starts_with("..") && !root.absolute(path).is_dir());
         if let Some(path) = candidates.iter().find(|path| root.is_file(path)) {

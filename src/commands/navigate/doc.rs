@@ -26,8 +26,7 @@ impl Action for Doc {
         let (modules, target) = (index.modules(&scan), index.environment.target(&index.settings()));
         let toolchain = Toolchain::find(&index.root, &index.environment, &modules)
             .map_err(|cause| Failure::other(FailureCode::GoUnusable, cause, "run `gosight doctor`"))?;
-        let (oracle, working_folder) =
-            (index.oracle(&toolchain, &target), context.relative_working_folder(&index.root));
+        let (oracle, working_folder) = (index.oracle(&toolchain, &target), context.working_folder_in(&index.root).path);
         // Convert a symbol id such as `net/http::(*Client).Do` to the form that `go doc` takes.
         let query = self.symbol.replace("::", ".").replace(['(', ')', '*'], "");
         let overlay = SafeOverlay::new(&index.root, &scan, &modules);

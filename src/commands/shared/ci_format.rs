@@ -5,7 +5,6 @@ use std::path::Path;
 use clap::{Args, ValueEnum};
 
 use super::{Answer, QueryContext};
-use crate::graph::lookup::root_relative_path;
 use crate::render::CiReport;
 use crate::rules::AppliedWaiver;
 
@@ -59,7 +58,7 @@ impl QueryContext<'_> {
         if Path::new(typed).is_absolute() {
             self.project.index.root.relative(typed.as_ref())
         } else {
-            root_relative_path(&self.resolver.working_folder, typed)
+            self.resolver.working_folder.resolve(typed)
         }
     }
 }

@@ -37,7 +37,7 @@ impl QueryContext<'_> {
     pub fn output_path(&self, given: Option<&Path>, default: &str) -> Result<PathBuf, Failure> {
         let root = &self.project.index.root;
         let path = match given {
-            Some(given) => root.absolute(&Path::new(&self.resolver.working_folder).join(given).to_string_lossy()),
+            Some(given) => root.absolute(&Path::new(&self.resolver.working_folder.path).join(given).to_string_lossy()),
             None => root.absolute(default),
         };
         if self.is_mcp_call() && !path.starts_with(root.path()) {

@@ -3,7 +3,6 @@
 use clap::Args;
 
 use super::{Failure, FailureCode, QueryContext};
-use crate::graph::lookup::root_relative_path;
 use crate::model::{FileId, base_name};
 
 #[derive(Args)]
@@ -25,7 +24,7 @@ impl ModuleArg {
 /// whose folder has that base name.
 fn find_module(ctx: &QueryContext, name: &str) -> Result<u32, Failure> {
     let modules = &ctx.graph.catalog.modules;
-    let folder = root_relative_path(&ctx.resolver.working_folder, name);
+    let folder = ctx.resolver.working_folder.resolve(name);
     let mut index = modules.iter().position(|module| module.path == name || module.folder == folder);
     if index.is_none() && modules.iter().filter(|module| base_name(&module.folder) == name).count() == 1 {
         index = modules.iter().position(|module| base_name(&module.folder) == name);

@@ -51,6 +51,23 @@ fn cursor_at(query_hash: u64, total: usize, offset: usize) -> String {
 }
 
 impl PagedList {
+    /// `files` has the file of each row of the whole list, or an empty string.
+    fn new(query_hash: u64, start: usize, files: &[&str]) -> Self {
+        let folder = |path| match folder_of(path) {
+            "" if !path.is_empty() => ".",
+            folder => folder,
+        };
+        let runs = files[start..].chunk_by(|a, b| a == b);
+        let folders = runs.map(|run| (folder(run[0]).to_owned(), run.len())).collect();
+        Self { query_hash, start, total: files.len(), folders, key_rows: None }
+    }
+
+    fn page_until(&self, end: usize) -> Page {
+        let (total, truncated) = (self.total, end < self.total);
+        let next_cursor = if truncated { cursor_at(self.query_hash, total, end) } else { String::new() };
+        Page { count: end - self.start, total, truncated, next_cursor }
+    }
+
     /// Makes the first page of a brief text show only `count` rows, unless the whole list fits.
     pub fn set_key_rows(&mut self, count: usize) {
         if self.start == 0 {
@@ -129,25 +146,16 @@ impl Paging {
         file: impl Fn(&T) -> &str,
         write: impl Fn(&[T], &mut TextWriter) + 'static,
     ) -> Result<Answer, Failure> {
+        let files: Vec<_> = rows.iter().map(file).collect();
         if self.files_only {
-            return Ok(files_only(rows.iter().map(file)));
+            return Ok(files_only(&files));
         }
-        let total = rows.len();
-        let Range { start, end } = self.range(query_hash, total)?;
-        let next_cursor = if end < total { cursor_at(query_hash, total, end) } else { String::new() };
-        let page = Page { count: end - start, total, truncated: end < total, next_cursor };
-        let folder = |row: &T| match file(row) {
-            "" => String::new(),
-            path if folder_of(path).is_empty() => ".".to_owned(),
-            path => folder_of(path).to_owned(),
-        };
-        let runs = rows[start..].chunk_by(|a, b| file(a) == file(b));
-        let folders = runs.map(|run| (folder(&run[0]), run.len())).collect();
-        let list = Some(PagedList { query_hash, start, total, folders, key_rows: None });
-        let answer = Answer::new(rows.drain(start..end).collect(), move |rows: &Vec<T>, text| {
+        let range = self.range(query_hash, rows.len())?;
+        let list = PagedList::new(query_hash, range.start, &files);
+        let answer = Answer::new(rows.drain(range.clone()).collect(), move |rows: &Vec<T>, text| {
             write(text.first_rows(rows), text)
         });
-        Ok(Answer { page, list, ..answer }.headline(headline))
+        Ok(Answer { page: list.page_until(range.end), list: Some(list), ..answer }.headline(headline))
     }
 }
 
@@ -172,15 +180,16 @@ pub fn hash_arguments(matches: &ArgMatches) -> u64 {
 }
 
 /// Returns the answer for `--files-only`: each non-empty path once, in order of first appearance.
-fn files_only<'a>(files: impl Iterator<Item = &'a str>) -> Answer {
+fn files_only(files: &[&str]) -> Answer {
     #[derive(Serialize)]
     struct FileRow {
         file: String,
     }
     let mut seen = FxHashSet::default();
     let rows: Vec<_> = files
-        .filter(|file| !file.is_empty() && seen.insert(*file))
-        .map(|file| FileRow { file: file.to_owned() })
+        .iter()
+        .filter(|file| !file.is_empty() && seen.insert(**file))
+        .map(|&file| FileRow { file: file.to_owned() })
         .collect();
     Answer::unpaged(rows, |rows, text| rows.iter().for_each(|row| text.line(&row.file)))
 }

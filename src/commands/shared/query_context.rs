@@ -71,7 +71,7 @@ impl<'g> QueryContext<'g> {
         Self {
             project,
             graph,
-            resolver: Resolver::new(graph, context.relative_working_folder(&project.index.root)),
+            resolver: Resolver::new(graph, context.working_folder_in(&project.index.root)),
             wants_json: context.wants_json,
             caller: context.caller(),
             query_hash: codec::quick_hash(&(graph.catalog.graph_fingerprint, key)),
@@ -187,7 +187,7 @@ impl<'g> QueryContext<'g> {
         let ask_question =
             |service: &Service| Ok::<_, Failure>(question(service)?.with_blind_spots(service.budget_blind_spots()));
         let (mut answer, warnings) = self.project.query_service(&self.project.config()?, ask_question)?;
-        answer.notes.extend(warnings);
+        answer.notes.extend(warnings.iter().map(ToString::to_string));
         Ok(answer)
     }
 

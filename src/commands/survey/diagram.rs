@@ -10,7 +10,6 @@ use serde::Serialize;
 use super::query_sources;
 use crate::commands::shared::{Answer, FailureCode, QueryContext};
 use crate::commands::{Failure, Query};
-use crate::graph::lookup::root_relative_path;
 use crate::graph::metrics::{self, PackageComponent};
 use crate::graph::sources::Sources;
 use crate::model::{join_path, relative_to};
@@ -162,7 +161,7 @@ impl DiagramCommand {
 impl Query for DiagramCommand {
     fn run(&self, ctx: &QueryContext) -> Result<Answer, Failure> {
         let within = self.within.as_deref().map(|folder| folder.trim_end_matches("/..."));
-        let top = within.map(|folder| root_relative_path(&ctx.resolver.working_folder, folder)).unwrap_or_default();
+        let top = within.map(|folder| ctx.resolver.working_folder.resolve(folder)).unwrap_or_default();
         query_sources(ctx, |sources| {
             let mut graph = self.diagram(ctx, &top, sources);
             if graph.nodes.is_empty()

@@ -95,7 +95,7 @@ impl<'a> WorkspaceContext<'a> {
         for member in &opened {
             let mut member_ctx = QueryContext::new(&member.project, context, query_key);
             // Paths in arguments are relative to the member's root, wherever the command was typed.
-            member_ctx.resolver.working_folder.clear();
+            member_ctx.resolver.working_folder.path.clear();
             member_contexts.insert(member.manifest_index, member_ctx);
         }
         let ctx = WorkspaceContext {

@@ -12,6 +12,7 @@ use self::counts::{DeclCounts, Field};
 use self::keywords::{Keywords, TermId, runs, split_words};
 use self::ranking::{CountedFile, Ranking, ReadSource, is_secondary};
 use super::{Symbol, lookup};
+use crate::graph::WorkingFolder;
 use crate::model::{Decl, FileId, PackageIndex, base_name};
 use crate::store::{Graph, Result};
 
@@ -121,7 +122,7 @@ impl<'r, 'g> Search<'r, 'g> {
     fn results(&self) -> Result<Vec<Found<'g>>> {
         let graph = self.graph;
         let mut named = FxHashSet::default();
-        for symbol in lookup::symbols(graph, "", self.text)? {
+        for symbol in lookup::symbols(graph, WorkingFolder::ROOT, self.text)? {
             named.extend(symbol.decl.map(std::ptr::from_ref));
         }
         let is_named = |decl: &Decl| named.contains(&std::ptr::from_ref(decl));
@@ -146,7 +147,7 @@ impl<'r, 'g> Search<'r, 'g> {
                 files_by_package.entry(package).or_default().push(counted);
             }
         }
-        let named_packages = lookup::packages(graph, "", self.text);
+        let named_packages = lookup::packages(graph, WorkingFolder::ROOT, self.text);
         for (package, index) in graph.catalog.packages.iter().zip(PackageIndex::all()) {
             let Some(files) = files_by_package.get(&index) else { continue };
             let has_term = |term, word: &str| {

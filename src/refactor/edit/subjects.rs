@@ -1,8 +1,8 @@
 //! Resolves the arguments of a refactoring to symbols, files and packages of any platform, and to a destination.
 
 use super::protocol::Subject;
-use crate::graph::lookup::{self, root_relative_path};
-use crate::graph::{ResolveError, Resolver};
+use crate::graph::lookup;
+use crate::graph::{ResolveError, Resolver, root_relative_path};
 use crate::model::{join_path, relative_to};
 use crate::refactor::context::RefactorContext;
 use crate::refactor::{Error, Result};
@@ -11,7 +11,7 @@ use crate::refactor::{Error, Result};
 /// that starts with a dot, is never a symbol.
 pub fn resolve(context: &mut RefactorContext, resolver: &Resolver, query: &str) -> Result<Subject> {
     if query.ends_with(".go") {
-        let paths = [root_relative_path(&resolver.working_folder, query), root_relative_path("", query)];
+        let paths = [resolver.working_folder.resolve(query), root_relative_path("", query)];
         return Ok(Subject::File(match paths.into_iter().find(|path| context.source_set.file(path).is_some()) {
             Some(path) => path,
             None => context.project.graph().file(resolver.source_file(query)?).path.clone(),
@@ -34,7 +34,7 @@ pub fn resolve(context: &mut RefactorContext, resolver: &Resolver, query: &str) 
 
 /// Returns the folder that `query` names by its path or import path, if that has Go files for any platform.
 fn exact_package_folder(context: &RefactorContext, resolver: &Resolver, query: &str) -> Option<String> {
-    let folder = root_relative_path(&resolver.working_folder, query);
+    let folder = resolver.working_folder.resolve(query);
     if context.source_set.files.iter().any(|file| file.folder() == folder) {
         return Some(folder);
     }
@@ -75,7 +75,7 @@ pub fn destination_folder(context: &RefactorContext, resolver: &Resolver, query:
         None if !is_bare_name && query.split('/').next().is_some_and(is_host_name) => {
             return reject("it is a dependency");
         }
-        None => root.resolve(&resolver.working_folder, &query.replace('\\', "/")),
+        None => root.resolve(&resolver.working_folder.path, &query.replace('\\', "/")),
     };
     if relative_to(&folder, "").is_none() {
         return reject("it is outside the root");

@@ -7,8 +7,8 @@ use crate::graph::qualified_name;
 use crate::graph::sources::imprecise_spots;
 use crate::model::{BlindSpot, BlindSpotKind, FindingLevel, SinkKind, json_name};
 use crate::project::{Project, configured_function};
-use crate::repo::config::{Config, FlowSeverity};
-use crate::rules::finding::{Finding, FindingStep, RuleResult, symbol_key, unresolved_settings};
+use crate::repo::config::{Config, ConfigError, FlowSeverity};
+use crate::rules::finding::{Finding, FindingStep, RuleResult, settings_blind_spots, symbol_key};
 use crate::rules::violation::Violation;
 use crate::rules::waivers::Waivers;
 use crate::rules::{Error, Result, RuleId};
@@ -35,12 +35,12 @@ pub struct FlowReport {
 }
 
 /// Returns the configured sanitizers: functions whose results are safe for some kinds of sink, or by default for all.
-/// Adds a warning to `notes` for each function that does not exist.
+/// Adds a warning for each function that does not exist.
 fn sanitizers(
     project: &Project,
     config: &Config,
     own_file: Option<&str>,
-    notes: &mut Vec<String>,
+    warnings: &mut Vec<ConfigError>,
 ) -> Result<Sanitizers> {
     let mut trusted: FxHashMap<_, Vec<_>> = FxHashMap::default();
     let section = match own_file {
@@ -50,7 +50,7 @@ fn sanitizers(
     if let Some((flow, file)) = section {
         for sanitizer in flow.sanitizers {
             let kinds = if sanitizer.r#for.is_empty() { SinkKind::ALL.to_vec() } else { sanitizer.r#for };
-            if let Some(function) = configured_function(project.graph(), &file, &sanitizer.function, notes)? {
+            if let Some(function) = configured_function(project.graph(), &file, &sanitizer.function, warnings)? {
                 trusted.entry(function.id).or_default().extend(kinds);
             }
         }
@@ -77,9 +77,10 @@ fn finding(service: &Service, flow: TaintFlow) -> Finding {
 }
 
 /// Returns a finding for each flow of any severity, and warnings about the wrappers of `config` that name no function.
-fn search(project: &Project, config: &Config, query: &FlowQuery) -> Result<(RuleResult, Vec<String>)> {
-    let mut notes = Vec::new();
-    let sanitizers = sanitizers(project, config, query.sanitizers_file, &mut notes)?;
+fn search(project: &Project, config: &Config, query: &FlowQuery) -> Result<(RuleResult, Vec<ConfigError>)> {
+    let mut unknown_sanitizers = Vec::new();
+    let sanitizers = sanitizers(project, config, query.sanitizers_file, &mut unknown_sanitizers)?;
+    let notes = unknown_sanitizers.iter().map(ConfigError::to_string).collect();
     project.query_service(config, |service| {
         let is_wanted = |kind: SourceKind| query.sources.is_empty() || query.sources.contains(&json_name(&kind));
         let flows = taint::flows(service, &sanitizers, is_wanted);
@@ -96,7 +97,7 @@ fn search(project: &Project, config: &Config, query: &FlowQuery) -> Result<(Rule
 /// waiver from being taken for unused.
 pub fn check(project: &Project, config: &Config, min_severity: FlowSeverity) -> Result<RuleResult> {
     let (mut result, warnings) = search(project, config, &FlowQuery { sanitizers_file: None, sources: &[] })?;
-    result.config_faults = unresolved_settings(&config.file, warnings);
+    result.config_faults = settings_blind_spots(warnings);
     for finding in &mut result.findings {
         if matches!(finding.violation, Violation::Flow { severity, .. } if severity > min_severity) {
             finding.level_override = Some(FindingLevel::Off);
@@ -119,7 +120,7 @@ pub fn report(project: &Project, config: &Config, query: &FlowQuery) -> Result<F
     blind_spots.retain(|spot| !spot.file.ends_with("_test.go"));
     let has_hit_limit = blind_spots.iter().any(|spot| spot.kind == BlindSpotKind::Limit);
     let is_complete = !has_hit_limit && imprecise_spots(project.graph()).is_empty();
-    notes.extend(warnings);
+    notes.extend(warnings.iter().map(ConfigError::to_string));
     waivers.keep_to_rules_that_ran();
     for Finding { located, violation, .. } in waivers.into_faults(project)? {
         notes.push(format!("{}:{}: {violation}", located.file, located.pos.line));

@@ -89,7 +89,7 @@ pub fn new_couplings(project: &Project, baseline: &Project, limit: u32) -> Resul
         };
         Ok(RuleResult::new(metrics::package_imports(&sources).into_values().map(finding), sources.unread_spots()))
     };
-    new_since(project, Some(baseline), all_couplings)
+    new_since(project, Some(baseline), &all_couplings)
 }
 
 /// Keeps all the new imports of `result` if more than `limit` of them are not waived, and otherwise only the waived.

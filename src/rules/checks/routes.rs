@@ -8,7 +8,7 @@ use crate::graph::{Located, qualified_name};
 use crate::model::{BlindSpot, BlindSpotKind, SymbolId};
 use crate::project::{Project, configured_function};
 use crate::repo::config::{Config, RouteRule, nearest};
-use crate::rules::finding::{Finding, LocalBlindSpot, RuleResult, settings_blind_spot, unresolved_settings};
+use crate::rules::finding::{Finding, LocalBlindSpot, RuleResult, settings_blind_spot, settings_blind_spots};
 use crate::rules::violation::Violation;
 use crate::rules::{Error, Result};
 use crate::services::reach::{self, SearchStart};
@@ -122,6 +122,6 @@ pub fn check(project: &Project, rule: &RouteRule, config: &Config) -> Result<Rul
         add_service_gaps(&mut result, service, service.blind_spots(routes::is_registration));
         Ok::<_, Error>(result)
     })?;
-    result.config_faults.extend(unresolved_settings(&config.file, [unknown_functions, unknown_wrappers].concat()));
+    result.config_faults.extend(settings_blind_spots([unknown_functions, unknown_wrappers].concat()));
     Ok(result)
 }

@@ -53,13 +53,13 @@ const LISTED: [(&str, LibraryRole); 5] = [
 ];
 
 /// Returns the listed modules that may have functions with a wanted role.
-pub fn listed_modules(wanted: impl Fn(LibraryRole) -> bool) -> Vec<&'static str> {
+pub fn listed_modules(wanted: fn(LibraryRole) -> bool) -> Vec<&'static str> {
     LISTED.iter().filter(|(_, role)| wanted(*role)).flat_map(|(modules, _)| modules.split_whitespace()).collect()
 }
 
 /// Returns the evidence that a dependency's package has functions with a wanted role, or `None` if there is none. The
 /// evidence is a verb phrase, such as "imports database/sql".
-pub fn evidence(graph: &Graph, index: PackageIndex, wanted: impl Fn(LibraryRole) -> bool) -> Result<Option<String>> {
+pub fn evidence(graph: &Graph, index: PackageIndex, wanted: fn(LibraryRole) -> bool) -> Result<Option<String>> {
     let package = graph.package(index);
     let path = package.import_path();
     let is_standard = !has_domain(path) && !graph.catalog.is_in_lookalike_module(path);

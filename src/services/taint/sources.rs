@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::program::TaintProgram;
 use crate::dataflow::forward::{Extent, Seed};
 use crate::dataflow::program::NodeId;
+use crate::graph::WorkingFolder;
 use crate::graph::lookup;
 use crate::model::{DeclKind, Op, SymbolId, TypeClass};
 use crate::services::Service;
@@ -92,7 +93,8 @@ fn implementations(service: &Service, handler: &SymbolId) -> Vec<SymbolId> {
 /// a pointer. They stand in for a server whose type is not known.
 fn methods_shaped_like_handler(service: &Service, path: &str) -> Vec<SymbolId> {
     let name = path.rsplit('/').next().unwrap_or(path);
-    let mut methods = service.ok_or_record(lookup::symbols(service.graph, "", name)).unwrap_or_default();
+    let mut methods =
+        service.ok_or_record(lookup::symbols(service.graph, WorkingFolder::ROOT, name)).unwrap_or_default();
     methods.retain(|method| {
         let takes_message = |signature: &str| {
             let parameters = signature.split_once(name).map_or("", |(_, rest)| rest);

@@ -74,13 +74,17 @@ fn subjects_by_name(solver: &mut BackwardSolver, name: FrameNode, derivation: De
     subjects
 }
 
+/// Returns which argument configures the stream, for a call that creates one.
+fn config_argument(role: LibraryRole) -> Option<u8> {
+    match role {
+        LibraryRole::Queue(QueueCall { operation: QueueOperation::DefinesStream(config), .. }) => Some(config),
+        _ => None,
+    }
+}
+
 /// Returns the subjects from each call that creates a stream of a name. Their derivations are those of other solvers.
 fn defined_subjects(asking: &BackwardSolver, stream: &str) -> Names {
     let service = asking.libraries;
-    let config_argument = |role| match role {
-        LibraryRole::Queue(QueueCall { operation: QueueOperation::DefinesStream(config), .. }) => Some(config),
-        _ => None,
-    };
     let mut subjects = Names::new();
     for site in service.library_calls(|role| config_argument(role).is_some()) {
         if !service.may_affect(site.place.file, asking.root.node.body) {

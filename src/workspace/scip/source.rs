@@ -7,6 +7,7 @@ use scip::types::{Document, MultiLineRange, Occurrence, PositionEncoding, Single
 
 use crate::model::{Digest, File, Pos, base_name, folder_of};
 use crate::repo::Root;
+use crate::syntax::LineStarts;
 
 /// How far into a file a generator's notice is looked for, in lines.
 const HEADER_LINES: usize = 10;
@@ -17,8 +18,7 @@ pub struct Source<'i> {
     pub document: &'i Document,
     /// Empty if neither the index nor the disk has the text.
     pub text: String,
-    /// The offset at which each line starts.
-    line_starts: Vec<usize>,
+    line_starts: LineStarts,
 }
 
 pub fn has_role(occurrence: &Occurrence, role: SymbolRole) -> bool {
@@ -45,18 +45,17 @@ impl<'i> Source<'i> {
             "" => String::from_utf8_lossy(&root.read(&path).unwrap_or_default()).into_owned(),
             text => text.to_owned(),
         };
-        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect();
+        let line_starts = LineStarts::of(text.as_bytes());
         Some(Self { path, document, text, line_starts })
     }
 
     /// Returns the text of a line, counted from 1, or "" past the end.
     pub fn line(&self, line: u32) -> &str {
-        let start = self.line_starts.get(line as usize - 1);
-        start.and_then(|&start| self.text[start..].lines().next()).unwrap_or_default()
+        self.text[self.offset(Pos { line, column: 1 }) as usize..].lines().next().unwrap_or_default()
     }
 
     pub fn line_count(&self) -> u32 {
-        self.line_starts.len() as u32
+        self.line_starts.pos(self.text.len()).line
     }
 
     /// Returns the rest of the line from a position.
@@ -65,8 +64,7 @@ impl<'i> Source<'i> {
     }
 
     pub fn offset(&self, pos: Pos) -> u32 {
-        let line_start = self.line_starts.get(pos.line as usize - 1).unwrap_or(&self.text.len()).to_owned();
-        self.text.len().min(line_start + pos.column as usize - 1) as u32
+        self.line_starts.offset(self.text.as_bytes(), pos) as u32
     }
 
     /// Converts a line and a column of the index, which count from 0. An indexer that does not say how it counts
