@@ -240,9 +240,8 @@ impl LiveIndex {
         let attempt = match refresh.run(&mut scan)? {
             Refreshed::Built(graph, _) => self.keep(*graph)?,
             Refreshed::Patched(patch, _) => {
-                // Calls may still be reading the base.
-                let catalog = self.loaded.as_ref().ok_or(Error::CacheMiss)?.graph.catalog.clone();
-                self.keep(patch.apply(catalog))?
+                let graph = patch.apply_to_copy(&self.loaded.as_ref().ok_or(Error::CacheMiss)?.graph);
+                self.keep(graph)?
             }
             Refreshed::Kept(cause) => Attempt::failed(cause),
         };

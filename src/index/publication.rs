@@ -149,7 +149,7 @@ impl Index<'_> {
                 drop_in_background(superseded);
                 published(*graph, stats)
             }
-            (Ok(Refreshed::Patched(patch, stats)), Some((base, _))) => published(patch.apply(base.catalog), stats),
+            (Ok(Refreshed::Patched(patch, stats)), Some((base, _))) => published(patch.apply(base), stats),
             (Ok(Refreshed::Kept(cause)), Some((graph, _))) => {
                 Ok(new_snapshot(graph, Freshness::Current, Attempt::failed(cause)))
             }

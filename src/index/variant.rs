@@ -201,7 +201,7 @@ impl RefreshJob for VariantBuild<'_> {
         };
         match refresh.run(&mut index.files().clone())? {
             Refreshed::Built(graph, _) => Ok(*graph),
-            Refreshed::Patched(patch, _) => Ok(patch.apply(base.ok_or(Error::CacheMiss)?.catalog.clone())),
+            Refreshed::Patched(patch, _) => Ok(patch.apply_to_copy(base.ok_or(Error::CacheMiss)?)),
             // The base (the previous graph) is borrowed, so it cannot be returned. This error makes the driver retry
             // without a base.
             Refreshed::Kept(_) => Err(Error::CacheMiss),

@@ -94,9 +94,8 @@ fn nanoseconds(time: SystemTime) -> i64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
 }
 
-/// The metadata that a stamp hashes. Stamps are stored, so the order of the fields must not change.
+/// The metadata that a stamp hashes.
 #[cfg(unix)]
-#[derive(Serialize)]
 struct StatData {
     /// The ctime, in nanoseconds since the Unix epoch.
     changed_ns: i64,
@@ -109,7 +108,6 @@ struct StatData {
 
 /// The metadata that a stamp hashes. Times are in nanoseconds since the Unix epoch.
 #[cfg(not(unix))]
-#[derive(Serialize)]
 struct StatData {
     changed_ns: i64,
     size: u64,
@@ -140,11 +138,12 @@ impl StatData {
     }
 
     fn stamp(&self) -> Stamp {
-        // A scan makes a stamp for every file, so this does not allocate.
-        let mut buffer = [0; 64];
-        let encoded = postcard::to_slice(self, &mut buffer).expect("six numbers take at most 60 bytes");
+        #[cfg(unix)]
+        let fields = [self.changed_ns as u64, self.size, self.inode, self.mode, self.mtime, self.mtime_nsec];
+        #[cfg(not(unix))]
+        let fields = [self.changed_ns as u64, self.size, self.created_ns];
         // 0 and 1 are reserved for `Stamp::UNSETTLED` and `Stamp::ABSENT`.
-        Stamp(xxh3_64(encoded).max(2))
+        Stamp(xxh3_64(fields.map(u64::to_le_bytes).as_flattened()).max(2))
     }
 }
 

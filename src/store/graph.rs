@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use super::keys::Slot;
 use super::part::decode;
 use super::shard::JoinedShards;
-use super::{Part, PlacedShard, Result, Rows};
+use super::{CatalogChanges, Part, PlacedShard, Result, Rows};
 use crate::model::{
     Catalog, Decl, File, FileFlow, FileId, FileRole, FileTypes, FileUses, Mentions, Outline, Package, PackageIndex,
     Posting, join_path,
@@ -56,6 +56,14 @@ impl Graph {
         }
         let decoded = catalog.files.iter().map(|_| OnceLock::new()).collect();
         Self { rows, path, edition: None, catalog, by_row, decoded, shards }
+    }
+
+    /// Returns the graph with other rows, which differ only in the facts of the files in `changes`.
+    pub(super) fn patched(mut self, rows: Rows, path: Option<PathBuf>, changes: CatalogChanges) -> Self {
+        for id in changes.files.keys() {
+            self.decoded[id.0 as usize].take();
+        }
+        Self { rows, path, edition: None, catalog: changes.apply(self.catalog), ..self }
     }
 
     /// Returns a graph in which the source files of some dependencies take the place of their APIs. The packages are

@@ -43,9 +43,14 @@ pub struct GraphPatch {
 }
 
 impl GraphPatch {
-    /// Returns the new graph. `base` is the catalog of the graph that the writer started from.
-    pub fn apply(self, base: Catalog) -> Graph {
-        Graph::new(self.rows, self.path, self.changes.apply(base))
+    /// Turns the graph that the writer started from into the new graph.
+    pub fn apply(self, base: Graph) -> Graph {
+        base.patched(self.rows, self.path, self.changes)
+    }
+
+    /// Like [`Self::apply`], for a base that is still in use.
+    pub fn apply_to_copy(self, base: &Graph) -> Graph {
+        Graph::new(self.rows, self.path, self.changes.apply(base.catalog.clone()))
     }
 }
 
