@@ -1,7 +1,7 @@
 // This file lowers the SSA instructions of one function to the nodes of its
 // data-flow summary (summary.go). A node is identified by its index in
 // summaryBody.Nodes, and node 0 represents any value that is not tracked, such
-// as a number or nil. nodeOp in protocol.go lists each operation's operands.
+// as a number or nil. nodeOp in summaryprotocol.go lists each operation's operands.
 
 package main
 

@@ -29,6 +29,7 @@
 //
 // Collecting a file's uses, in one walk of its typed syntax tree:
 //
+//	usesprotocol.go the rows of the tables
 //	walker.go       the walk and its tables
 //	refs.go         references, and whether they read or write
 //	calls.go        call sites, arguments and function literals
@@ -52,8 +53,9 @@
 //
 // Summarizing data flow:
 //
-//	summary.go      builds SSA, and a data-flow graph for each function
-//	lowering.go     turns SSA instructions into the nodes of that graph
+//	summaryprotocol.go the rows of a summary
+//	summary.go         builds SSA, and a data-flow graph for each function
+//	lowering.go        turns SSA instructions into the nodes of that graph
 //
 // Comparing two versions of a package's API:
 //

@@ -1,5 +1,5 @@
 // This file walks the typed syntax tree of one file and fills in its uses: the
-// tables of references and calls that protocol.go defines. It
+// tables of references and calls that usesprotocol.go defines. It
 // holds the traversal, the interning of strings and interfaces, and shared
 // syntax helpers. The methods that record each kind of row are in other files.
 //

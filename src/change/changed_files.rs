@@ -8,9 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Baseline;
 use super::data_files::{self, ChangedFile, ConfiguredTests, SourceTree};
-use crate::graph::WorkingFolder;
-use crate::graph::lookup;
-use crate::graph::root_relative_path;
+use crate::graph::{WorkingFolder, lookup, root_relative_path};
 use crate::index::BuildInputs;
 use crate::model::{BuildUse, FileId, Pos, base_name, folder_of, join_path, relative_to};
 use crate::project::{Project, Result};

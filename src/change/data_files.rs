@@ -8,8 +8,7 @@ use globset::GlobMatcher;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::graph::Symbol;
-use crate::graph::root_relative_path;
+use crate::graph::{Symbol, root_relative_path};
 use crate::model::{BuildUse, File, FileId, FileRole, Pos, Posting, base_name, folder_of, relative_to};
 use crate::repo::go_glob;
 use crate::store::{Graph, Result};

@@ -250,6 +250,7 @@ impl LiveIndex {
         Ok(attempt)
     }
 
+    /// Makes `graph` the one that later calls read.
     fn keep(&mut self, graph: Graph) -> Result<Attempt, Error> {
         let provenance = graph.meta(Provenance::META_KEY)?;
         self.loaded = Some(LoadedGraph { provenance, graph: graph.into(), is_stored: false });

@@ -29,6 +29,7 @@ mod import_graph; // transitive imports and importers
 mod method_set; // the methods of types and interfaces
 mod outline; // a file's declarations and imports
 mod posting; // the keys of the inverted index
+mod resolution_rule; // how a result was derived, and how far it can be trusted
 mod state; // how a graph was built, its blind spots, and progress reports
 mod summary; // the data flow within each function
 mod type_flow; // which functions each dynamic call may run
@@ -53,6 +54,7 @@ pub use import_graph::*;
 pub use method_set::*;
 pub use outline::*;
 pub use posting::Posting;
+pub use resolution_rule::ResolutionRule;
 pub use state::*;
 pub use summary::*;
 pub use type_flow::*;

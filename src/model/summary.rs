@@ -5,7 +5,7 @@
 //! parse tree.
 //!
 //! The helper sends nodes as JSON arrays and enums as numbers, so the order of fields and variants is part of the
-//! protocol (go-helper/protocol.go).
+//! protocol (go-helper/summaryprotocol.go).
 
 use std::ops::Index;
 

@@ -20,7 +20,8 @@ mod jobs; // a unit's cache key, its files for the helper, and its cached result
 mod known_units; // tells the helper where the export data of imports is
 mod listing; // runs `go list` and `go doc`
 mod overlay_dir; // writes files that are replaced in memory to a temporary folder
-mod plan; // turns the output of `go list` into units, in dependency order
+mod plan; // the units to type-check
+mod plan_builder; // turns the output of `go list` into units, in dependency order
 mod portable_plan; // keeps a plan in the cache for any worktree with the same headers
 mod process; // runs a `go` command, and describes its failure
 mod protocol; // the messages to and from the helper

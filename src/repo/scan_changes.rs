@@ -13,12 +13,12 @@ const MAX_FOLDERS: usize = 64;
 #[derive(Serialize, Deserialize)]
 pub struct ScanChanges {
     folders: Vec<ScannedFolder>,
-    /// That of the scan with these folders.
+    /// The scan's source fingerprint once these folders are applied.
     source_fingerprint: Digest,
 }
 
 impl Scan {
-    /// Completes a scan that has just been loaded. `changes` must be to a scan with its source fingerprint.
+    /// Completes a scan that has just been loaded. `changes` must have been saved under this scan's source fingerprint.
     pub fn loaded_with(mut self, changes: Option<ScanChanges>) -> Self {
         self.loaded_fingerprint = Some(self.source_fingerprint);
         let Some(changes) = changes else { return self };

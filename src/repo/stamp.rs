@@ -94,7 +94,7 @@ fn nanoseconds(time: SystemTime) -> i64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
 }
 
-/// The metadata that a stamp hashes.
+/// The metadata that a stamp hashes. Stamps are stored, so a change to the hash needs a new `FORMAT_VERSION`.
 #[cfg(unix)]
 struct StatData {
     /// The ctime, in nanoseconds since the Unix epoch.

@@ -7,6 +7,7 @@
 
 mod branches; // finds the code that a function may skip
 mod digest; // hashes code, ignoring formatting and comments
+mod directives; // parses `//export`, `//go:linkname` and `//go:embed`
 mod doc_links; // finds `[Name]` links in comments
 mod edits; // builds text edits that change one declaration
 mod names; // answers questions about identifiers from tokens alone

@@ -15,11 +15,12 @@ use tree_sitter::Node;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::MAX_DEPTH;
+use super::directives::{embed_patterns, parse_directive};
 use super::parse::{NodeExt, ParseDepth, Parsed, Piece, base_name, parse, receiver_type, specs};
 use super::source::Source;
 use crate::model::codec::quick_hash;
-use crate::model::{Alias, Decl, DeclKind, Directive, Import, Outline, Pos};
-use crate::repo::tokens::{tokens, unquote};
+use crate::model::{Alias, Decl, DeclKind, Import, Outline, Pos};
+use crate::repo::tokens::unquote;
 
 /// The length in bytes at which the displayed signature of a function or type is cut.
 const MAX_SIGNATURE_BYTES: usize = 600;
@@ -69,36 +70,6 @@ pub(super) fn of_parsed(file_name: &str, source: &Source, parsed: &Parsed) -> Pa
         })
         .collect();
     out
-}
-
-/// Parses an `//export` or `//go:linkname` comment. Returns `None` for any other comment.
-fn parse_directive(comment: &[u8]) -> Option<Directive> {
-    if !comment.starts_with(b"//export ") && !comment.starts_with(b"//go:linkname ") {
-        return None;
-    }
-    let mut words = std::str::from_utf8(comment).ok()?.split_whitespace().map(str::to_owned);
-    let (verb, name) = (words.next()?, words.next()?);
-    Some(if verb == "//export" {
-        Directive::CgoExport { name }
-    } else {
-        Directive::Linkname { local: name, remote: words.next() }
-    })
-}
-
-/// Returns the unquoted patterns of the `//go:embed` lines among `directives`.
-fn embed_patterns(directives: &[&[u8]]) -> Vec<String> {
-    let mut patterns = Vec::new();
-    for line in directives.iter().filter_map(|line| line.strip_prefix(b"//go:embed")) {
-        let mut rest = line.trim_ascii_start();
-        while !rest.is_empty() {
-            let quoted = if matches!(rest[0], b'"' | b'`') { tokens(rest).next() } else { None };
-            let unquoted_end = || rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len());
-            let (word, after) = rest.split_at(quoted.map_or_else(unquoted_end, |token| token.end as usize));
-            patterns.push(if quoted.is_some() { unquote(word) } else { String::from_utf8_lossy(word).into_owned() });
-            rest = after.trim_ascii_start();
-        }
-    }
-    patterns
 }
 
 /// The names given out so far in one file, which keep its declarations' names unique.

@@ -11,8 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::counts::{DeclCounts, Field};
 use self::keywords::{Keywords, TermId, runs, split_words};
 use self::ranking::{CountedFile, Ranking, ReadSource, is_secondary};
-use super::{Symbol, lookup};
-use crate::graph::WorkingFolder;
+use super::{Symbol, WorkingFolder, lookup};
 use crate::model::{Decl, FileId, PackageIndex, base_name};
 use crate::store::{Graph, Result};
 

@@ -1,8 +1,7 @@
 //! Resolves the arguments of a refactoring to symbols, files and packages of any platform, and to a destination.
 
 use super::protocol::Subject;
-use crate::graph::lookup;
-use crate::graph::{ResolveError, Resolver, root_relative_path};
+use crate::graph::{ResolveError, Resolver, lookup, root_relative_path};
 use crate::model::{join_path, relative_to};
 use crate::refactor::context::RefactorContext;
 use crate::refactor::{Error, Result};
