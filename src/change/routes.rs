@@ -6,11 +6,11 @@ use serde::Serialize;
 use super::diff::{DeclChange, GraphDiff};
 use super::{Baseline, CodeChange};
 use crate::graph::Located;
-use crate::model::{BlindSpot, ResolutionRule, SymbolId, beside};
+use crate::model::{BlindSpot, ResolutionRule, SymbolId};
 use crate::project::{Error, Project, Result};
 use crate::repo::config::Config;
-use crate::services::HOLE;
 use crate::services::routes::{self, Route, RouteHandler};
+use crate::services::{HOLE, Service};
 
 /// What happened to a route. The most alarming variant sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -43,24 +43,34 @@ pub struct RouteChanges {
 type ServedRoute = (Located, Route);
 
 /// The routes of one version.
-struct RouteList {
+pub struct RouteList {
     routes: Vec<ServedRoute>,
     budget_spots: Vec<BlindSpot>,
-    /// Every wrapper of the configuration names a function of this version.
-    has_all_wrappers: bool,
+}
+
+impl RouteList {
+    /// Lists the routes. Call it before any other search, whose exhausted budgets would be taken for this one's.
+    pub fn of(service: &Service) -> Self {
+        let served = routes::all(service).into_iter().filter(|route| !service.graph.file(route.place.file).test);
+        let routes = served.map(|route| (service.locate(route.place), route)).collect();
+        Self { routes, budget_spots: service.budget_blind_spots() }
+    }
+
+    pub fn routes(&self) -> impl Iterator<Item = &Route> {
+        self.routes.iter().map(|(_, route)| route)
+    }
 }
 
 impl RouteChanges {
-    /// Compares the routes. There are no changes for a planned change, which has no older version.
-    pub fn of(project: &Project, change: &CodeChange) -> Result<Self> {
+    /// Compares the older routes with `new`, the current ones. A planned change has no older version, and no changes.
+    pub fn of(project: &Project, change: &CodeChange, new: &RouteList) -> Result<Self> {
         let Some(baseline) = change.baseline else { return Ok(Self::default()) };
         if !change.diff.declarations.iter().any(|declaration| is_outside_tests(&change.diff, declaration)) {
             return Ok(Self::default());
         }
         let _span = tracing::debug_span!("route_changes").entered();
-        let (old, new) = beside(|| older_routes(project, baseline), || routes_of(project, project));
-        let (old, new) = (old?, new?);
-        let mut changes = compare(old.routes, new.routes);
+        let old = older_routes(project, baseline)?;
+        let mut changes = compare(old.routes, new.routes.clone());
         for change in &mut changes {
             // A search that was cut short, or that lacked types, may have missed the route or its middleware.
             let (other_graph, other_spots) = match change.kind {
@@ -89,26 +99,14 @@ fn is_outside_tests(diff: &GraphDiff, change: &DeclChange) -> bool {
 /// Lists the older routes with today's wrappers, so that declaring a wrapper adds no route. If the change has renamed a
 /// wrapper, the older gosight.toml is the one that fits.
 fn older_routes(project: &Project, baseline: &Baseline) -> Result<RouteList> {
-    let listed = routes_of(&baseline.project, project)?;
-    if listed.has_all_wrappers { Ok(listed) } else { routes_of(&baseline.project, &baseline.project) }
-}
-
-/// Lists the routes of `project` with the wrappers that `configured` declares, or with none if those are invalid.
-fn routes_of(project: &Project, configured: &Project) -> Result<RouteList> {
-    let list = |config: &Config| -> Result<RouteList> {
-        let ((routes, budget_spots), warnings) = project.query_service(config, |service| {
-            let served = routes::all(service).into_iter().filter(|route| !service.graph.file(route.place.file).test);
-            let routes = served.map(|route| (service.locate(route.place), route)).collect();
-            Ok::<_, Error>((routes, service.budget_blind_spots()))
-        })?;
-        Ok(RouteList { routes, budget_spots, has_all_wrappers: warnings.is_empty() })
-    };
-    match configured.config().and_then(|config| list(&config)) {
-        Err(Error::Config(_)) => {
-            Ok(RouteList { has_all_wrappers: false, ..list(&Config::defaults(&project.index.root))? })
-        }
-        outcome => outcome,
+    let list =
+        |config: &Config| baseline.project.query_service(config, |service| Ok::<_, Error>(RouteList::of(service)));
+    let ((listed, unknown_wrappers), fault) = project.with_config_or_defaults(list)?;
+    if unknown_wrappers.is_empty() && fault.is_none() {
+        return Ok(listed);
     }
+    let ((listed, _), _) = baseline.project.with_config_or_defaults(list)?;
+    Ok(listed)
 }
 
 /// Pairs the routes that have the same method and path, and reports the rest as added or removed.

@@ -60,13 +60,13 @@ fn a_renamed_function_is_not_more_complex() {
         |name: &str| format!("\nfunc {name}(n int) int {{\n\tif n < 0 {{\n\t\treturn -n\n\t}}\n\treturn n\n}}\n");
     fixture.write("store/abs.go", &format!("package store\n{}", function("abs")));
     fixture.commit();
-    let increases_with = |functions: &[&str]| {
-        let text: String = functions.iter().copied().map(function).collect();
+    let increases_with = |text: String| {
         fixture.write("store/abs.go", &format!("package store\n{text}"));
         let project = fixture.project();
         let baseline = Baseline::since(&project, None).unwrap();
         super::complexity::increases(&CodeChange::since(&project, &baseline).unwrap().diff).len()
     };
-    assert_eq!(increases_with(&["magnitude"]), 0);
-    assert_eq!(increases_with(&["magnitude", "distance"]), 1);
+    assert_eq!(increases_with(function("magnitude")), 0);
+    assert_eq!(increases_with(function("magnitude") + &function("distance")), 1);
+    assert_eq!(increases_with(function("magnitude").replace("int", "float64")), 1);
 }

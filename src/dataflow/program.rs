@@ -151,6 +151,13 @@ impl<'g> Program<'g> {
         exhausted.iter().map(|(&(budget, file), &line)| budget.blind_spot(&self.graph.file(file).path, line)).collect()
     }
 
+    /// Returns those of [`Self::budget_blind_spots`] that are due to one budget.
+    pub fn blind_spots_of_budget(&self, budget: Budget) -> Vec<BlindSpot> {
+        let exhausted = self.exhausted.borrow();
+        let of_budget = exhausted.iter().filter(|((spent, _), _)| *spent == budget);
+        of_budget.map(|(&(_, file), &line)| budget.blind_spot(&self.graph.file(file).path, line)).collect()
+    }
+
     /// Returns the value of a store read. On an error, returns `None` and records the error for [`Self::finish`].
     pub fn ok_or_record<T>(&self, result: Result<T, impl Into<graph::Error>>) -> Option<T> {
         result.map_err(|error| self.failure.replace(Some(error.into()))).ok()

@@ -168,6 +168,15 @@ impl Project<'_> {
         self.query_service_with(config, Vec::new(), query)
     }
 
+    /// Runs `query` with the project's gosight.toml, or with the default settings if that file or one of its wrappers is
+    /// invalid. Returns the result, and what is invalid.
+    pub fn with_config_or_defaults<T>(&self, query: impl Fn(&Config) -> Result<T>) -> Result<(T, Option<ConfigError>)> {
+        match self.config().and_then(|config| query(&config)) {
+            Err(Error::Config(fault)) => Ok((query(&Config::defaults(&self.index.root))?, Some(fault))),
+            outcome => Ok((outcome?, None)),
+        }
+    }
+
     /// Like [`Self::query_service`], but `more_roles` count as wrappers too.
     pub fn query_service_with<T, E: From<Error>>(
         &self,

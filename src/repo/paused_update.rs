@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rayon::prelude::*;
 
 use super::scanned_folder::{ChangeLevel, ScannedFolder};
+use super::stamp::StampChecker;
 use super::{Root, Scan, Trust};
 use crate::model::Digest;
 
@@ -24,9 +25,12 @@ impl Scan {
     /// Updates the scan until it finds a file with new content and its old header. Returns `None` if the update is
     /// complete, because there is no such file or because the set of files may have changed.
     pub fn update_until_edit(&mut self, root: &Root) -> Option<PausedUpdate> {
+        let stamps = StampChecker::new(root.path());
         let mut changes = vec![None; self.folders.len() + self.watched.len()];
         let folders = self.folders.par_iter_mut().zip(&mut changes).with_min_len(16);
-        folders.any(|(folder, change)| *change.insert(folder.update(root, Trust::Stamps)) >= ChangeLevel::Content);
+        folders.any(|(folder, change)| {
+            *change.insert(folder.update(root, &stamps, Trust::Stamps)) >= ChangeLevel::Content
+        });
         let is_updated: Vec<_> = changes.iter().map(Option::is_some).collect();
         let largest = changes.iter().flatten().copied().max().unwrap_or(ChangeLevel::Nothing);
         if largest != ChangeLevel::Content || !self.are_root_and_guards_unchanged(root) {
@@ -44,12 +48,13 @@ impl PausedUpdate {
     /// leaves one core to the type checker. Reports whether another folder has been edited.
     pub fn look_ahead(&mut self, scan: &Scan, root: &Root, stop: &AtomicBool) -> bool {
         self.fingerprint = Some(scan.compute_source_fingerprint());
+        let stamps = StampChecker::new(root.path());
         let is_edited = |(folder, is_updated): (&ScannedFolder, &mut bool)| {
             if *is_updated || stop.load(Ordering::Relaxed) {
                 return false;
             }
-            *is_updated = folder.is_unchanged(root);
-            !*is_updated && folder.clone().update(root, Trust::Stamps) >= ChangeLevel::Content
+            *is_updated = folder.is_unchanged(root, &stamps);
+            !*is_updated && folder.clone().update(root, &stamps, Trust::Stamps) >= ChangeLevel::Content
         };
         let threads = (rayon::current_num_threads() - 1).max(1);
         let folders_per_thread = self.is_updated.len().div_ceil(threads);

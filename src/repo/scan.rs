@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::Root;
 use super::listing;
 use super::scanned_folder::{ChangeLevel, Entry, EntryKind, ScannedFolder, Trust, find_entry, find_folder};
-use super::stamp::Stamp;
+use super::stamp::{Stamp, StampChecker};
 use super::walk::Walk;
 use super::watched::{Watched, WatchedFile};
 use crate::model::{Digest, Gap, base_name, codec, folder_of, join_path};
@@ -97,9 +97,10 @@ impl Scan {
         is_updated: &[bool],
         change_so_far: ChangeLevel,
     ) -> bool {
+        let stamps = StampChecker::new(root.path());
         let update = |folders: &mut Vec<ScannedFolder>, is_updated: &[bool]| {
             let rest: Vec<_> = folders.iter_mut().zip(is_updated).filter(|(_, is_updated)| !**is_updated).collect();
-            let changes = rest.into_par_iter().with_min_len(16).map(|(folder, _)| folder.update(root, trust));
+            let changes = rest.into_par_iter().with_min_len(16).map(|(folder, _)| folder.update(root, &stamps, trust));
             changes.max().unwrap_or(ChangeLevel::Nothing)
         };
         let (own, watched) = is_updated.split_at(self.folders.len());
@@ -144,8 +145,14 @@ impl Scan {
 
     /// Reports whether every stamp is current, so that [`Self::update`] would find no change.
     pub fn is_current(&self, root: &Root) -> bool {
+        let stamps = StampChecker::new(root.path());
         self.are_root_and_guards_unchanged(root)
-            && self.folders.par_iter().chain(&self.watched).with_min_len(16).all(|folder| folder.has_its_stamps(root))
+            && self
+                .folders
+                .par_iter()
+                .chain(&self.watched)
+                .with_min_len(16)
+                .all(|folder| folder.has_its_stamps(&stamps))
     }
 
     /// Reports whether the root folder, the guards and the individually watched files still have their recorded stamps.

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::listing::Listing;
-use super::stamp::Stamp;
+use super::stamp::{Stamp, StampChecker};
 use super::{Header, Root, includes};
 use crate::model::{Digest, base_name, codec, join_path};
 
@@ -202,11 +202,11 @@ impl Entry {
 
 impl ScannedFolder {
     /// Updates the folder's files. If its listing has changed, it returns at once, and the caller must list it again.
-    pub fn update(&mut self, root: &Root, trust: Trust) -> ChangeLevel {
-        let is_overlaid = root.overlay().touches(&self.path);
-        if trust == Trust::Stamps && self.is_unchanged(root) {
+    pub fn update(&mut self, root: &Root, stamps: &StampChecker, trust: Trust) -> ChangeLevel {
+        if trust == Trust::Stamps && self.is_unchanged(root, stamps) {
             return ChangeLevel::Nothing;
         }
+        let is_overlaid = root.overlay().touches(&self.path);
         self.is_changed = true;
         let metadata = if is_overlaid { None } else { root.path().join(&self.path).metadata().ok() };
         let mut change = ChangeLevel::Nothing;
@@ -223,17 +223,17 @@ impl ScannedFolder {
     }
 
     /// Reports whether the folder and its files have their recorded stamps.
-    pub fn has_its_stamps(&self, root: &Root) -> bool {
+    pub fn has_its_stamps(&self, stamps: &StampChecker) -> bool {
         let files = self.entries.iter().map(|entry| (&*entry.name, entry.stamp));
-        self.stamp.matches_folder(&root.path().join(&self.path), files)
+        stamps.is_unchanged(&self.path, self.stamp, files)
     }
 
     /// Reports whether the stamps show the folder to be unchanged. A symlink's stamp does not change with its target,
     /// so they never do for a folder that may have one.
-    pub fn is_unchanged(&self, root: &Root) -> bool {
+    pub fn is_unchanged(&self, root: &Root, stamps: &StampChecker) -> bool {
         !root.replaces_any_in(&self.path)
             && self.entries.iter().all(|entry| !entry.is_link && entry.digest().is_some())
-            && self.has_its_stamps(root)
+            && self.has_its_stamps(stamps)
     }
 
     fn update_entries(&mut self, root: &Root, trust: Trust) -> ChangeLevel {

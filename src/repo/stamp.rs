@@ -1,9 +1,13 @@
 //! Stamps: hashes of a file's `stat` data, which detect a change without reading the file.
 
 use std::fs::Metadata;
+#[cfg(unix)]
+use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+#[cfg(unix)]
+use rustix::fs::{AtFlags, Mode, OFlags, Stat, fstat, openat, statat};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -43,50 +47,85 @@ impl Stamp {
     pub fn settled_at(path: &Path) -> Self {
         path.metadata().map_or(Self::ABSENT, |metadata| Self::settled(&metadata))
     }
+}
 
-    /// Reports whether `folder` has this stamp, and each of the named `files` in it has the stamp given.
-    #[cfg(unix)]
-    pub fn matches_folder<'a>(self, folder: &Path, mut files: impl ExactSizeIterator<Item = (&'a str, Self)>) -> bool {
-        use rustix::fs::{AtFlags, Mode, OFlags, Stat, fstat, lstat, open, stat, statat};
-        /// For fewer files, opening and closing their folder costs more than resolving its path for each.
-        const MIN_FILES_TO_OPEN_FOLDER: usize = 8;
-        #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between platforms")]
-        let stamp_of = |stat: Stat| {
-            let data = StatData {
-                changed_ns: (stat.st_ctime as i64)
-                    .saturating_mul(NANOS_PER_SECOND)
-                    .saturating_add(stat.st_ctime_nsec as i64),
-                size: stat.st_size as u64,
-                inode: stat.st_ino as u64,
-                mode: stat.st_mode as u64,
-                mtime: stat.st_mtime as u64,
-                mtime_nsec: stat.st_mtime_nsec as u64,
-            };
-            data.stamp()
-        };
-        if files.len() < MIN_FILES_TO_OPEN_FOLDER {
-            return stat(folder).map(stamp_of) == Ok(self)
-                && files.all(|(name, stamp)| lstat(folder.join(name)).map(stamp_of) == Ok(stamp));
-        }
-        // A folder that is opened only as a path costs the kernel much less.
-        #[cfg(target_os = "linux")]
-        let access = OFlags::PATH;
-        #[cfg(not(target_os = "linux"))]
-        let access = OFlags::RDONLY;
-        open(folder, access | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()).is_ok_and(|opened| {
-            fstat(&opened).map(stamp_of) == Ok(self)
-                && files
-                    .all(|(name, stamp)| statat(&opened, name, AtFlags::SYMLINK_NOFOLLOW).map(stamp_of) == Ok(stamp))
-        })
+/// Compares the folders and files below a root with their stamps. It is made for one pass over them, since the root may
+/// be replaced between passes.
+#[cfg(unix)]
+pub(super) struct StampChecker {
+    /// The open root, which spares the kernel resolving its path for each file. `None` if it cannot be opened.
+    root: Option<OwnedFd>,
+}
+
+#[cfg(not(unix))]
+pub(super) struct StampChecker {
+    root: std::path::PathBuf,
+}
+
+#[cfg(unix)]
+impl StampChecker {
+    /// For fewer files, opening and closing their folder costs more than resolving its path for each.
+    const MIN_FILES_TO_OPEN_FOLDER: usize = 8;
+
+    pub fn new(root: &Path) -> Self {
+        Self { root: open_folder(rustix::fs::CWD, root) }
     }
 
-    #[cfg(not(unix))]
-    pub fn matches_folder<'a>(self, folder: &Path, mut files: impl Iterator<Item = (&'a str, Self)>) -> bool {
-        Self::of_path(folder) == self
+    /// Reports whether `folder`, a path from the root, has `stamp`, and each of the named `files` in it has its own.
+    pub fn is_unchanged<'a>(
+        &self,
+        folder: &str,
+        stamp: Stamp,
+        mut files: impl ExactSizeIterator<Item = (&'a str, Stamp)>,
+    ) -> bool {
+        let Some(root) = &self.root else { return false };
+        let folder = if folder.is_empty() { "." } else { folder };
+        let has =
+            |stat: rustix::io::Result<Stat>, stamp| stat.is_ok_and(|stat| StatData::of_stat(&stat).stamp() == stamp);
+        if files.len() >= Self::MIN_FILES_TO_OPEN_FOLDER {
+            let Some(opened) = open_folder(root, folder.as_ref()) else { return false };
+            return has(fstat(&opened), stamp)
+                && files.all(|(name, stamp)| has(statat(&opened, name, AtFlags::SYMLINK_NOFOLLOW), stamp));
+        }
+        let mut path = format!("{folder}/");
+        has(statat(root, folder, AtFlags::empty()), stamp)
             && files.all(|(name, stamp)| {
-                folder.join(name).symlink_metadata().is_ok_and(|metadata| Self::of(&metadata) == stamp)
+                path.truncate(folder.len() + 1);
+                path.push_str(name);
+                has(statat(root, &path, AtFlags::SYMLINK_NOFOLLOW), stamp)
             })
     }
+}
+
+#[cfg(not(unix))]
+impl StampChecker {
+    pub fn new(root: &Path) -> Self {
+        Self { root: root.to_owned() }
+    }
+
+    pub fn is_unchanged<'a>(
+        &self,
+        folder: &str,
+        stamp: Stamp,
+        mut files: impl Iterator<Item = (&'a str, Stamp)>,
+    ) -> bool {
+        let folder = self.root.join(folder);
+        Stamp::of_path(&folder) == stamp
+            && files.all(|(name, stamp)| {
+                folder.join(name).symlink_metadata().is_ok_and(|metadata| Stamp::of(&metadata) == stamp)
+            })
+    }
+}
+
+/// Opens the folder at `path`, which is absolute or relative to `parent`, for looking up the files in it.
+#[cfg(unix)]
+fn open_folder(parent: impl AsFd, path: &Path) -> Option<OwnedFd> {
+    // A folder that is opened only as a path costs the kernel much less.
+    #[cfg(target_os = "linux")]
+    let access = OFlags::PATH;
+    #[cfg(not(target_os = "linux"))]
+    let access = OFlags::RDONLY;
+    openat(parent, path, access | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()).ok()
 }
 
 /// Returns the nanoseconds since the Unix epoch, or 0 for an earlier time.
@@ -128,6 +167,21 @@ impl StatData {
         }
     }
 
+    #[cfg(unix)]
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between platforms")]
+    fn of_stat(stat: &Stat) -> Self {
+        Self {
+            changed_ns: (stat.st_ctime as i64)
+                .saturating_mul(NANOS_PER_SECOND)
+                .saturating_add(stat.st_ctime_nsec as i64),
+            size: stat.st_size as u64,
+            inode: stat.st_ino as u64,
+            mode: stat.st_mode as u64,
+            mtime: stat.st_mtime as u64,
+            mtime_nsec: stat.st_mtime_nsec as u64,
+        }
+    }
+
     #[cfg(not(unix))]
     fn of(metadata: &Metadata) -> Self {
         Self {
@@ -153,19 +207,24 @@ mod tests {
 
     #[test]
     fn a_folder_and_its_files_are_stamped_as_their_paths_are() {
-        for count in [1, 20] {
-            let folder = tempfile::tempdir().unwrap();
+        for (folder, count) in [("", 1), ("", 20), ("a/b", 2), ("a/b", 20), ("../beside", 2)] {
+            let temporary = tempfile::tempdir().unwrap();
+            let root = temporary.path().join("root");
+            std::fs::create_dir(&root).unwrap();
+            let absolute = root.join(folder);
+            std::fs::create_dir_all(&absolute).unwrap();
             let names: Vec<_> = (0..count).map(|number| format!("{number}.go")).collect();
             let write = |name: &str, text: &str| {
-                std::fs::write(folder.path().join(name), text).unwrap();
-                Stamp::of_path(&folder.path().join(name))
+                std::fs::write(absolute.join(name), text).unwrap();
+                Stamp::of_path(&absolute.join(name))
             };
             let files: Vec<_> = names.iter().map(|name| (name.as_str(), write(name, "a"))).collect();
-            let stamp = Stamp::of_path(folder.path());
-            assert!(stamp.matches_folder(folder.path(), files.iter().copied()));
-            assert!(!Stamp::ABSENT.matches_folder(folder.path(), files.iter().copied()));
+            let (stamp, checker) = (Stamp::of_path(&absolute), StampChecker::new(&root));
+            assert!(checker.is_unchanged(folder, stamp, files.iter().copied()));
+            assert!(!checker.is_unchanged(folder, Stamp::ABSENT, files.iter().copied()));
+            assert!(!StampChecker::new(&root.join("gone")).is_unchanged(folder, stamp, files.iter().copied()));
             write(&names[count - 1], "ab");
-            assert!(!stamp.matches_folder(folder.path(), files.iter().copied()));
+            assert!(!checker.is_unchanged(folder, stamp, files.iter().copied()));
         }
     }
 }

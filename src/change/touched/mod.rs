@@ -8,17 +8,17 @@ use serde::Serialize;
 
 use self::schema_removals::SqlFileChange;
 use super::Baseline;
+use super::routes::RouteList;
 use crate::dataflow::Occurrence;
 use crate::graph::impact::Impacted;
 use crate::graph::{Located, Symbol};
 use crate::model::{BlindSpot, DeclKind, SymbolId, count_with_noun};
 use crate::project::{Error, Project, Result};
-use crate::repo::config::Config;
+use crate::services::Service;
 use crate::services::reach::{self, ReachableCode};
 use crate::services::routes::Route;
 use crate::services::settings::{self, SettingRead};
 use crate::services::sql::{self, Access};
-use crate::services::{self, Service};
 
 pub use schema_removals::{SchemaRemovals, StaleStatement};
 
@@ -28,6 +28,8 @@ pub struct AffectedServices {
     /// The routes that the changed code registers, or whose handler or middleware depends on the changed code, or
     /// may run one of the statements in `schema`.
     pub routes: Vec<(Located, Route)>,
+    /// Every route, affected or not, for a comparison with the older sources.
+    pub all_routes: RouteList,
     /// The tables that the changed code uses, directly or through calls. A table is listed once per kind of access.
     pub tables: Vec<(Located, TableAccess)>,
     /// The settings that the changed code reads, directly or through calls. Each is listed once.
@@ -88,8 +90,8 @@ fn find_affected(
     sql_files: Option<&SqlFileChange>,
 ) -> AffectedServices {
     let is_outside_tests = |place: &Occurrence| !service.graph.file(place.file).test;
-    let mut served = services::routes::all(service);
-    served.retain(|route| is_outside_tests(&route.place));
+    let all_routes = RouteList::of(service);
+    let mut served: Vec<_> = all_routes.routes().cloned().collect();
     let (mut statements, mut reads) = (sql::all(service), settings::all(service));
     let (schema, runs_stale_sql) =
         sql_files.map(|files| files.assess(service, &statements, &served)).unwrap_or_default();
@@ -121,6 +123,7 @@ fn find_affected(
         |(table, access, place): (&String, _, _)| (service.locate(place), TableAccess { table: table.clone(), access });
     AffectedServices {
         routes: served.into_iter().map(|route| (service.locate(route.place), route)).collect(),
+        all_routes,
         tables: tables.into_iter().map(table).collect(),
         settings: reads.into_iter().map(|setting| (service.locate(setting.place), setting)).collect(),
         budget_blind_spots: service.budget_blind_spots(),
@@ -167,20 +170,11 @@ impl AffectedServices {
             dependents: impacted.iter().map(|dependent| &dependent.symbol.id).collect(),
         };
         let sql_files = baseline.and_then(|baseline| SqlFileChange::since(project, baseline));
-        let find_with_config = |config: &Config| -> Result<Self> {
-            let (mut touched, warnings) = project.query_service(config, |service| {
-                Ok::<_, Error>(find_affected(service, symbols, &change, sql_files.as_ref()))
-            })?;
-            touched.warnings.extend(warnings.iter().map(ToString::to_string));
-            Ok(touched)
-        };
-        match project.config().and_then(|config| find_with_config(&config)) {
-            Err(Error::Config(fault)) => {
-                let mut touched = find_with_config(&Config::defaults(&project.index.root))?;
-                touched.warnings.push(format!("no wrapper is applied: {fault}"));
-                Ok(touched)
-            }
-            outcome => outcome,
-        }
+        let find = |service: &Service| Ok::<_, Error>(find_affected(service, symbols, &change, sql_files.as_ref()));
+        let ((mut touched, warnings), fault) =
+            project.with_config_or_defaults(|config| project.query_service(config, find))?;
+        touched.warnings.extend(warnings.iter().map(ToString::to_string));
+        touched.warnings.extend(fault.map(|fault| format!("no wrapper is applied: {fault}")));
+        Ok(touched)
     }
 }

@@ -224,7 +224,7 @@ impl Query for Review {
         dependents.retain(|row| !row.test);
         let (project, change) = (ctx.project, &selected.change);
         let (routes, unused) = beside(
-            || RouteChanges::of(project, change),
+            || RouteChanges::of(project, change, &assessment.services.all_routes),
             || if baseline.is_some() { left_unused(diff, project.cancel_token()) } else { Ok(Some(Vec::new())) },
         );
         let (routes, unused) = (routes?, unused?);

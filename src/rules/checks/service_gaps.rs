@@ -10,9 +10,9 @@ use crate::services::Service;
 pub fn add_service_gaps(result: &mut RuleResult, service: &Service, mut spots: Vec<BlindSpot>) {
     result.blind_spots.extend(imprecise_spots(service.graph));
     spots.retain(|spot| !spot.file.ends_with("_test.go") && spot.kind != BlindSpotKind::DegradedPackage);
-    let cut_short = Budget::FlowStates.message();
+    let cut_short = service.blind_spots_of_budget(Budget::FlowStates);
     for spot in spots {
-        if spot.message == cut_short {
+        if cut_short.contains(&spot) {
             result.blind_spots.push(spot);
         } else if result.local_blind_spots.iter().all(|known| known.spot != spot) {
             result.local_blind_spots.push(spot.into());
