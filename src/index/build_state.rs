@@ -173,7 +173,7 @@ impl BuildState {
     /// The keys of the fields in the graph's metadata, and of the graph's [`OtherFiles`].
     pub const UNITS: ListName<UnitResult> = ListName::new("unit results");
     pub const FILES: ListName<FileRecord> = ListName::new("file records");
-    pub const PACKAGE_DIGESTS: ListName<Digest> = ListName::new("package digests");
+    pub const PACKAGE_DIGESTS: ListName<Digest> = ListName::usually_read_whole("package digests");
     pub const OTHER_FILES: &str = "other files";
 
     pub fn read(Graph { rows, .. }: &Graph) -> store::Result<Self> {

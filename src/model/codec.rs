@@ -16,6 +16,7 @@ pub const SOURCE_POLICY_VERSION: u32 = 2;
 
 const COMPRESSED: u8 = 0xC0;
 const UNCOMPRESSED: u8 = 0xC1;
+const ALWAYS_ENCODES: &str = "plain data with known lengths can always be encoded";
 
 /// The stored bytes of a value, with their trailer.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,7 +24,12 @@ pub struct Packed(#[serde(with = "serde_bytes")] pub Vec<u8>);
 
 /// Returns a value's postcard encoding, with no compression and no trailer.
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("plain data with known lengths can always be encoded")
+    postcard::to_stdvec(value).expect(ALWAYS_ENCODES)
+}
+
+/// Appends a value's postcard encoding to `bytes`.
+pub fn append(value: &impl Serialize, bytes: Vec<u8>) -> Vec<u8> {
+    postcard::to_extend(value, bytes).expect(ALWAYS_ENCODES)
 }
 
 /// Returns a fast hash of a value, for detecting changes. It is not collision-resistant, so use a

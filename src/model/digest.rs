@@ -26,6 +26,19 @@ impl Digest {
     pub fn of(value: &impl Serialize) -> Self {
         Self::of_bytes(&codec::encode(value))
     }
+
+    /// Returns the digest of the pair of a list and `rest`, without holding the whole list or its encoding in memory.
+    pub fn of_list_and<T: Serialize>(list: impl Iterator<Item = T> + Clone, rest: &impl Serialize) -> Self {
+        let (mut hasher, mut encoded) = (Sha256::new(), Vec::new());
+        hasher.update(codec::encode(&list.clone().count()));
+        for element in list {
+            encoded.clear();
+            encoded = codec::append(&element, encoded);
+            hasher.update(&encoded);
+        }
+        hasher.update(codec::encode(rest));
+        Self(hasher.finalize().into())
+    }
 }
 
 impl fmt::Display for Digest {
@@ -64,5 +77,16 @@ impl<'de> Deserialize<'de> for Digest {
         } else {
             <&[u8]>::deserialize(deserializer)?.try_into().map(Self).map_err(Error::custom)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_streamed_list_has_the_digest_of_the_whole_one() {
+        let list: Vec<_> = (0..300).map(|number| format!("file{number}.go")).collect();
+        assert_eq!(Digest::of_list_and(list.iter(), &"rest"), Digest::of(&(&list, "rest")));
     }
 }

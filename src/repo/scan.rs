@@ -62,7 +62,7 @@ pub struct Scan {
 }
 
 /// Returns each file, other than `.gitignore`, with the path of its folder.
-fn source_entries(folders: &[ScannedFolder]) -> impl Iterator<Item = (&str, &Entry)> {
+fn source_entries(folders: &[ScannedFolder]) -> impl Iterator<Item = (&str, &Entry)> + Clone {
     let all = folders.iter().flat_map(|folder| folder.entries.iter().map(|entry| (folder.path.as_str(), entry)));
     all.filter(|(_, entry)| entry.kind != EntryKind::Ignore)
 }
@@ -74,8 +74,8 @@ fn listing_errors(folders: &[ScannedFolder]) -> impl Iterator<Item = (&str, &str
 
 /// Returns a digest of the paths and contents of the files, and of the paths of the folders that could not be listed.
 fn fingerprint(folders: &[ScannedFolder]) -> Digest {
-    let files: Vec<_> = source_entries(folders).map(|(folder, entry)| (folder, &entry.name, entry.digest())).collect();
-    Digest::of(&(files, listing_errors(folders).map(|(path, _)| path).collect::<Vec<_>>()))
+    let files = source_entries(folders).map(|(folder, entry)| (folder, &entry.name, entry.digest()));
+    Digest::of_list_and(files, &listing_errors(folders).map(|(path, _)| path).collect::<Vec<_>>())
 }
 
 impl Scan {

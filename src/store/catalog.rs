@@ -6,12 +6,13 @@ use super::{GraphWriter, ListName, Result, Rows};
 use crate::model::{Catalog, Digest, File, FileId, Package};
 
 const HEAD: &str = "catalog";
-const PACKAGES: ListName<Package> = ListName::new("packages");
-const FILES: ListName<File> = ListName::new("files");
+const PACKAGES: ListName<Package> = ListName::usually_read_whole("packages");
+const FILES: ListName<File> = ListName::usually_read_whole("files");
 
 pub(super) fn read(rows: &Rows) -> Result<Catalog> {
-    let (packages, files) = rayon::join(|| PACKAGES.read(rows), || FILES.read(rows));
-    Ok(Catalog { packages: packages?, files: files?, ..rows.meta(HEAD)? })
+    rows.without_caching_pages(|| {
+        Ok(Catalog { packages: PACKAGES.read(rows)?, files: FILES.read(rows)?, ..rows.meta(HEAD)? })
+    })
 }
 
 pub(super) fn write(writer: &mut GraphWriter, catalog: &Catalog) -> Result<()> {

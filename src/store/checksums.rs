@@ -18,15 +18,19 @@ use super::rows::read_meta;
 const BUCKET_BITS: u32 = 13;
 const BUCKET_COUNT: u32 = 1 << BUCKET_BITS;
 /// The checksum of a slot that holds no part.
-const NO_PART: u32 = 0;
+const NO_PART: PartChecksum = [0; 4];
+
+type PartChecksum = [u8; 4];
 
 /// The expected checksums of one graph's `postings` and `parts` tables.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Checksums {
     /// For each bucket, the XOR of [`entry_checksum`] over its entries.
     buckets: Vec<u16>,
-    /// For each slot (the key of one part of one file), its [`part_checksum`].
-    parts: Vec<u32>,
+    /// For each slot (the key of one part of one file), its [`part_checksum`]. Every command reads them all, and plain
+    /// bytes need no decoding.
+    #[serde(with = "serde_bytes")]
+    parts: Vec<u8>,
 }
 
 /// A range of posting hashes that share one checksum.
@@ -55,11 +59,12 @@ fn entry_checksum(entry: PostingEntry) -> u16 {
 }
 
 /// Returns the last four bytes of a blob, which belong to the blob's own checksum, or [`NO_PART`] for no blob.
-fn part_checksum(blob: Option<&[u8]>) -> u32 {
+fn part_checksum(blob: Option<&[u8]>) -> PartChecksum {
     let Some(blob) = blob else { return NO_PART };
-    let tail = blob.last_chunk().map_or(0, |bytes| u32::from_le_bytes(*bytes));
+    let mut tail: PartChecksum = blob.last_chunk().copied().unwrap_or_default();
     // The lowest bit is set so that the result is never `NO_PART`.
-    tail | 1
+    tail[0] |= 1;
+    tail
 }
 
 impl Checksums {
@@ -83,22 +88,26 @@ impl Checksums {
 
     /// Records that a slot now holds `blob`, or is empty.
     pub fn set_part(&mut self, slot: Slot, blob: Option<&[u8]>) {
-        let index = slot.0 as usize;
-        if index >= self.parts.len() {
-            self.parts.resize(index + 1, NO_PART);
-        }
-        self.parts[index] = part_checksum(blob);
+        let checksum = part_checksum(blob);
+        let start = slot.0 as usize * checksum.len();
+        let end = start + checksum.len();
+        self.parts.resize(self.parts.len().max(end), 0);
+        self.parts[start..end].copy_from_slice(&checksum);
+    }
+
+    fn part_checksums(&self) -> &[PartChecksum] {
+        self.parts.as_chunks().0
     }
 
     /// Fails unless `blob` is what the slot should hold.
     pub fn verify_part(&self, slot: Slot, blob: Option<&[u8]>) -> Result<()> {
-        let expected = self.parts.get(slot.0 as usize).copied().unwrap_or(NO_PART);
+        let expected = self.part_checksums().get(slot.0 as usize).copied().unwrap_or(NO_PART);
         if part_checksum(blob) == expected { Ok(()) } else { Err(damaged()) }
     }
 
     /// Returns every slot up to the highest that was ever set.
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        (0..self.parts.len() as u32).map(Slot)
+        (0..self.part_checksums().len() as u32).map(Slot)
     }
 
     /// Reads all the entries of a bucket, and fails unless they match the bucket's checksum.

@@ -138,7 +138,7 @@ impl DatabaseWriter {
     /// Commits the database, and renames it to its destination if it has one.
     fn finish(mut self) -> Result<Rows> {
         self.insert_new_postings()?;
-        self.put_meta_bytes(Checksums::META_NAME, &codec::pack(&self.checksums).0)?;
+        self.put_meta_bytes(Checksums::META_NAME, &codec::pack_uncompressed(&self.checksums).0)?;
         self.connection.execute_batch("INSERT OR REPLACE INTO meta VALUES ('edition', randomblob(16)); COMMIT")?;
         let mut connection = self.connection;
         if let Some(file) = self.file {

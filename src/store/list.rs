@@ -15,8 +15,6 @@ use super::part::{damaged, decode};
 use super::{Result, Rows};
 use crate::model::codec::{self, Packed};
 
-const CHUNK_LENGTH: usize = 64;
-
 /// The last bytes of a stored value, which are its checksum.
 type Checksum = [u8; 8];
 
@@ -24,26 +22,38 @@ type Checksum = [u8; 8];
 pub type MetaRows = BTreeMap<String, Packed>;
 
 /// The name under which a graph stores a list of `T`.
-pub struct ListName<T>(&'static str, PhantomData<fn() -> T>);
+pub struct ListName<T> {
+    name: &'static str,
+    /// The number of elements in a chunk.
+    chunk_length: usize,
+    element: PhantomData<fn() -> T>,
+}
 
 fn checksum(bytes: &[u8]) -> Checksum {
     bytes.last_chunk().copied().unwrap_or_default()
 }
 
 impl<T: Serialize + DeserializeOwned + Send + Sync> ListName<T> {
+    /// Names a list of which an edit reads or replaces a few elements. Its chunks are short, since every later command
+    /// reads a replaced chunk as part of the amendment.
     pub const fn new(name: &'static str) -> Self {
-        Self(name, PhantomData)
+        Self { name, chunk_length: 16, element: PhantomData }
+    }
+
+    /// Names a list that is read whole even after a small edit, which is faster with long chunks.
+    pub const fn usually_read_whole(name: &'static str) -> Self {
+        Self { name, chunk_length: 64, element: PhantomData }
     }
 
     fn chunk_name(&self, number: usize) -> String {
-        format!("{}/{number}", self.0)
+        format!("{}/{number}", self.name)
     }
 
     /// Returns the rows that store a whole list, without the chunks that `base` already has.
     pub(super) fn pack(&self, elements: &[T], base: Option<&Rows>) -> Result<MetaRows> {
-        let mut stored: Vec<Checksum> = base.map(|rows| rows.meta(self.0)).transpose()?.unwrap_or_default();
+        let mut stored: Vec<Checksum> = base.map(|rows| rows.meta(self.name)).transpose()?.unwrap_or_default();
         // The lists are mostly digests, which do not compress.
-        let chunks = elements.par_chunks(CHUNK_LENGTH).map(|chunk| codec::pack_uncompressed(&chunk)).enumerate();
+        let chunks = elements.par_chunks(self.chunk_length).map(|chunk| codec::pack_uncompressed(&chunk)).enumerate();
         stored.truncate(chunks.len());
         let changed = chunks.filter(|(number, chunk)| stored.get(*number) != Some(&checksum(&chunk.0))).collect();
         Ok(self.rows(stored, changed))
@@ -57,24 +67,22 @@ impl<T: Serialize + DeserializeOwned + Send + Sync> ListName<T> {
             checksums[number] = checksum(&chunk.0);
             rows.insert(self.chunk_name(number), chunk);
         }
-        rows.insert(self.0.to_owned(), codec::pack_uncompressed(&checksums));
+        rows.insert(self.name.to_owned(), codec::pack_uncompressed(&checksums));
         rows
     }
 
     /// Opens the list in a graph, without decoding any element.
     pub fn open(self, rows: &Rows) -> Result<StoredList<'_, T>> {
-        let checksums = rows.meta(self.0)?;
+        let checksums = rows.meta(self.name)?;
         Ok(StoredList { rows, name: self, checksums, chunks: BTreeMap::new(), changed: BTreeSet::new() })
     }
 
     /// Returns all the elements of the list in a graph.
     pub fn read(self, rows: &Rows) -> Result<Vec<T>> {
         let list = self.open(rows)?;
-        let numbers = (0..list.checksums.len()).into_par_iter();
-        let chunks: Vec<_> = numbers.map(|number| list.read_chunk(number)).collect::<Result<_>>()?;
-        let mut elements = Vec::with_capacity(chunks.len() * CHUNK_LENGTH);
-        for chunk in chunks {
-            elements.extend(chunk);
+        let mut elements = Vec::with_capacity(list.checksums.len() * list.name.chunk_length);
+        for number in 0..list.checksums.len() {
+            elements.extend(list.read_chunk(number)?);
         }
         Ok(elements)
     }
@@ -100,11 +108,11 @@ impl<T: Serialize + DeserializeOwned + Send + Sync> StoredList<'_, T> {
     }
 
     fn element(&mut self, index: usize) -> Result<&mut T> {
-        let number = index / CHUNK_LENGTH;
+        let (number, offset) = (index / self.name.chunk_length, index % self.name.chunk_length);
         if !self.chunks.contains_key(&number) {
             self.chunks.insert(number, self.read_chunk(number)?);
         }
-        self.chunks.get_mut(&number).and_then(|chunk| chunk.get_mut(index % CHUNK_LENGTH)).ok_or_else(damaged)
+        self.chunks.get_mut(&number).and_then(|chunk| chunk.get_mut(offset)).ok_or_else(damaged)
     }
 
     pub fn get(&mut self, index: usize) -> Result<&T> {
@@ -113,7 +121,7 @@ impl<T: Serialize + DeserializeOwned + Send + Sync> StoredList<'_, T> {
 
     pub fn set(&mut self, index: usize, value: T) -> Result<()> {
         *self.element(index)? = value;
-        self.changed.insert(index / CHUNK_LENGTH);
+        self.changed.insert(index / self.name.chunk_length);
         Ok(())
     }
 

@@ -51,6 +51,17 @@ impl Rows {
         Ok(())
     }
 
+    /// Runs `read`, whose rows no later read needs, with a page cache of a few pages. Reusing those costs less than the
+    /// page faults of filling a large cache.
+    pub(super) fn without_caching_pages<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        const FEW_PAGES: i32 = 8;
+        let usual: i32 = self.connection().pragma_query_value(None, "cache_size", |row| row.get(0))?;
+        self.connection().pragma_update(None, "cache_size", FEW_PAGES)?;
+        let value = read();
+        self.connection().pragma_update(None, "cache_size", usual)?;
+        value
+    }
+
     pub(super) fn meta_bytes(&self, name: &str) -> Result<Vec<u8>> {
         match self.amendment.meta.get(name) {
             Some(packed) => Ok(packed.0.clone()),
