@@ -56,11 +56,8 @@ pub(super) struct CheckedEdits<'g> {
     changes: Changes<'g>,
     /// The base's provenance.
     provenance: &'g Provenance,
-    edited: BTreeMap<FileId, EditedFile>,
-    /// The source files of the edited folders.
-    files: Vec<FileId>,
-    local: LocalPlan,
-    run: CheckRun,
+    graph_fingerprint: Digest,
+    stats: RefreshStats,
 }
 
 impl<'g> Refresh<'g> {
@@ -95,14 +92,7 @@ impl<'g> Refresh<'g> {
         let local = changes.local_plan(structure.plan, &files)?;
 
         let oracle = Oracle { progress, ..self.index.oracle(toolchain, &base.catalog.target) };
-        let run = local.check(&oracle, scan, &folders)?;
-        Ok(run.map(|run| CheckedEdits { changes, provenance, edited, files, local, run }))
-    }
-
-    /// Publishes the new graph. Returns `None` if the full refresh is needed.
-    pub(super) fn amend(&self, edits: CheckedEdits, scan: &Scan) -> Result<Option<Refreshed>, Error> {
-        let CheckedEdits { mut changes, provenance, edited, files, local, run } = edits;
-        let base = changes.base;
+        let Some(run) = local.check(&oracle, scan, &folders)? else { return Ok(None) };
         if !changes.take_facts(&local, &run, &files, edited)? {
             return Ok(None);
         }
@@ -111,21 +101,26 @@ impl<'g> Refresh<'g> {
             rebuilt_packages: changes.files.values().map(File::folder).collect::<BTreeSet<_>>().len(),
             checked_folders: run.checked_folders.iter().cloned().collect(),
         };
+        drop_in_background((local, run));
+        Ok(Some(CheckedEdits { graph_fingerprint: changes.update_fingerprint()?, changes, provenance, stats }))
+    }
+
+    /// Publishes the new graph.
+    pub(super) fn amend(&self, edits: CheckedEdits, scan: &Scan) -> Result<Refreshed, Error> {
+        let CheckedEdits { changes, provenance, graph_fingerprint, stats } = edits;
         let provenance = Provenance {
             source_fingerprint: scan.source_fingerprint(),
             built_at: SystemTime::now(),
             ..provenance.clone()
         };
-        let graph_fingerprint = changes.update_fingerprint()?;
-        let Changes { mut writer, records, results, files, .. } = changes;
+        let Changes { base, mut writer, records, results, files } = changes;
         writer.put_meta(Provenance::META_KEY, &provenance);
         writer.put_changes(records);
         writer.put_changes(results);
         let catalog = CatalogChanges { files, source_fingerprint: scan.source_fingerprint(), graph_fingerprint };
         let patch = writer.publish_patch(base, catalog, self.settings)?;
         self.index.cache.trim();
-        drop_in_background((local, run));
-        Ok(Some(Refreshed::Patched(Box::new(patch), stats)))
+        Ok(Refreshed::Patched(Box::new(patch), stats))
     }
 
     /// Reports whether the base has no errors, and was built from the same dependencies with the same settings.

@@ -80,10 +80,8 @@ impl Refresh<'_> {
     /// Runs the pass. It also sets `scan` to watch the dependencies of the new graph.
     pub fn run(&self, scan: &mut Scan) -> Result<Refreshed, Error> {
         let _span = self.span().entered();
-        match self.check_body_edits(scan, None, self.index.progress)? {
-            Some(edits) => self.amend_or_run_in_full(edits, scan),
-            None => self.run_in_full(scan),
-        }
+        let edits = self.check_body_edits(scan, None, self.index.progress)?;
+        self.amend_or_run_in_full(edits, scan)
     }
 
     /// Runs the pass, and completes the update of `scan` meanwhile.
@@ -94,10 +92,7 @@ impl Refresh<'_> {
             drop(span);
             return self.run(scan);
         }
-        match edits? {
-            Some(edits) => self.amend_or_run_in_full(edits, scan),
-            None => self.run_in_full(scan),
-        }
+        self.amend_or_run_in_full(edits?, scan)
     }
 
     fn span(&self) -> tracing::Span {
@@ -109,9 +104,9 @@ impl Refresh<'_> {
         )
     }
 
-    fn amend_or_run_in_full(&self, edits: CheckedEdits, scan: &mut Scan) -> Result<Refreshed, Error> {
-        match beside(|| self.save_stamps(scan), || self.amend(edits, scan)).1? {
-            Some(refreshed) => Ok(refreshed),
+    fn amend_or_run_in_full(&self, edits: Option<CheckedEdits>, scan: &mut Scan) -> Result<Refreshed, Error> {
+        match edits {
+            Some(edits) => beside(|| self.save_stamps(scan), || self.amend(edits, scan)).1,
             None => self.run_in_full(scan),
         }
     }

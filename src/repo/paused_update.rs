@@ -10,6 +10,9 @@ use super::stamp::StampChecker;
 use super::{Root, Scan, Trust};
 use crate::model::Digest;
 
+/// While it looks ahead, a thread offers its core to the type checker after this many folders.
+const FOLDERS_PER_YIELD: usize = 8;
+
 /// The rest of an update. Until it is [finished](Self::finish), its scan may lack edits, and has an old fingerprint.
 #[must_use]
 pub struct PausedUpdate {
@@ -49,16 +52,20 @@ impl PausedUpdate {
     pub fn look_ahead(&mut self, scan: &Scan, root: &Root, stop: &AtomicBool) -> bool {
         self.fingerprint = Some(scan.compute_source_fingerprint());
         let stamps = StampChecker::new(root.path());
-        let is_edited = |(folder, is_updated): (&ScannedFolder, &mut bool)| {
+        let is_edited = |(index, (folder, is_updated)): (usize, (&ScannedFolder, &mut bool))| {
             if *is_updated || stop.load(Ordering::Relaxed) {
                 return false;
+            }
+            // A thread of the type checker that wakes on this core would otherwise wait for a whole time slice.
+            if index % FOLDERS_PER_YIELD == 0 {
+                std::thread::yield_now();
             }
             *is_updated = folder.is_unchanged(root, &stamps);
             !*is_updated && folder.clone().update(root, &stamps, Trust::Stamps) >= ChangeLevel::Content
         };
         let threads = (rayon::current_num_threads() - 1).max(1);
         let folders_per_thread = self.is_updated.len().div_ceil(threads);
-        let folders = scan.folders.par_iter().chain(&scan.watched).zip(&mut self.is_updated);
+        let folders = scan.folders.par_iter().chain(&scan.watched).zip(&mut self.is_updated).enumerate();
         folders.with_min_len(folders_per_thread).any(is_edited)
     }
 
