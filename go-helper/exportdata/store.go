@@ -3,6 +3,7 @@
 package exportdata
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -10,8 +11,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
+	"time"
 )
 
 // A Unit says where to find the export data of a package or of its test variant. gosight numbers the units.
@@ -103,7 +106,7 @@ func (s *Store) Open(digest string) (*File, error) {
 // Save writes export data under its digest, and returns the digest.
 func (s *Store) Save(data []byte) (string, error) {
 	digest := Digest(data)
-	if err := s.writeAtomically(s.path(digest), data); err != nil {
+	if err := s.writeUnlessStored(s.path(digest), data); err != nil {
 		return "", fmt.Errorf("cannot write to the cache: %w", err)
 	}
 	s.remember(digest, data)
@@ -116,6 +119,25 @@ func (s *Store) remember(digest string, data []byte) *File {
 	defer s.mu.Unlock()
 	s.files[digest] = file
 	return file
+}
+
+// writeUnlessStored writes data to path, or marks the file as used if it already holds data.
+//
+// Two packages can have the same export data, and Windows refuses to replace a file that another writer or a reader has
+// open. There a failed rename is tried again for two seconds, as the go command does.
+func (s *Store) writeUnlessStored(path string, data []byte) error {
+	const retryPause, retryTime = 20 * time.Millisecond, 2 * time.Second
+	for start := time.Now(); ; time.Sleep(retryPause) {
+		stored, err := os.ReadFile(path)
+		if err == nil && bytes.Equal(stored, data) && os.Chtimes(path, start, start) == nil {
+			return nil
+		}
+		err = s.writeAtomically(path, data)
+		var renameErr *os.LinkError
+		if runtime.GOOS != "windows" || !errors.As(err, &renameErr) || time.Since(start) > retryTime {
+			return err
+		}
+	}
 }
 
 // writeAtomically writes data to a temporary file and renames it to path.
