@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 /// The version of stored data. Raise it with any change to a stored type or to how the data is derived. A graph or
 /// cache entry of another version is rebuilt.
-pub const FORMAT_VERSION: u32 = 18;
+pub const FORMAT_VERSION: u32 = 19;
 /// The version of the rules for which files may be read and indexed. A graph of another version is rebuilt.
 pub const SOURCE_POLICY_VERSION: u32 = 2;
 
