@@ -40,11 +40,11 @@ pub struct RouteChanges {
 }
 
 /// A route with the position of its registering call.
-type ServedRoute = (Located, Route);
+pub type ServedRoute = (Located, Route);
 
 /// The routes of one version.
 pub struct RouteList {
-    routes: Vec<ServedRoute>,
+    pub routes: Vec<ServedRoute>,
     budget_spots: Vec<BlindSpot>,
 }
 
@@ -54,10 +54,6 @@ impl RouteList {
         let served = routes::all(service).into_iter().filter(|route| !service.graph.file(route.place.file).test);
         let routes = served.map(|route| (service.locate(route.place), route)).collect();
         Self { routes, budget_spots: service.budget_blind_spots() }
-    }
-
-    pub fn routes(&self) -> impl Iterator<Item = &Route> {
-        self.routes.iter().map(|(_, route)| route)
     }
 }
 

@@ -147,15 +147,14 @@ impl<'g> Program<'g> {
 
     /// Returns the blind spots of the searches that have run out of their budgets so far.
     pub fn budget_blind_spots(&self) -> Vec<BlindSpot> {
-        let exhausted = self.exhausted.borrow();
-        exhausted.iter().map(|(&(budget, file), &line)| budget.blind_spot(&self.graph.file(file).path, line)).collect()
+        self.blind_spots_of_budgets(|_| true)
     }
 
-    /// Returns those of [`Self::budget_blind_spots`] that are due to one budget.
-    pub fn blind_spots_of_budget(&self, budget: Budget) -> Vec<BlindSpot> {
+    /// Returns those of [`Self::budget_blind_spots`] that are due to the wanted budgets.
+    pub fn blind_spots_of_budgets(&self, is_wanted: fn(Budget) -> bool) -> Vec<BlindSpot> {
         let exhausted = self.exhausted.borrow();
-        let of_budget = exhausted.iter().filter(|((spent, _), _)| *spent == budget);
-        of_budget.map(|(&(_, file), &line)| budget.blind_spot(&self.graph.file(file).path, line)).collect()
+        let wanted = exhausted.iter().filter(|((budget, _), _)| is_wanted(*budget));
+        wanted.map(|(&(budget, file), &line)| budget.blind_spot(&self.graph.file(file).path, line)).collect()
     }
 
     /// Returns the value of a store read. On an error, returns `None` and records the error for [`Self::finish`].

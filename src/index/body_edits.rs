@@ -97,7 +97,7 @@ impl<'g> Refresh<'g> {
             return Ok(None);
         }
         let stats = RefreshStats {
-            reused_files: base.files().filter(|(_, file)| file.role == FileRole::Source).count() - changes.files.len(),
+            reused_files: base.source_files().len() - changes.files.len(),
             rebuilt_packages: changes.files.values().map(File::folder).collect::<BTreeSet<_>>().len(),
             checked_folders: run.checked_folders.iter().cloned().collect(),
         };

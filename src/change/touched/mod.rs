@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use self::schema_removals::SqlFileChange;
 use super::Baseline;
-use super::routes::RouteList;
+use super::routes::{RouteList, ServedRoute};
 use crate::dataflow::Occurrence;
 use crate::graph::impact::Impacted;
 use crate::graph::{Located, Symbol};
@@ -27,7 +27,7 @@ pub use schema_removals::{SchemaRemovals, StaleStatement};
 pub struct AffectedServices {
     /// The routes that the changed code registers, or whose handler or middleware depends on the changed code, or
     /// may run one of the statements in `schema`.
-    pub routes: Vec<(Located, Route)>,
+    pub routes: Vec<ServedRoute>,
     /// Every route, affected or not, for a comparison with the older sources.
     pub all_routes: RouteList,
     /// The tables that the changed code uses, directly or through calls. A table is listed once per kind of access.
@@ -91,12 +91,13 @@ fn find_affected(
 ) -> AffectedServices {
     let is_outside_tests = |place: &Occurrence| !service.graph.file(place.file).test;
     let all_routes = RouteList::of(service);
-    let mut served: Vec<_> = all_routes.routes().cloned().collect();
     let (mut statements, mut reads) = (sql::all(service), settings::all(service));
     let (schema, runs_stale_sql) =
-        sql_files.map(|files| files.assess(service, &statements, &served)).unwrap_or_default();
+        sql_files.map(|files| files.assess(service, &statements, &all_routes.routes)).unwrap_or_default();
     let mut runs_stale_sql = runs_stale_sql.into_iter();
-    served.retain(|route| runs_stale_sql.next() == Some(true) || change.affects_route(service, route));
+    let is_affected =
+        |(_, route): &&ServedRoute| runs_stale_sql.next() == Some(true) || change.affects_route(service, route);
+    let routes = all_routes.routes.iter().filter(is_affected).cloned().collect();
 
     let mut starts = Vec::new();
     // Walking the callees is only worthwhile if there is something to find.
@@ -122,7 +123,7 @@ fn find_affected(
     let table =
         |(table, access, place): (&String, _, _)| (service.locate(place), TableAccess { table: table.clone(), access });
     AffectedServices {
-        routes: served.into_iter().map(|route| (service.locate(route.place), route)).collect(),
+        routes,
         all_routes,
         tables: tables.into_iter().map(table).collect(),
         settings: reads.into_iter().map(|setting| (service.locate(setting.place), setting)).collect(),

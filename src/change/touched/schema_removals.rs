@@ -2,12 +2,12 @@
 //! use them.
 
 use crate::change::Baseline;
+use crate::change::routes::ServedRoute;
 use crate::graph::Located;
 use crate::model::{BlindSpot, ResolutionRule};
 use crate::project::{Project, SqlFiles};
 use crate::services::Service;
 use crate::services::reach::ReachableCode;
-use crate::services::routes::Route;
 use crate::services::sql::schema::{FileLine, Removal, Schema};
 use crate::services::sql::{self, SqlStatement};
 
@@ -98,7 +98,7 @@ impl SqlFileChange {
         &self,
         service: &Service,
         statements: &[SqlStatement],
-        routes: &[Route],
+        routes: &[ServedRoute],
     ) -> (SchemaRemovals, Vec<bool>) {
         let (removals, mut found) = (self.removals(), SchemaRemovals::default());
         let all_spots = self.new.sources.iter().flat_map(|source| &source.blind_spots).chain(&self.new.blind_spots);
@@ -124,7 +124,7 @@ impl SqlFileChange {
 
         let mut is_affected = vec![false; routes.len()];
         if !places.is_empty() {
-            for (route, is_affected) in routes.iter().zip(&mut is_affected) {
+            for ((_, route), is_affected) in routes.iter().zip(&mut is_affected) {
                 let code = ReachableCode::search(service, route.handler.starts(service));
                 for (statement, &place) in found.statements.iter_mut().zip(&places) {
                     if code.index_containing(service, place).is_some() {

@@ -10,7 +10,7 @@ use crate::services::Service;
 pub fn add_service_gaps(result: &mut RuleResult, service: &Service, mut spots: Vec<BlindSpot>) {
     result.blind_spots.extend(imprecise_spots(service.graph));
     spots.retain(|spot| !spot.file.ends_with("_test.go") && spot.kind != BlindSpotKind::DegradedPackage);
-    let cut_short = service.blind_spots_of_budget(Budget::FlowStates);
+    let cut_short = service.blind_spots_of_budgets(|budget| budget == Budget::FlowStates);
     for spot in spots {
         if cut_short.contains(&spot) {
             result.blind_spots.push(spot);
